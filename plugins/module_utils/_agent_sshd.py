@@ -1,0 +1,78 @@
+"""The VPS's second sshd, which serves agents on the tailnet address alone. Pure."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from ._names import CONFIG_DIR, header
+from ._network import TAILNET_RANGE
+
+GROUP = "clawfleet-agents"
+HOMES = "/home/clawfleet"
+FOLDER = f"{CONFIG_DIR}/sshd"
+CONFIG_PATH = f"{FOLDER}/sshd_config"
+HOST_KEY_PATH = f"{FOLDER}/host_key"
+KEYS_FOLDER = f"{FOLDER}/authorized_keys"
+SOCKET = "clawfleet-sshd.socket"
+SERVICE = "clawfleet-sshd@.service"
+PUBLIC_DROP_IN_PATH = "/etc/ssh/sshd_config.d/00-clawfleet.conf"
+PUBLIC_DROP_IN = f"{header()}DenyGroups {GROUP}\n"
+
+# Without PAM a session gets no user manager, and stays in the unit below, which ends with the connection.
+CONFIG = f"""{header()}HostKey {HOST_KEY_PATH}
+AuthorizedKeysFile {KEYS_FOLDER}/%u
+AllowGroups {GROUP}
+AllowUsers *@{TAILNET_RANGE}
+AuthenticationMethods publickey
+PermitRootLogin no
+UsePAM no
+DisableForwarding yes
+PermitTunnel no
+PermitUserRC no
+PermitUserEnvironment no
+PrintMotd no
+PrintLastLog no
+LoginGraceTime 20
+ClientAliveInterval 60
+Subsystem sftp internal-sftp
+"""
+
+SERVICE_UNIT = f"""{header()}[Unit]
+Description=An agent's SSH connection
+CollectMode=inactive-or-failed
+
+[Service]
+ExecStart=-/usr/sbin/sshd -i -e -f {CONFIG_PATH}
+StandardInput=socket
+StandardError=journal
+UMask=0002
+TimeoutStopSec=5
+# No setuid or setgid program works: not crontab, at, su or sudo.
+NoNewPrivileges=yes
+# An empty /run hides D-Bus (and so lingering), tailscaled's socket and Docker's.
+TemporaryFileSystem=/run:mode=0755 /run/sshd:mode=0755
+BindReadOnlyPaths=-/run/systemd/resolve -/run/resolvconf
+"""
+
+
+def socket_unit(address: str, ports: Iterable[int]) -> str:
+    listen = "".join(f"ListenStream={address}:{port}\n" for port in sorted(set(ports)))
+    return f"""{header()}[Unit]
+Description=SSH for agents, on the tailnet
+
+[Socket]
+{listen}# The address appears only when Tailscale is up.
+FreeBind=yes
+Accept=yes
+MaxConnections=512
+MaxConnectionsPerSource=128
+# By default a burst of connections would stop the socket for everyone.
+TriggerLimitBurst=0
+
+[Install]
+WantedBy=sockets.target
+"""
+
+
+def authorized_key(fleet: str, key: str, source: str) -> str:
+    return f'{header(fleet)}restrict,pty,from="{source}" {key}\n'

@@ -1,0 +1,48 @@
+"""A diff of two OpenClaw configs that cannot leak a secret. Pure."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+KeyPath = tuple[str, ...]
+_SECRET_KEY = re.compile(r"(token|secret|password|passwd|passphrase|credentials?|api[_-]?key|private[_-]?key|_key)$")
+_MISSING = object()
+
+
+def is_secret_key(key: str) -> bool:
+    lowered = key.lower()
+    return _SECRET_KEY.search(lowered) is not None or lowered in ("authorization", "cookie")
+
+
+def leaves(data: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
+    if isinstance(data, dict) and data:
+        for key, value in data.items():
+            yield from leaves(value, (*path, str(key)))
+    elif isinstance(data, list) and data:
+        for index, value in enumerate(data):
+            yield from leaves(value, (*path, str(index)))
+    else:
+        yield path, data
+
+
+def changed_paths(old: object, new: object) -> list[KeyPath]:
+    before, after = dict(leaves(old)), dict(leaves(new))
+    return sorted(path for path in {*before, *after} if before.get(path, _MISSING) != after.get(path, _MISSING))
+
+
+def describe(old: object, new: object) -> tuple[str, str]:
+    """One line for each value that differs. Text that only the old file has may be anything, so it stays hidden."""
+    before, after = dict(leaves(old)), dict(leaves(new))
+
+    def line(path: KeyPath, value: object) -> str:
+        sensitive = path not in after or "env" in path or "headers" in path or any(map(is_secret_key, path[-1:]))
+        shown = "(hidden)" if isinstance(value, str) and sensitive else json.dumps(value, ensure_ascii=False)
+        return f"{'.'.join(path)}: {shown}\n"
+
+    paths = [path for path in changed_paths(old, new) if path]
+    return (
+        "".join(line(path, before[path]) for path in paths if path in before),
+        "".join(line(path, after[path]).replace("(hidden)", "(new, hidden)") for path in paths if path in after),
+    )

@@ -1,0 +1,70 @@
+"""The running gateway: who holds its port, whether it is ready, and whether it took a new config."""
+
+from __future__ import annotations
+
+import http.client
+import json
+import re
+from collections.abc import Iterable
+
+from ._config_diff import KeyPath
+from ._gateway_unit import UNIT
+from ._host import Host, HostError, last_lines, wait_until
+from ._network import listeners
+from ._systemd import journal, show_unit
+
+# OpenClaw applies these sections to a running gateway. For the rest it would restart itself, unwatched.
+_HOT_SECTIONS = {"agents", "bindings", "channels", "cron", "hooks", "messages", "models", "session", "skills", "tools"}
+_APPLIED = re.compile(r"config (hot reload|change) applied")
+_NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
+RELOAD_SECONDS = 60
+
+
+def reloads_hot(paths: Iterable[KeyPath]) -> bool:
+    return all(path and path[0] in _HOT_SECTIONS for path in paths)
+
+
+def refuse_foreign_listener(host: Host, port: int) -> None:
+    for listener in listeners(host):
+        on_loopback = listener.wildcard or listener.address in ("127.0.0.1", "::1")
+        if (listener.protocol, listener.port) == ("tcp", port) and on_loopback and listener.unit != UNIT:
+            raise HostError(
+                f"Another process holds the gateway's port: {listener}. It was left alone. "
+                "Stop it, or set openclaw_port to a free port."
+            )
+
+
+def is_ready(port: int) -> bool:
+    connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
+    try:
+        connection.request("GET", "/readyz")
+        # Unknown paths answer 200 with a web page, so only the JSON counts.
+        answer = json.loads(connection.getresponse().read(65536))
+    except (OSError, ValueError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+    return isinstance(answer, dict) and answer.get("ready") is True
+
+
+def wait_until_ready(host: Host, port: int, seconds: int) -> None:
+    restarts = show_unit(host, UNIT).restarts
+
+    def gave_up() -> bool:
+        unit = show_unit(host, UNIT)
+        return unit.activity in ("failed", "inactive") or unit.restarts > restarts
+
+    wait_until(lambda: is_ready(port) or gave_up(), seconds, pause=1)
+    refuse_foreign_listener(host, port)
+    if not is_ready(port):
+        raise HostError(f"The gateway did not become ready. Its log ends:\n{last_lines(journal(host, UNIT))}")
+
+
+def took_new_config(host: Host, since: float, seconds: float = RELOAD_SECONDS) -> bool:
+    """A reload that OpenClaw skips is only logged, and the gateway stays ready on the old config."""
+
+    def log() -> str:
+        return "\n".join(journal(host, UNIT, since))
+
+    wait_until(lambda: _APPLIED.search(text := log()) or _NOT_APPLIED.search(text), seconds)
+    return _APPLIED.search(text := log()) is not None and _NOT_APPLIED.search(text) is None

@@ -1,0 +1,30 @@
+"""Our block in a Markdown file that an agent edits too. Pure."""
+
+from __future__ import annotations
+
+import re
+
+BEGIN = "<!-- BEGIN clawfleet.sandbox: derived from the inventory; edits here are overwritten -->"
+END = "<!-- END clawfleet.sandbox -->"
+_MARKER = re.compile(f"({re.escape(BEGIN)}|{re.escape(END)})")
+
+
+def with_block(text: str, body: str | None) -> str:
+    """`text` with exactly one block, where the first stood or else at the top; with none if `body` is None.
+
+    OpenClaw cuts a long file short, which is why a new block goes first. A marker without its partner takes no
+    text with it.
+    """
+    block = "" if body is None else f"{BEGIN}\n{_MARKER.sub('', body).strip()}\n{END}"
+    parts = _MARKER.split(text)
+    kept, placed, index = [parts[0]], False, 1
+    while index < len(parts):
+        if parts[index] == BEGIN and parts[index + 2 : index + 3] == [END]:
+            kept.append("" if placed else block)
+            placed, index = True, index + 2
+        kept.append(parts[index + 1])
+        index += 2
+    rest = "".join(kept)
+    if body is None:
+        return rest.lstrip("\n") if text.startswith(BEGIN) else rest
+    return rest if placed else f"{block}\n\n{rest}" if rest else f"{block}\n"

@@ -1,0 +1,67 @@
+"""The one place where our logic meets AnsibleModule."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ._host import Host, HostError
+from ._names import DEFAULT_FLEET, FLEET_NAME, require
+
+Params = dict[str, Any]
+
+STATE: Params = {"state": {"type": "str", "choices": ["present", "absent"], "default": "present"}}
+FLEET: Params = {"fleet": {"type": "str", "default": DEFAULT_FLEET}}
+EXCLUSIVE: Params = {"exclusive": {"type": "bool", "default": False}}
+
+
+def one_or_many(plural: str, item: Params) -> Params:
+    """An argument spec that takes the item's options directly, or a list of items under `plural`."""
+    own_state = {"state": {"type": "str", "choices": ["present", "absent"]}}
+    return {**item, **STATE, plural: {"type": "list", "elements": "dict", "options": {**item, **own_state}}}
+
+
+def split_items(params: Params, plural: str) -> tuple[list[Params], list[str]]:
+    """The items that should be present, and the names that should be absent."""
+    if (params[plural] is None) == (params["name"] is None):
+        raise HostError(f"Give either name, for one item, or {plural}, for a list.")
+    items = [params] if params[plural] is None else params[plural]
+    for name, count in Counter(item["name"] for item in items).items():
+        if not name:
+            raise HostError(f"Each item of {plural} needs a name.")
+        if count > 1:
+            raise HostError(f"{plural} lists {name!r} {count} times. Keep one.")
+    absent = [item["name"] for item in items if (item["state"] or params["state"]) == "absent"]
+    return [item for item in items if item["name"] not in absent], absent
+
+
+def run_module(spec: Params, apply: Callable[[Host, Params], Params]) -> None:
+    module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
+    host = Host(check_mode=module.check_mode)
+    try:
+        if "fleet" in spec:
+            require(FLEET_NAME, module.params["fleet"], "fleet")
+        result = apply(host, module.params)
+    # The Docker SDK's errors are OSErrors too.
+    except (HostError, OSError) as error:
+        result = {"failed": True, "msg": str(error)}
+    module.no_log_values.update(host.secrets)
+    for warning in host.warnings:
+        module.warn(warning)
+    result.update(changed=bool(host.changes), changes=[change.subject for change in host.changes])
+    if module._diff:
+        result["diff"] = [
+            {
+                "before_header": change.subject,
+                "after_header": change.subject,
+                "before": change.before.rstrip("\n") + "\n",
+                "after": change.after.rstrip("\n") + "\n",
+            }
+            for change in host.changes
+        ]
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)

@@ -1,0 +1,76 @@
+"""Node and OpenClaw, each in a folder named for its version, which appears only when it is complete."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import platform
+import shutil
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from ._download import download
+from ._files import make_parents
+from ._host import SYSTEM_PATH, Host, HostError, output_tail
+
+PREFIX = "/opt/clawfleet"
+_NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
+# From the signed SHASUMS256.txt of each release.
+_NODE_SHA256 = {
+    "node-v24.16.0-linux-x64": "2faf6a387e9b62b888e21c54f01249fb27537ffecf1842f29f4c919d0a59a0ff",
+    "node-v24.16.0-linux-arm64": "589f5b6dd4fcfee4dfda73013903c966abaa8abd93dbc9d436544e472b4f0e74",
+}
+
+
+@contextlib.contextmanager
+def _building(folder: str) -> Iterator[tuple[str, str]]:
+    """An empty folder that becomes `folder` on success, and a scratch folder."""
+    make_parents(folder)
+    umask = os.umask(0o022)
+    try:
+        with tempfile.TemporaryDirectory(dir=PREFIX, prefix=".build-") as scratch:
+            os.mkdir(draft := f"{scratch}/draft")
+            yield draft, scratch
+            shutil.rmtree(folder, ignore_errors=True)
+            os.rename(draft, folder)
+    finally:
+        os.umask(umask)
+
+
+def ensure_node(host: Host, version: str, url: str, sha256: str | None) -> str:
+    folder = f"{PREFIX}/node-{version}"
+    if os.access(f"{folder}/bin/node", os.X_OK):
+        return folder
+    name = f"node-v{version}-linux-{_NODE_ARCHITECTURES.get(platform.machine(), platform.machine())}"
+    checksum = sha256 or _NODE_SHA256.get(name)
+    if not checksum:
+        raise HostError(f"No checksum is known for {name}.tar.gz. Set openclaw_node_sha256 from its SHASUMS256.txt.")
+    if host.change(f"Node in {folder}", "absent", version):
+        with _building(folder) as (draft, scratch):
+            archive = f"{scratch}/node.tar.gz"
+            download(f"{url.rstrip('/')}/v{version}/{name}.tar.gz", archive, "openclaw_node_url", checksum)
+            unpack = ("--strip-components=1", "--no-same-owner", "--no-same-permissions")
+            host.run("tar", "--extract", "--gzip", *unpack, "--file", archive, "--directory", draft, timeout=600)
+            host.run(f"{draft}/bin/node", "--version")
+    return folder
+
+
+def ensure_openclaw(host: Host, version: str, node: str, manifests: dict[str, str], registry: str | None) -> str:
+    """`npm ci` checks every package against the lock file. Of their install scripts only OpenClaw's own runs."""
+    folder = f"{PREFIX}/openclaw-{version}"
+    package = "node_modules/openclaw"
+    program = f"{folder}/{package}/openclaw.mjs"
+    if not os.path.isfile(program) and host.change(f"OpenClaw in {folder}", "absent", version):
+        with _building(folder) as (draft, scratch):
+            for name, text in manifests.items():
+                Path(draft, name).write_text(text, encoding="utf-8")
+            env = {"PATH": f"{node}/bin:{SYSTEM_PATH}", "HOME": scratch, "npm_config_update_notifier": "false"}
+            options = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=1", "--fetch-timeout=120000"]
+            options += [f"--registry={registry}"] if registry else []
+            done = host.run(f"{node}/bin/npm", "ci", *options, cwd=draft, env=env, check=False, timeout=1800)
+            if done.returncode:
+                raise HostError(f"npm failed. To use a mirror, set openclaw_npm_registry.\n{output_tail(done)}")
+            # It would otherwise run at the first start, as a user who cannot write here.
+            host.run(f"{node}/bin/node", "scripts/postinstall-bundled-plugins.mjs", cwd=f"{draft}/{package}", env=env)
+    return program

@@ -1,0 +1,31 @@
+"""The SSH connection that this very run came in on."""
+
+from __future__ import annotations
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from ._host import Host
+from ._network import interface_towards
+
+
+@dataclass(frozen=True)
+class Session:
+    client: str
+    port: int
+    interface: str | None
+
+
+def operator_session(host: Host) -> Session | None:
+    """None for a local run. sudo drops SSH_CONNECTION, so it is looked for in our ancestors too."""
+    pid = os.getpid()
+    while pid > 1:
+        for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
+            if entry.startswith(b"SSH_CONNECTION="):
+                client, _client_port, _server, port = entry.decode().partition("=")[2].split()
+                client, _, zone = client.removeprefix("::ffff:").partition("%")
+                return Session(client, int(port), zone or interface_towards(host, client))
+        pid = int(re.findall(rb"^PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_bytes(), re.MULTILINE)[0])
+    return None

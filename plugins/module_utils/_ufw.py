@@ -1,0 +1,131 @@
+"""The ufw command, and the files in which it keeps its rules."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from ._files import read_text
+from ._host import Host
+
+ANYWHERE = ("0.0.0.0/0", "::/0")
+
+
+@dataclass(frozen=True)
+class Rule:
+    """An incoming rule. Ours allow one port, or one range, on one interface."""
+
+    interface: str | None
+    ports: str
+    protocol: str = "tcp"
+    address: str | None = None
+    source: str | None = None
+    action: str = "allow"
+    comment: str = ""
+
+    @property
+    def match(self) -> tuple[str | None, ...]:
+        """To ufw, rules that agree in these are one rule: adding the second would rewrite the first."""
+        return self.interface, self.ports, self.protocol, self.address, self.source
+
+    @property
+    def admits(self) -> bool:
+        return self.action in ("allow", "limit")
+
+    def covers(self, port: int, protocol: str) -> bool:
+        if self.protocol not in (protocol, "any"):
+            return False
+        spans = [] if self.ports == "any" else [span.split(":") for span in self.ports.split(",")]
+        return not spans or any(int(span[0]) <= port <= int(span[-1]) for span in spans)
+
+    def words(self) -> list[str]:
+        return [
+            *(self.action, "in", *(("on", self.interface) if self.interface else ())),
+            *("from", self.source or "any", "to", self.address or "any", "port", self.ports, "proto", self.protocol),
+        ]
+
+    def __str__(self) -> str:
+        return " ".join(self.words())
+
+
+def parse_rules(text: str) -> list[Rule]:
+    """Incoming rules, from the `### tuple ###` lines of user.rules. One call to ufw costs more than all of this."""
+    rules = []
+    for line in re.findall(r"^### tuple ### (.*)$", text, re.MULTILINE):
+        body, _, comment = line.partition(" comment=")
+        action, protocol, ports, address, _source_port, source, *rest = body.split()
+        direction, _, interface = (rest[-1] if rest else "in").partition("_")
+        if direction == "in" and not action.startswith("route:"):
+            rules.append(
+                Rule(
+                    interface=interface or None,
+                    ports=ports,
+                    protocol=protocol,
+                    address=None if address in ANYWHERE else address,
+                    source=None if source in ANYWHERE else source,
+                    action=action.partition("_")[0],
+                    comment=bytes.fromhex(comment).decode("utf-8", "replace"),
+                )
+            )
+    return rules
+
+
+@dataclass(frozen=True)
+class Firewall:
+    rules: list[Rule]
+    enabled: bool
+    default_incoming: str
+    # Whether the kernel holds what the files say; `iptables -F` changes one and not the other.
+    in_force: bool
+
+    @property
+    def denying(self) -> bool:
+        return self.enabled and self.default_incoming != "allow"
+
+
+def read_firewall(host: Host) -> Firewall:
+    ipv4 = read_text("/etc/ufw/user.rules") or ""
+    rules = list(dict.fromkeys(parse_rules(ipv4 + (read_text("/etc/ufw/user6.rules") or ""))))
+    enabled = re.search(r"^ENABLED=.?yes", read_text("/etc/ufw/ufw.conf") or "", re.MULTILINE) is not None
+    policy = re.search(r'^DEFAULT_INPUT_POLICY="?(\w+)', read_text("/etc/default/ufw") or "", re.MULTILINE)
+    default = {"ACCEPT": "allow", "REJECT": "reject"}.get(policy[1] if policy else "", "deny")
+    live = "\n" + host.run("iptables", "--list-rules", check=False).stdout if enabled else ""
+    in_force = (
+        "\n-P INPUT DROP" in live
+        and "\n-A INPUT -j ufw-before-input" in live
+        and live.count("\n-A ufw-user-input ") == ipv4.count("\n-A ufw-user-input ")
+    )
+    return Firewall(rules, enabled, default, in_force)
+
+
+def add(host: Host, rule: Rule) -> None:
+    if host.change(f"ufw rule {rule.comment}", "absent", str(rule)):
+        host.run("ufw", *rule.words(), "comment", rule.comment)
+
+
+def delete(host: Host, rule: Rule) -> None:
+    if host.change(f"ufw rule {rule.comment}", str(rule), "absent"):
+        host.run("ufw", "delete", *rule.words())
+
+
+def set_default(host: Host, firewall: Firewall, policy: str) -> None:
+    if host.change("ufw's default for incoming traffic", firewall.default_incoming, policy):
+        host.run("ufw", "default", policy, "incoming")
+
+
+def reload_from_files(host: Host) -> None:
+    # `ufw reload` takes chains that exist for chains that are hooked in, so it does not mend a flushed INPUT.
+    host.run("/usr/lib/ufw/ufw-init", "force-reload")
+    hooked = host.run("iptables", "--list-rules", "INPUT").stdout
+    if "-j ufw-before-input" not in hooked:
+        for program in ("iptables", "ip6tables"):
+            _rehook(host, program)
+
+
+def _rehook(host: Host, program: str) -> None:
+    prefix = "ufw6" if program == "ip6tables" else "ufw"
+    for chain in ("input", "output", "forward"):
+        for stage in ("before-logging", "before", "after", "after-logging", "reject", "track"):
+            jump = (chain.upper(), "-j", f"{prefix}-{stage}-{chain}")
+            if host.run(program, "--check", *jump, check=False).returncode:
+                host.run(program, "--append", *jump, check=False)

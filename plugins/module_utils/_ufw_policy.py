@@ -1,0 +1,103 @@
+"""Which ufw rules a host needs, and what enabling ufw would break. Pure."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from ._host import HostError
+from ._names import INTERFACE_PREFIX
+from ._network import TAILNET_INTERFACE, Listener
+from ._operator import Session
+from ._ufw import Firewall, Rule
+
+SSH_RULE = "ssh"
+# Clients' and name discovery's sockets, which are no service to the public; Docker's published ports bypass ufw.
+_NOT_SERVICES = {"docker-proxy", "tailscaled", "systemd-resolve", "systemd-network", "avahi-daemon"}
+_DHCP_CLIENT_PORTS = (68, 546)
+_FIRST_EPHEMERAL_PORT = 32768
+
+
+def comment(fleet: str, name: str) -> str:
+    return f"clawfleet:{fleet}:{name}"
+
+
+def parse_service(text: object) -> list[Rule]:
+    """`443`, `443/tcp` or `60000:61000/udp`, as rules that still need an interface."""
+    found = re.fullmatch(r"(\d{1,5})(?:[:-](\d{1,5}))?(?:/(tcp|udp))?", str(text).strip().lower(), re.ASCII)
+    ports = [int(port) for port in found.groups()[:2] if port] if found else []
+    if not found or not 1 <= ports[0] <= ports[-1] <= 65535:
+        raise HostError(f"{text!r} is not a port. Write it like 443/tcp, 53/udp or 60000:61000/udp.")
+    span = ":".join(str(port) for port in dict.fromkeys(ports))
+    return [Rule(None, span, protocol) for protocol in ([found[3]] if found[3] else ["tcp", "udp"])]
+
+
+def ssh_rules(
+    *,
+    fleet: str,
+    firewall: Firewall,
+    ports: Iterable[int],
+    uplinks: Sequence[str],
+    session: Session | None,
+    tailnet_only: bool,
+) -> list[Rule]:
+    mark = comment(fleet, SSH_RULE)
+    existing = [rule for rule in firewall.rules if rule.comment == mark]
+    all_ports = sorted({*ports, *([session.port] if session else [])})
+    if tailnet_only:
+        wanted = [Rule(TAILNET_INTERFACE, str(port), comment=mark) for port in all_ports]
+    else:
+        # An earlier run may have come in another way, which its operator still needs.
+        wanted = [rule for rule in existing if any(rule.covers(port, "tcp") for port in all_ports)]
+        wanted += [Rule(interface, str(port), comment=mark) for interface in uplinks for port in all_ports]
+    if session and session.interface and session.interface not in ("lo", TAILNET_INTERFACE):
+        wanted.append(Rule(session.interface, str(session.port), comment=mark))
+    if firewall.denying and not existing:
+        # The owner's own rule lets SSH in already, perhaps from a few addresses only. Ours would widen that.
+        theirs = [rule for rule in firewall.rules if rule.admits and not rule.comment.startswith(comment(fleet, ""))]
+        wanted = [rule for rule in wanted if not any(_serves(other, int(rule.ports)) for other in theirs)]
+    return list(dict.fromkeys(wanted))
+
+
+def _serves(rule: Rule, port: int) -> bool:
+    return rule.covers(port, "tcp") and not (rule.interface or "").startswith(("docker", INTERFACE_PREFIX))
+
+
+def rule_that_locks_out(rules: Sequence[Rule], session: Session) -> Rule | None:
+    """The first rule that matches decides, and ours come last."""
+    client = ipaddress.ip_address(session.client)
+    for rule in rules:
+        from_client = rule.source is None or client in ipaddress.ip_network(rule.source, strict=False)
+        if from_client and rule.interface in (None, session.interface) and rule.covers(session.port, "tcp"):
+            return None if rule.admits else rule
+    return None
+
+
+def services_cut_off(
+    listeners: Iterable[Listener], rules: Sequence[Rule], addresses: Mapping[str, Sequence[str]]
+) -> list[Listener]:
+    private = ("lo", TAILNET_INTERFACE, "docker", "br-", INTERFACE_PREFIX)
+    public = {address for name, found in addresses.items() if not name.startswith(private) for address in found}
+    cut_off: dict[tuple[int, str], Listener] = {}
+    for listener in listeners:
+        reachable = (listener.wildcard or listener.address in public) and listener.device not in private
+        decided = any(
+            rule.covers(listener.port, listener.protocol) and not (rule.interface or "").startswith(private)
+            for rule in rules
+        )
+        if reachable and not decided and not _is_client(listener):
+            cut_off.setdefault((listener.port, listener.protocol), listener)
+    return [cut_off[key] for key in sorted(cut_off)]
+
+
+def _is_client(listener: Listener) -> bool:
+    # A UDP socket on a high port with no process behind it is the kernel's WireGuard.
+    asks_only = listener.port in _DHCP_CLIENT_PORTS or (listener.port >= _FIRST_EPHEMERAL_PORT and listener.program)
+    return listener.program in _NOT_SERVICES or (listener.protocol == "udp" and bool(asks_only))
+
+
+def on_uplinks(services: Iterable[object], uplinks: Sequence[str], mark: str) -> list[Rule]:
+    rules = [rule for service in services for rule in parse_service(service)]
+    return [replace(rule, interface=interface, comment=mark) for rule in rules for interface in uplinks]

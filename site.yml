@@ -1,0 +1,3 @@
+---
+- name: Build the fleet
+  ansible.builtin.import_playbook: clawfleet.sandbox.site
