@@ -15,8 +15,6 @@ HOST_KEY_PATH = f"{FOLDER}/host_key"
 KEYS_FOLDER = f"{FOLDER}/authorized_keys"
 SOCKET = "clawfleet-sshd.socket"
 SERVICE = "clawfleet-sshd@.service"
-PUBLIC_DROP_IN_PATH = "/etc/ssh/sshd_config.d/00-clawfleet.conf"
-PUBLIC_DROP_IN = f"{header()}DenyGroups {GROUP}\n"
 
 # Without PAM a session gets no user manager, and stays in the unit below, which ends with the connection.
 CONFIG = f"""{header()}HostKey {HOST_KEY_PATH}

@@ -40,3 +40,13 @@ def remove_containers_on(host: Host, engine: Engine, network: str) -> None:
                 engine.remove_container(container["Id"], force=True)
         elif host.change(f"container {name}", f"on {network}", "disconnected"):
             engine.disconnect_container_from_network(container["Id"], network, force=True)
+
+
+def find_image(engine: Engine, reference: str) -> dict[str, Any] | None:
+    from docker.errors import NotFound  # noqa: PLC0415
+
+    try:
+        image: dict[str, Any] = engine.inspect_image(reference)
+    except NotFound:
+        return None
+    return image

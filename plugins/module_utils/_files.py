@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import shutil
 import stat
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -16,6 +18,7 @@ from ._host import ROOT, Account, Host, HostError
 from ._names import STATE_DIR
 
 RECORD_FORMAT = 1
+_MAY_BE_SECRET = re.compile(r"environment|token|secret|password|key\W{0,3}[=:]", re.IGNORECASE)
 
 
 def read_text(path: str) -> str | None:
@@ -67,10 +70,18 @@ def ensure_file(
         ensure_access(host, path, mode, owner)
         return False
     old = read_text(path)
-    shown = ("(old content, hidden)", "(new content, hidden)") if secret else (old or "", text)
+    shown = ("(old content, hidden)", "(new content, hidden)") if secret else (_without_secrets(old or "", text), text)
     if host.change(path, "absent" if old is None else shown[0], shown[1]):
         write_file(path, text, mode, owner)
     return True
+
+
+def _without_secrets(old: str, new: str) -> str:
+    """A line that someone added by hand may hold a secret."""
+    ours = set(new.splitlines())
+    return "\n".join(
+        "(line hidden)" if line not in ours and _MAY_BE_SECRET.search(line) else line for line in old.splitlines()
+    )
 
 
 def ensure_access(host: Host, path: str, mode: int, owner: Account) -> None:
@@ -113,6 +124,13 @@ def _remove_empty_parents(path: str) -> None:
         if not ours or any(parent.iterdir()):
             return
         parent.rmdir()
+
+
+def back_up(host: Host, path: str) -> str:
+    copy = f"{path}.before-clawfleet-{time.strftime('%Y%m%dT%H%M%S')}"
+    if host.change(f"backup of {path}", "absent", copy):
+        host.run("cp", "--archive", "--backup=numbered", "--no-target-directory", path, copy)
+    return copy
 
 
 def json_text(data: object) -> str:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import http.client
 import json
+import os
 import re
 from collections.abc import Iterable
 
 from ._config_diff import KeyPath
+from ._files import read_text
 from ._gateway_unit import UNIT
-from ._host import Host, HostError, last_lines, wait_until
+from ._host import Account, Host, HostError, last_lines, wait_until
 from ._network import listeners
 from ._systemd import journal, show_unit
 
@@ -47,7 +49,9 @@ def is_ready(port: int) -> bool:
     return isinstance(answer, dict) and answer.get("ready") is True
 
 
-def wait_until_ready(host: Host, port: int, seconds: int) -> None:
+def becomes_ready(host: Host, port: int, seconds: float) -> bool:
+    if is_ready(port):
+        return True
     restarts = show_unit(host, UNIT).restarts
 
     def gave_up() -> bool:
@@ -55,9 +59,20 @@ def wait_until_ready(host: Host, port: int, seconds: int) -> None:
         return unit.activity in ("failed", "inactive") or unit.restarts > restarts
 
     wait_until(lambda: is_ready(port) or gave_up(), seconds, pause=1)
+    return is_ready(port)
+
+
+def require_ready(host: Host, port: int, seconds: int) -> None:
+    ready = becomes_ready(host, port, seconds)
     refuse_foreign_listener(host, port)
-    if not is_ready(port):
+    if not ready:
         raise HostError(f"The gateway did not become ready. Its log ends:\n{last_lines(journal(host, UNIT))}")
+
+
+def lacks_a_group(pid: int, user: Account) -> bool:
+    """A process keeps the groups that it started with, so one from before Docker was installed cannot use it."""
+    held = re.search(r"^Groups:(.*)$", read_text(f"/proc/{pid}/status") or "", re.MULTILINE)
+    return held is not None and bool(set(os.getgrouplist(user.name, user.gid)) - {user.gid, *map(int, held[1].split())})
 
 
 def took_new_config(host: Host, since: float, seconds: float = RELOAD_SECONDS) -> bool:

@@ -43,7 +43,10 @@ if [ "$(id -un)" != {name} ]; then
     [ "$(id -u)" != 0 ] || exec /usr/sbin/runuser --user {name} -- {COMMAND} "$@"
     exec sudo --user {name} -- {COMMAND} "$@"
 fi
-if [ -r {ENVIRONMENT_PATH} ]; then set -a; . {ENVIRONMENT_PATH}; set +a; fi
+# A candidate config is judged in the environment that comes with it.
+if [ -z "${{CLAWFLEET_ENVIRONMENT_GIVEN:-}}" ] && [ -r {ENVIRONMENT_PATH} ]; then
+    set -a; . {ENVIRONMENT_PATH}; set +a
+fi
 export HOME={shlex.quote(user.home)} PATH={node_folder}/bin:{SYSTEM_PATH}
 export {exports}
 exec {node_folder}/bin/node {program} "$@"

@@ -28,3 +28,10 @@ def with_block(text: str, body: str | None) -> str:
     if body is None:
         return rest.lstrip("\n") if text.startswith(BEGIN) else rest
     return rest if placed else f"{block}\n\n{rest}" if rest else f"{block}\n"
+
+
+def block_of(text: str) -> str:
+    """Printable, whatever bytes an agent has put there."""
+    inside = text.partition(BEGIN)[2]
+    body = inside.partition(END)[0] if END in inside else ""
+    return "".join(letter if letter.isprintable() or letter == "\n" else "?" for letter in body.strip())

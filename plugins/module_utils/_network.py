@@ -31,6 +31,12 @@ class Listener:
     def unit(self) -> str | None:
         return unit_of_process(self.pid) if self.pid else None
 
+    @property
+    def is_sshd(self) -> bool:
+        """Not its X11 and port forwards, which belong to a login session's scope or listen on loopback."""
+        public = not self.address.startswith("127.") and self.address != "::1"
+        return public and self.program == "sshd" and not (self.unit or "").endswith(".scope")
+
     def __str__(self) -> str:
         owner = f"{self.program}, pid {self.pid}" if self.program else "the kernel"
         return f"{self.port}/{self.protocol} on {self.address} ({owner})"

@@ -7,7 +7,8 @@ from typing import Any
 
 from ._names import FINGERPRINT_VARIABLE
 
-SHARED = "(shared)"
+# Not a possible agent id.
+SHARED = "_shared"
 
 
 def agent_of(container: Mapping[str, Any]) -> str:
@@ -23,7 +24,8 @@ def differences(
     attached = container["NetworkSettings"]["Networks"]
     on_network = list(attached) == [wanted["network"]] and attached[wanted["network"]]["NetworkID"] in (network_id, "")
     agreed = {
-        "settings": f"{FINGERPRINT_VARIABLE}={wanted['fingerprint']}" in (container["Config"]["Env"] or []),
+        "settings": wanted["fingerprint"] is None
+        or f"{FINGERPRINT_VARIABLE}={wanted['fingerprint']}" in (container["Config"]["Env"] or []),
         "image": container["Image"] == image_id,
         "network": on_network,
         "user": wanted["user"] in (None, container["Config"]["User"]),

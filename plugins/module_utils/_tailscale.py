@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 import shlex
 import subprocess
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._files import staged
+from ._files import read_text, staged
 from ._host import Host, HostError, output_tail, wait_until
 from ._network import first_ipv4
 
@@ -44,6 +45,17 @@ def settled_node(host: Host, seconds: int) -> Node:
     """A daemon that has just started passes through states that say nothing about its login."""
     wait_until(lambda: read_node(host).state not in ("NoDaemon", "NoState", "Starting"), seconds)
     return read_node(host)
+
+
+def same_server(first: str, second: str) -> bool:
+    """Tailscale's own control server has two names."""
+    return len({url.rstrip("/").replace("//login.tailscale.", "//controlplane.tailscale.") for url in (first, second)}) == 1
+
+
+def direct_port() -> int | None:
+    """Where peers reach tailscaled directly. With it closed, traffic may take a slow relay."""
+    found = re.search(r'^PORT="?([1-9]\d*)', read_text("/etc/default/tailscaled") or "", re.MULTILINE)
+    return int(found[1]) if found else None
 
 
 def flag(name: str, value: object) -> str:

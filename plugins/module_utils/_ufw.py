@@ -114,6 +114,8 @@ def set_default(host: Host, firewall: Firewall, policy: str) -> None:
 
 
 def reload_from_files(host: Host) -> None:
+    if not host.change("ufw's rules in the kernel", "not those in its files", "reloaded"):
+        return
     # `ufw reload` takes chains that exist for chains that are hooked in, so it does not mend a flushed INPUT.
     host.run("/usr/lib/ufw/ufw-init", "force-reload")
     hooked = host.run("iptables", "--list-rules", "INPUT").stdout

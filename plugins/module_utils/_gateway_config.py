@@ -1,0 +1,112 @@
+"""The gateway's config, secrets and environment, which change together and go back together."""
+
+from __future__ import annotations
+
+import json
+import os
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from ._config_diff import changed_paths, describe
+from ._files import (
+    back_up,
+    ensure_access,
+    ensure_file,
+    file_holds,
+    json_text,
+    read_record,
+    read_text,
+    write_file,
+    write_record,
+)
+from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
+from ._host import Account, Host, HostError
+from ._openclaw_cli import OpenClaw, refusal
+
+# JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
+RECORD = "gateway"
+
+
+def is_managed(path: str) -> bool:
+    return bool(read_record(RECORD).get("config") == path)
+
+
+def refuse_foreign_config(path: str) -> None:
+    if os.path.lexists(path) and not is_managed(path):
+        raise HostError(
+            f"We did not write {path}, so it was left alone. To back it up and replace it with the inventory's, "
+            "stop that gateway and set openclaw_adopt to true. To edit only its agents, use the openclaw_agents role."
+        )
+
+
+def _object_in(text: str | None) -> dict[str, Any]:
+    """Empty for a file that is absent or no longer plain JSON. Such a file is simply replaced."""
+    try:
+        found = json.loads(text or "")
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
+class GatewayFiles:
+    def __init__(
+        self, host: Host, user: Account, config: dict[str, Any], given: Mapping[str, Any], env: Mapping[str, Any]
+    ) -> None:
+        self.host, self.user, self.config = host, user, config
+        self.path, self.secrets_path = config_path(user.home), secrets_path(user.home)
+        self.environment = {name: str(value) for name, value in env.items()}
+        # Root writes the environment, because the `openclaw` command runs it.
+        self.access = {
+            self.secrets_path: (0o600, user),
+            ENVIRONMENT_PATH: (0o640, Account("root", 0, user.gid, "/root")),
+            self.path: (0o600, user),
+        }
+        self.old = {path: read_text(path) for path in self.access}
+        self.old_config = _object_in(self.old[self.path])
+        old_secrets = _object_in(self.old[self.secrets_path])
+        all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **given}
+        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
+        self.new = {
+            self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),
+            ENVIRONMENT_PATH: environment_file(self.environment),
+            self.path: json_text(config),
+        }
+        differing = {path for path, text in self.new.items() if not file_holds(path, text)}
+        self.config_differs = self.path in differing
+        self.startup_files_differ = bool(differing - {self.path})
+        self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
+
+    def validate(self) -> None:
+        # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
+        folder = os.path.dirname(self.path)
+        if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
+            return
+        if self.config_differs:
+            environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
+            verdict = OpenClaw(self.host, self.user, environment=environment).judge(self.path, self.new[self.path])
+            # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
+            if problems := verdict.errors + verdict.warnings:
+                raise refusal(self.path, problems)
+
+    def write(self) -> None:
+        if os.path.lexists(self.path) and not is_managed(self.path):
+            back_up(self.host, self.path)
+        write_record(self.host, RECORD, {"config": self.path})
+        for path in (self.secrets_path, ENVIRONMENT_PATH):
+            ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)
+        if not self.config_differs:
+            ensure_access(self.host, self.path, *self.access[self.path])
+            return
+        before, after = describe(self.old_config, self.config)
+        if self.host.change(self.path, before or "(absent, or laid out differently)", after):
+            write_file(self.path, self.new[self.path], *self.access[self.path])
+
+    def restore(self) -> bool:
+        """False if there is nothing to go back to."""
+        if self.host.check_mode or self.old[self.path] is None or self.old == self.new:
+            return False
+        for path, text in self.old.items():
+            if text is not None:
+                write_file(path, text, *self.access[path])
+        return True

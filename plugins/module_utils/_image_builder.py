@@ -1,0 +1,87 @@
+"""Building and removing sandbox images."""
+
+from __future__ import annotations
+
+import io
+import tempfile
+from collections.abc import Iterable
+from typing import Any
+
+from ._docker import Engine, find_image
+from ._host import Account, Host, HostError, last_lines
+from ._image_recipe import Recipe
+from ._names import FLEET_LABEL
+
+BUILD_LABEL = "clawfleet.build"
+DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+
+
+def _follow(events: Iterable[dict[str, Any]], failure: str) -> None:
+    log: list[str] = []
+    for event in events:
+        log += event.get("stream", "").splitlines()
+        if "error" in event:
+            raise HostError(f"{failure}\n{last_lines([*log, event['error']], 8)}")
+
+
+def _bootstrap(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:
+    if not host.has_program("mmdebstrap"):
+        raise HostError("mmdebstrap is missing. Install it and debian-archive-keyring, or use the sandbox_image role.")
+    # Not /tmp, which is often a small tmpfs.
+    with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="clawfleet-") as scratch:
+        archive = f"{scratch}/base.tar"
+        options = ("--quiet", "--mode=root", "--variant=minbase", f"--keyring={DEBIAN_KEYRING}")
+        source = [f"deb {recipe.apt_mirror} {recipe.suite} main"] if recipe.apt_mirror else []
+        # Packages that start services must not try to during a build.
+        no_services = 'printf "#!/bin/sh\\nexit 101\\n" >"$1/usr/sbin/policy-rc.d"; chmod 755 "$1/usr/sbin/policy-rc.d"'
+        # setsid: on failure mmdebstrap hangs up its whole process group.
+        command = ("setsid", "--wait", "mmdebstrap", *options, f"--customize-hook={no_services}")
+        host.run(*command, recipe.suite, archive, *source, env={"TMPDIR": scratch}, timeout=3600)
+        repository, _, tag = recipe.base_image.partition(":")
+        engine.import_image_from_file(archive, repository, tag, changes=[f"LABEL {FLEET_LABEL}={fleet}"])
+
+
+def _ensure_base(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:
+    if find_image(engine, recipe.base_image):
+        return
+    if recipe.bootstrap:
+        _bootstrap(host, engine, recipe, fleet)
+        return
+    failure = f"Cannot pull {recipe.base}. Point sandbox_image_base at a mirror, or set sandbox_image_bootstrap."
+    try:
+        _follow(engine.pull(recipe.base, stream=True, decode=True), failure)
+    except OSError as error:
+        raise HostError(f"{failure}\n{error}") from error
+
+
+def ensure_image(host: Host, engine: Engine | None, recipe: Recipe, user: Account, fleet: str) -> None:
+    build = f"{recipe.tag} for {user.uid}:{user.gid}"
+    image = find_image(engine, recipe.tag) if engine else None
+    if image and (image["Config"].get("Labels") or {}).get(BUILD_LABEL) == build:
+        return
+    before = "another image has this tag, or it is for another user" if image else "absent"
+    if host.change(f"image {recipe.tag}", before, recipe.dockerfile()) and engine:
+        _ensure_base(host, engine, recipe, fleet)
+        events = engine.build(
+            fileobj=io.BytesIO(recipe.dockerfile().encode()),
+            tag=recipe.tag,
+            buildargs={"SANDBOX_UID": str(user.uid), "SANDBOX_GID": str(user.gid)},
+            labels={FLEET_LABEL: fleet, BUILD_LABEL: build},
+            # Whatever mirror the host can reach, the build can.
+            network_mode="host",
+            forcerm=True,
+            rm=True,
+            decode=True,
+            timeout=3600,
+        )
+        extras = f" Check the packages: {', '.join(recipe.packages)}." if recipe.packages else ""
+        _follow(events, f"The sandbox image did not build.{extras} To use a mirror, set sandbox_image_apt_mirror.")
+
+
+def remove_images(host: Host, engine: Engine, tags: Iterable[str]) -> None:
+    # In this order sandbox images go before their bases.
+    for tag in sorted(tags, reverse=True):
+        if not host.check_mode and engine.containers(all=True, filters={"ancestor": tag}):
+            host.warnings.append(f"The image {tag} stays, because a container uses it.")
+        elif host.change(f"image {tag}", "present", "absent"):
+            engine.remove_image(tag)

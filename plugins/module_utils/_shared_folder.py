@@ -1,0 +1,37 @@
+"""The VPS folder in which agents edit each other's files."""
+
+from __future__ import annotations
+
+import os
+
+from ._accounts import find_group
+from ._agent_sshd import GROUP
+from ._files import ensure_folder
+from ._host import Account, Host, HostError
+from ._mounts import system_folder_reason
+
+# A default ACL makes new files writable by the group whatever an agent's umask is.
+_ACL = ("user::rwx", "group::rwx", "other::---")
+
+
+def refuse_foreign(path: str, *, ours: bool) -> None:
+    if reason := system_folder_reason(os.path.realpath(path)):
+        raise HostError(f"{path} cannot be the shared folder: {reason}. Change shared_vps_workspace.")
+    group = find_group(GROUP)
+    if ours or not os.path.isdir(path) or (group and os.stat(path).st_gid == group.gr_gid):
+        return
+    if set(os.listdir(path)) - {"lost+found"}:
+        raise HostError(
+            f"{path} already holds files, which every agent could then read. Set shared_vps_workspace to another "
+            f"folder, or share this one: groupadd --force --system {GROUP} && chgrp -R {GROUP} {path}"
+        )
+
+
+def ensure(host: Host, path: str, gid: int) -> None:
+    ensure_folder(host, path, 0o2770, Account("root", 0, gid, "/root"))
+    if not host.has_program("getfacl"):
+        host.lacks("getfacl", "Install acl, or use the shared_vps role.")
+        return
+    found = tuple(host.run("getfacl", "--default", "--omit-header", path, check=False).stdout.split())
+    if found != _ACL and host.change(f"default ACL of {path}", " ".join(found) or "none", " ".join(_ACL)):
+        host.run("setfacl", "--default", "--set", ",".join(_ACL), path)

@@ -1,0 +1,195 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: openclaw_gateway
+short_description: Run the OpenClaw gateway on a config that is wholly ours
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Replaces C(~/.openclaw/openclaw.json) as a whole. To edit agents in a config that someone else keeps, use
+    M(clawfleet.sandbox.openclaw_agent).
+  - >-
+    The installed OpenClaw validates a changed config first, and its warnings count as errors. The gateway then
+    takes it by hot reload where it can, and by a restart otherwise. If it does not become ready, the previous
+    config, secrets and environment are put back.
+  - >-
+    The gateway runs as C(clawfleet-gateway.service), with the config read-only to it. With nothing to change, the
+    module starts no OpenClaw process.
+requirements:
+  - M(clawfleet.sandbox.openclaw_install)
+  - iproute2
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+  - clawfleet.sandbox._common.fleet
+options:
+  config:
+    description: The whole config, in OpenClaw's keys, with references in place of secrets.
+    type: dict
+    default: {}
+  secrets:
+    description:
+      - Secrets by name, written to C(~/.openclaw/clawfleet-secrets.json) for the config's file references.
+      - The one named C(gateway) is generated and kept, unless it is given.
+    type: dict
+    default: {}
+  environment:
+    description: Environment variables for OpenClaw. An unsandboxed agent can read them, so keep secrets in O(secrets).
+    type: dict
+    default: {}
+  user: {description: The service user., type: str, default: openclaw}
+  fenced:
+    description: Start only if the table of M(clawfleet.sandbox.sandbox_fence) can be loaded.
+    type: bool
+    default: false
+  adopt:
+    description: Replace a config that this module did not write, after a backup. Otherwise it is refused.
+    type: bool
+    default: false
+  timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 180}
+  delete_data:
+    description: With O(state=absent), also forget that the config is ours. The config itself goes with the user's home.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Run a gateway
+  clawfleet.sandbox.openclaw_gateway:
+    config:
+      gateway:
+        mode: local
+        bind: loopback
+        auth: {mode: token, token: {source: file, provider: clawfleet, id: /gateway}}
+      secrets:
+        providers:
+          clawfleet: {source: file, mode: json, path: /home/openclaw/.openclaw/clawfleet-secrets.json}
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+applied_by:
+  description: V(reload) or V(restart); null if the gateway needed neither, and in check mode.
+  returned: when O(state=present)
+  type: str
+"""
+
+import time
+
+from ..module_utils import _gateway_service as service
+from ..module_utils import _systemd
+from ..module_utils._agent_entries import exact_ids
+from ..module_utils._files import remove, write_record
+from ..module_utils._gateway_config import RECORD, GatewayFiles, refuse_foreign_config
+from ..module_utils._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
+from ..module_utils._host import Account, Host, HostError, find_account
+from ..module_utils._module import FLEET, STATE, Params, run_module
+from ..module_utils._openclaw_cli import COMMAND
+
+DEFAULT_PORT = 18789
+ARGUMENT_SPEC: Params = {
+    "config": {"type": "dict", "default": {}},
+    "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "environment": {"type": "dict", "default": {}},
+    "user": {"type": "str", "default": "openclaw"},
+    "fenced": {"type": "bool", "default": False},
+    "adopt": {"type": "bool", "default": False},
+    "timeout": {"type": "int", "default": 180},
+    "delete_data": {"type": "bool", "default": False},
+    **STATE,
+    **FLEET,
+}
+
+
+def port_of(config: Params) -> int:
+    return int(config.get("gateway", {}).get("port", DEFAULT_PORT))
+
+
+def restart_reason(state: _systemd.Unit, files: GatewayFiles, unit_changed: bool, user: Account) -> str | None:
+    read_at_start = (_systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
+    if unit_changed or files.startup_files_differ or state.predates(*read_at_start):
+        return "its unit, program, secrets or environment changed"
+    if files.config_differs and not service.reloads_hot(files.changed_keys):
+        return "this config change needs a restart"
+    if state.active and service.lacks_a_group(state.pid, user):
+        return "its user's groups changed"
+    return None
+
+
+def activate(host: Host, params: Params, files: GatewayFiles, user: Account) -> str | None:
+    port, written_at = port_of(files.config), time.time()
+    unit_changed = bool(
+        _systemd.write_units(host, {_systemd.unit_path(UNIT): unit(user, params["fleet"], fenced=params["fenced"])})
+    )
+    state = _systemd.show_unit(host, UNIT)
+    _systemd.warn_of_overrides(host, state)
+    reason = restart_reason(state, files, unit_changed, user)
+    # A gateway that has only just started deserves its time before it is judged.
+    patience = 0 if host.check_mode else max(0, state.started_at + params["timeout"] - time.time())
+    if state.active and not reason and not service.becomes_ready(host, port, patience):
+        reason = "not ready"
+    files.write()
+    if state.active and not reason and files.changed_keys and not host.check_mode:
+        if service.took_new_config(host, written_at) and service.becomes_ready(host, port, params["timeout"]):
+            _systemd.ensure_enabled(host, state)
+            return "reload"
+        reason = "it did not take the new config"
+    if not _systemd.ensure_running(host, state, reason) or host.check_mode:
+        return None
+    service.require_ready(host, port, params["timeout"])
+    return "restart"
+
+
+def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
+    if not files.restore():
+        return ""
+    try:
+        _systemd.restart(host, UNIT)
+        service.require_ready(host, port_of(files.old_config), params["timeout"])
+    except HostError:
+        return "\nThe previous config was put back, and the gateway is not ready on that either."
+    return "\nThe previous config was put back, and the gateway is running on it."
+
+
+def stop(host: Host, params: Params) -> None:
+    _systemd.remove_units(host, [UNIT])
+    remove(host, ENVIRONMENT_PATH)
+    if user := find_account(params["user"]):
+        remove(host, secrets_path(user.home))
+    if params["delete_data"]:
+        write_record(host, RECORD, {})
+
+
+def apply(host: Host, params: Params) -> Params:
+    if params["state"] == "absent":
+        stop(host, params)
+        return {}
+    user = host.account(params["user"])
+    if not params["adopt"]:
+        refuse_foreign_config(config_path(user.home))
+    files = GatewayFiles(host, user, exact_ids(params["config"]), params["secrets"], params["environment"])
+    if host.has_program("openclaw") and host.has_program("ss"):
+        service.refuse_foreign_listener(host, port_of(files.config))
+        files.validate()
+    else:
+        host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
+    try:
+        return {"applied_by": activate(host, params, files, user)}
+    except HostError as error:
+        raise HostError(f"{error}{roll_back(host, params, files)}") from error
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,121 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: openclaw_workspace
+short_description: Prepare agents' workspaces
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Makes the folder, writes C(SOUL.md) if there is none, keeps one marked block in C(AGENTS.md), and gives files
+    that another user owns back to the gateway's user.
+  - >-
+    An agent can write here, so no link is followed, and a hard-linked file is left alone. An C(AGENTS.md) that is
+    not a regular file of at most 1 MiB is moved aside.
+  - With O(state=absent) only the block goes. The workspace always stays.
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+options:
+  <<: &item
+    name: {description: The workspace's absolute path., type: str}
+    soul: {description: The first text of C(SOUL.md). The agent may change it later., type: str}
+    block: {description: The text of the marked block in C(AGENTS.md)., type: str}
+  workspaces:
+    description: A list of workspaces, in place of O(name).
+    type: list
+    elements: dict
+    suboptions:
+      <<: *item
+      state:
+        description: Overrides O(state) for this item.
+        type: str
+        choices: [present, absent]
+  user: {description: The gateway's user., type: str, default: openclaw}
+"""
+
+EXAMPLES = r"""
+- name: Prepare scout's workspace
+  clawfleet.sandbox.openclaw_workspace:
+    name: /home/openclaw/workspaces/scout
+    soul: You are Scout. You find things out.
+    block: You have no network.
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+"""
+
+import os
+import time
+from pathlib import Path
+
+from ..module_utils._files import ensure_folder
+from ..module_utils._host import Account, Host, HostError
+from ..module_utils._hostile import UnusableFileError, mend_owners, read_small_file, replace_file
+from ..module_utils._marked_block import block_of, with_block
+from ..module_utils._module import Params, one_or_many, run_module, split_items
+from ..module_utils._mounts import system_folder_reason
+from ..module_utils._names import PATH, require
+
+ITEM: Params = {"name": {"type": "str"}, "soul": {"type": "str"}, "block": {"type": "str"}}
+ARGUMENT_SPEC: Params = {**one_or_many("workspaces", ITEM), "user": {"type": "str", "default": "openclaw"}}
+
+
+def ensure_block(host: Host, folder: str, body: str | None, user: Account) -> None:
+    path = f"{folder}/AGENTS.md"
+    try:
+        text = read_small_file(path) or ""
+    except UnusableFileError as error:
+        if body is None:
+            return
+        text, aside = "", f"{path}.unusable-{time.time_ns()}"
+        if host.change(path, str(error), f"moved to {aside}"):
+            os.rename(path, aside)
+    wanted = with_block(text, body)
+    # The rest of the file is the agent's, and may be private.
+    if wanted != text and host.change(f"block in {path}", block_of(text) or "absent", block_of(wanted) or "absent"):
+        replace_file(path, wanted, user)
+
+
+def prepare(host: Host, item: Params, user: Account) -> None:
+    folder = item["name"]
+    for parent in reversed(Path(folder).parents):
+        if parent.is_relative_to(user.home) and not parent.exists():
+            ensure_folder(host, str(parent), 0o700, user)
+    ensure_folder(host, folder, 0o700, user)
+    mend_owners(host, folder, user)
+    soul = f"{folder}/SOUL.md"
+    if item["soul"] and not os.path.lexists(soul) and host.change(soul, "absent", item["soul"]):
+        replace_file(soul, item["soul"].rstrip("\n") + "\n", user)
+    if item["block"] is not None:
+        ensure_block(host, folder, item["block"], user)
+
+
+def apply(host: Host, params: Params) -> Params:
+    items, absent = split_items(params, "workspaces")
+    for folder in [item["name"] for item in items] + absent:
+        if reason := system_folder_reason(os.path.realpath(require(PATH, folder, "name"))):
+            raise HostError(f"{folder} cannot be a workspace: {reason}. Choose a folder of its own.")
+    user = host.account(params["user"])
+    for item in items:
+        prepare(host, item, user)
+    for folder in absent:
+        if not os.path.islink(folder):
+            ensure_block(host, folder, None, user)
+    return {}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

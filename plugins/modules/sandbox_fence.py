@@ -1,0 +1,117 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: sandbox_fence
+short_description: Keep each sandbox to its own bridges, with an nftables table
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Loads the drop-only table C(inet clawfleet). From an interface whose name starts with C(claw-), nothing is
+    forwarded, and nothing reaches the host but the listed ports on that interface's own address.
+  - >-
+    The table is loaded at boot, before each start of Docker, and after the distribution's C(nftables.service)
+    flushes the ruleset. If it cannot be loaded, Docker does not start. A running Docker is not restarted.
+requirements:
+  - nftables
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+  - clawfleet.sandbox._common.fleet
+options:
+  openings:
+    description: Every opening. Whatever is not listed is closed.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      interface: {description: A sandbox network's interface., type: str, required: true}
+      port: {description: The TCP port of a bridge on it., type: int, required: true}
+"""
+
+EXAMPLES = r"""
+- name: Let one sandbox network reach one bridge
+  clawfleet.sandbox.sandbox_fence:
+    openings:
+      - {interface: claw-0123456789, port: 22022}
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+"""
+
+from collections import defaultdict
+
+from ..module_utils import _fence, _systemd
+from ..module_utils._files import ensure_file, file_holds, remove, staged
+from ..module_utils._host import Host
+from ..module_utils._module import FLEET, STATE, Params, run_module
+from ..module_utils._names import INTERFACE, require, require_port
+
+ARGUMENT_SPEC: Params = {
+    "openings": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {"interface": {"type": "str", "required": True}, "port": {"type": "int", "required": True}},
+    },
+    **STATE,
+    **FLEET,
+}
+SUBJECT = f"nftables table {_fence.TABLE}"
+
+
+def live_table(host: Host) -> str:
+    return host.run("nft", "list", "table", *_fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
+
+
+def take_down(host: Host, fleet: str) -> None:
+    if [name for name in _fence.drop_ins(fleet) if remove(host, _systemd.drop_in_path(name))]:
+        _systemd.reload_manager(host)
+    _systemd.remove_units(host, [_fence.UNIT])
+    remove(host, _fence.RULES_PATH)
+    if (live := live_table(host)) and host.change(SUBJECT, live, "absent"):
+        host.run("nft", "delete", "table", *_fence.TABLE.split())
+
+
+def apply(host: Host, params: Params) -> Params:
+    fleet = params["fleet"]
+    if params["state"] == "absent":
+        take_down(host, fleet)
+        return {}
+    ports = defaultdict(list)
+    for opening in params["openings"]:
+        ports[require(INTERFACE, opening["interface"], "interface")].append(require_port(opening["port"], "port"))
+    table = _fence.table(ports)
+    rules = _fence.rules_file(fleet, table)
+
+    if not host.has_program("nft"):
+        host.lacks("nft", "Install nftables, or use the ufw role.")
+    elif not file_holds(_fence.RULES_PATH, rules):
+        # Docker will depend on this file, so the kernel must accept it first.
+        with staged("/run/fence", rules) as candidate:
+            host.run("nft", "--check", "--file", candidate)
+    ensure_file(host, _fence.RULES_PATH, rules)
+    if (live := live_table(host)) != table and host.change(SUBJECT, live or "absent", table):
+        host.run(*_fence.LOAD.split())
+    drop_ins = {_systemd.drop_in_path(name): text for name, text in _fence.drop_ins(fleet).items()}
+    _systemd.write_units(host, {_systemd.unit_path(_fence.UNIT): _fence.unit(fleet), **drop_ins})
+    unit = _systemd.show_unit(host, _fence.UNIT)
+    _systemd.warn_of_overrides(host, unit)
+    _systemd.ensure_running(host, unit)
+    return {}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

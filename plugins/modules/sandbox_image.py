@@ -1,0 +1,124 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: sandbox_image
+short_description: Build sandbox images, each tagged by its content
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    An image holds bash, ca-certificates, curl, git, jq, openssh-client, python3 and ripgrep, the extra packages,
+    and a passwd entry for the gateway's user.
+  - Its tag is a digest of its Dockerfile, so equal images are built once, and any change gives a new tag.
+requirements:
+  - python3-docker
+  - mmdebstrap and debian-archive-keyring, with O(bootstrap=true)
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+  - clawfleet.sandbox._common.fleet
+  - clawfleet.sandbox._common.exclusive
+options:
+  <<: &item
+    name: {description: The key under which the image's tag is returned., type: str}
+    packages: {description: Extra Debian packages., type: list, elements: str, default: []}
+  images:
+    description: A list of images, in place of O(name).
+    type: list
+    elements: dict
+    suboptions:
+      <<: *item
+      state:
+        description: Overrides O(state) for this item.
+        type: str
+        choices: [present, absent]
+  user:
+    description: The gateway's user, whose uid and gid sandboxes run as.
+    type: str
+    default: openclaw
+  base:
+    description: The Debian or Ubuntu image to start from. It is pulled if it is not there. Add C(@sha256:...) to pin it.
+    type: str
+    default: debian:trixie-slim
+  bootstrap:
+    description: Make the base with C(mmdebstrap) from signed Debian packages, in place of O(base). Needs no registry.
+    type: bool
+    default: false
+  suite:
+    description: The Debian release to bootstrap.
+    type: str
+    default: trixie
+  apt_mirror:
+    description: A Debian mirror for the bootstrap and the packages.
+    type: str
+"""
+
+EXAMPLES = r"""
+- name: Build an image with ffmpeg
+  clawfleet.sandbox.sandbox_image:
+    name: scout
+    packages: [ffmpeg]
+  register: built
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+tags:
+  description: Each image's tag, by name.
+  returned: success
+  type: dict
+"""
+
+from ..module_utils._docker import connect
+from ..module_utils._host import Host
+from ..module_utils._image_builder import ensure_image, remove_images
+from ..module_utils._image_recipe import DEFAULT_BASE, DEFAULT_SUITE, Recipe
+from ..module_utils._module import EXCLUSIVE, FLEET, Params, one_or_many, run_module, split_items
+from ..module_utils._names import FLEET_LABEL
+
+ITEM: Params = {"name": {"type": "str"}, "packages": {"type": "list", "elements": "str", "default": []}}
+ARGUMENT_SPEC: Params = {
+    **one_or_many("images", ITEM),
+    "user": {"type": "str", "default": "openclaw"},
+    "base": {"type": "str", "default": DEFAULT_BASE},
+    "bootstrap": {"type": "bool", "default": False},
+    "suite": {"type": "str", "default": DEFAULT_SUITE},
+    "apt_mirror": {"type": "str"},
+    **FLEET,
+    **EXCLUSIVE,
+}
+
+
+def apply(host: Host, params: Params) -> Params:
+    def recipe(item: Params) -> Recipe:
+        return Recipe(tuple(item["packages"]), params["base"], params["bootstrap"], params["suite"], params["apt_mirror"])
+
+    items, absent = split_items(params, "images")
+    recipes = {item["name"]: recipe(item) for item in items}
+    leaving = {recipe(item).tag for item in params["images"] or [params] if item["name"] in absent}
+    engine = connect(host, needed=bool(recipes))
+    if recipes:
+        user = host.account(params["user"])
+        for distinct in {found.tag: found for found in recipes.values()}.values():
+            ensure_image(host, engine, distinct, user, params["fleet"])
+    if engine and (leaving or params["exclusive"]):
+        marked = engine.images(filters={"label": f"{FLEET_LABEL}={params['fleet']}"})
+        tags = {tag for image in marked for tag in image["RepoTags"] or [] if tag.startswith("clawfleet-")}
+        kept = {tag for found in recipes.values() for tag in (found.tag, found.base_image)}
+        remove_images(host, engine, (tags if params["exclusive"] else tags & leaving) - kept)
+    return {"tags": {name: found.tag for name, found in recipes.items()}}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

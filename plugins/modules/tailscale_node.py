@@ -1,0 +1,187 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: tailscale_node
+short_description: Keep a host on its tailnet
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Starts C(tailscaled), joins if the host is logged out, reconnects if it is down, and corrects the settings that
+    are given. Settings that are not given keep their values.
+  - >-
+    With O(state=absent) it logs out, but only if this module joined, and not if the run itself comes over the
+    tailnet.
+requirements:
+  - tailscale
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+options:
+  auth_key:
+    description:
+      - An auth key or OAuth client secret. Used only when the host is logged out, and passed in a file.
+      - An OAuth secret needs O(tags), and makes a lasting, approved node unless its own query says otherwise.
+    type: str
+  tags:
+    description: The tags to advertise. If omitted or empty, they are left as they are.
+    type: list
+    elements: str
+  login_server:
+    description: The control server. A host that has joined another one is refused, not moved.
+    type: str
+  hostname:
+    description: The host's name on the tailnet.
+    type: str
+  ssh:
+    description: Whether Tailscale SSH answers port 22 on the tailnet address.
+    type: bool
+  accept_dns:
+    description: Whether Tailscale configures the host's DNS.
+    type: bool
+  expect_tags:
+    description: Warn if the node ends up with no tag, and so with its owner's access to the tailnet.
+    type: bool
+    default: false
+  timeout:
+    description: How many seconds joining may take.
+    type: int
+    default: 60
+"""
+
+EXAMPLES = r"""
+- name: Join the tailnet
+  clawfleet.sandbox.tailscale_node:
+    auth_key: "{{ vault_tailscale_key }}"
+    tags: [tag:clawfleet-gateway]
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+address:
+  description: The host's IPv4 address on the tailnet; null in check mode if it has none yet.
+  returned: when O(state=present)
+  type: str
+tag_owners:
+  description: For a first join with tags, the lines that the tailnet's policy must hold.
+  returned: when O(state=present)
+  type: list
+  elements: str
+"""
+
+from ..module_utils import _tailscale
+from ..module_utils._files import read_record, write_record
+from ..module_utils._host import Host, HostError
+from ..module_utils._module import STATE, Params, run_module
+from ..module_utils._names import HOST_ADDRESS, TAG, URL, require
+from ..module_utils._network import TAILNET_INTERFACE
+from ..module_utils._operator import operator_session
+from ..module_utils._systemd import ensure_running, show_unit
+from ..module_utils._tailscale import SETTABLE, Node, flag
+
+RECORD = "tailscale"
+ARGUMENT_SPEC: Params = {
+    "auth_key": {"type": "str", "no_log": True},
+    "tags": {"type": "list", "elements": "str"},
+    "login_server": {"type": "str"},
+    "hostname": {"type": "str"},
+    "ssh": {"type": "bool"},
+    "accept_dns": {"type": "bool"},
+    "expect_tags": {"type": "bool", "default": False},
+    "timeout": {"type": "int", "default": 60},
+    **STATE,
+}
+
+
+def join(host: Host, params: Params, node: Node, tags: list[str]) -> None:
+    secret = (params["auth_key"] or "").strip()
+    if not secret:
+        raise HostError("This host is not on a tailnet. Set tailscale_auth_key, or run `tailscale up` on it once.")
+    if secret.startswith(_tailscale.OAUTH_PREFIX) and not tags:
+        raise HostError("tailscale_auth_key is an OAuth secret, which works only with tags. Set tailscale_tags.")
+    if not host.change("Tailscale", node.state, "Running"):
+        return
+    flags = [flag(name, params[name]) for name in (*SETTABLE, "login_server") if params[name] is not None]
+    try:
+        _tailscale.up(host, flags + ([flag("advertise_tags", ",".join(tags))] if tags else []), params["timeout"], secret)
+    except HostError as error:
+        policy = ["For these tags, the tailnet's policy needs:", *_tailscale.tag_owners_lines(tags)] if tags else []
+        advice = "Check tailscale_auth_key (is it expired, or used up?) and tailscale_login_server."
+        raise HostError("\n".join([str(error), advice, *policy])) from error
+    write_record(host, RECORD, {"joined": True})
+
+
+def correct(host: Host, params: Params, node: Node, tags: list[str]) -> None:
+    server = node.prefs.get("ControlURL", "")
+    if params["login_server"] and not _tailscale.same_server(server, params["login_server"]):
+        raise HostError(
+            f"This host has joined {server}, but tailscale_login_server is {params['login_server']}. "
+            "Correct the variable, or run `tailscale logout` on the host to move it."
+        )
+    if node.state == "Stopped" and host.change("Tailscale", "Stopped", "Running"):
+        # Any flag, even --timeout, would make this ask for all the settings again.
+        host.run("tailscale", "up", timeout=params["timeout"])
+    for name, pref in SETTABLE.items():
+        wanted, found = params[name], node.prefs.get(pref)
+        if wanted not in (None, found) and host.change(f"Tailscale's {name}", str(found), str(wanted)):
+            host.run("tailscale", "set", flag(name, wanted))
+    # Tags that came with the auth key are granted without being advertised.
+    advertised = sorted(node.prefs.get("AdvertiseTags") or node.tags)
+    if tags and tags != advertised and host.change("Tailscale's tags", " ".join(advertised), " ".join(tags)):
+        _tailscale.up(host, [flag("advertise_tags", ",".join(tags))], params["timeout"])
+
+
+def leave(host: Host) -> Params:
+    if read_record(RECORD).get("joined") and host.has_program("tailscale"):
+        session = operator_session(host)
+        if session and session.interface == TAILNET_INTERFACE:
+            host.warnings.append("This run comes over the tailnet, so the host stays on it. Run `tailscale logout`.")
+            return {}
+        if _tailscale.read_node(host).joined and host.change("Tailscale", "joined", "logged out"):
+            host.run("tailscale", "logout")
+    write_record(host, RECORD, {})
+    return {}
+
+
+def apply(host: Host, params: Params) -> Params:
+    if params["state"] == "absent":
+        return leave(host)
+    tags = sorted({require(TAG, tag, "Each of tags") for tag in params["tags"] or []})
+    for name, form in (("hostname", HOST_ADDRESS), ("login_server", URL)):
+        params[name] = require(form, params[name], name) if params[name] else None
+
+    if not host.has_program("tailscale"):
+        host.lacks("Tailscale", "Install it, or use the tailscale role.")
+        node = Node("NeedsLogin")
+    elif ensure_running(host, show_unit(host, "tailscaled.service")) and host.check_mode:
+        return {"address": None, "tag_owners": []}
+    else:
+        node = _tailscale.settled_node(host, params["timeout"])
+
+    first_join = not node.joined
+    (join if first_join else correct)(host, params, node, tags)
+    if not host.check_mode:
+        node = _tailscale.settled_node(host, params["timeout"]) if host.changes else node
+        if node.state != "Running":
+            raise HostError(f"Tailscale is in state {node.state}. See `tailscale status` and the admin console.")
+    if params["expect_tags"] and not (tags or node.tags):
+        host.warnings.append(
+            "This gateway has no Tailscale tag, so it reaches all that its owner's account does, and its key "
+            "expires. Set tailscale_tags, for example to [tag:clawfleet-gateway]."
+        )
+    return {"address": node.address, "tag_owners": _tailscale.tag_owners_lines(tags) if first_join and tags else []}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,147 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: vps_account
+short_description: Give each agent an unprivileged account on the VPS
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    An account has no password, no group but its own and C(clawfleet-agents), and one key, in a file of root's. Run
+    M(clawfleet.sandbox.vps_sshd) first.
+  - >-
+    A new key ends the sessions of the old one. Removing an account ends its processes; its home stays, closed to
+    all but root, and is handed back if the account returns.
+  - An existing account that does not bear this fleet's mark is refused.
+requirements:
+  - procps
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+  - clawfleet.sandbox._common.fleet
+  - clawfleet.sandbox._common.exclusive
+options:
+  <<: &item
+    name: {description: The account's name., type: str}
+    public_key: {description: "Its key. If omitted, the key that it has stays.", type: str}
+    source: {description: "The one tailnet address that may use the key. If omitted, any.", type: str}
+  accounts:
+    description: A list of accounts, in place of O(name).
+    type: list
+    elements: dict
+    suboptions:
+      <<: *item
+      state:
+        description: Overrides O(state) for this item.
+        type: str
+        choices: [present, absent]
+"""
+
+EXAMPLES = r"""
+- name: Admit another owner's agent
+  clawfleet.sandbox.vps_account:
+    name: ours-guest-ferret
+    public_key: "{{ lookup('ansible.builtin.file', 'ferret.pub') }}"
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+without_key:
+  description: The accounts that have no key yet.
+  returned: success
+  type: list
+  elements: str
+"""
+
+import os
+import pwd
+
+from ..module_utils import _accounts
+from ..module_utils._agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_key
+from ..module_utils._files import ensure_access, ensure_file, ensure_folder, read_text, remove
+from ..module_utils._host import ROOT, Account, Host, HostError, find_account
+from ..module_utils._hostile import mend_owners
+from ..module_utils._module import EXCLUSIVE, FLEET, Params, one_or_many, run_module, split_items
+from ..module_utils._names import HOST_ADDRESS, USER_NAME, bare_public_key, require
+from ..module_utils._network import TAILNET_RANGE
+
+ITEM: Params = {"name": {"type": "str"}, "public_key": {"type": "str", "no_log": False}, "source": {"type": "str"}}
+ARGUMENT_SPEC: Params = {**one_or_many("accounts", ITEM), **FLEET, **EXCLUSIVE}
+# What would run an account's commands with no connection open.
+UNATTENDED = ("/var/spool/cron/crontabs", "/var/lib/systemd/linger")
+
+
+def mark(fleet: str) -> str:
+    return f"Agent of clawfleet.sandbox fleet {fleet}"
+
+
+def key_line(fleet: str, item: Params) -> str | None:
+    if not item["public_key"]:
+        return None
+    source = require(HOST_ADDRESS, item["source"], "source") if item["source"] else TAILNET_RANGE
+    return authorized_key(fleet, bare_public_key(item["public_key"], f"public_key of {item['name']}"), source)
+
+
+def ensure_account(host: Host, fleet: str, name: str) -> Account:
+    home, account = f"{HOMES}/{name}", find_account(name)
+    if account:
+        _accounts.ensure_only_group(host, account, GROUP)
+        _accounts.ensure_key_only_login(host, account)
+    else:
+        account = _accounts.create(host, name, home, mark(fleet), f"--groups={GROUP}")
+        mend_owners(host, home, account)
+    ensure_folder(host, home, 0o700, account)
+    for folder in UNATTENDED:
+        remove(host, f"{folder}/{name}")
+    return account
+
+
+def ensure_key(host: Host, account: Account, line: str) -> None:
+    path = f"{KEYS_FOLDER}/{account.name}"
+    had_one = read_text(path) is not None
+    if ensure_file(host, path, line) and had_one:
+        _accounts.end_processes(host, account)
+
+
+def delete(host: Host, account: Account) -> None:
+    for folder in (KEYS_FOLDER, *UNATTENDED):
+        remove(host, f"{folder}/{account.name}")
+    # The uid will be given out again, and its next holder must not inherit this home.
+    if os.path.isdir(home := f"{HOMES}/{account.name}"):
+        ensure_access(host, home, 0o700, ROOT)
+    _accounts.delete(host, account)
+
+
+def apply(host: Host, params: Params) -> Params:
+    items, absent = split_items(params, "accounts")
+    fleet = params["fleet"]
+    keys = {require(USER_NAME, item["name"], "name"): key_line(fleet, item) for item in items}
+    ours = {entry.pw_name for entry in pwd.getpwall() if entry.pw_gecos == mark(fleet)}
+    for name in [*keys, *absent]:
+        if name not in ours and find_account(name):
+            raise HostError(f"The account {name} exists and is not fleet {fleet}'s. Rename the agent or the fleet.")
+    if keys and not os.path.isdir(KEYS_FOLDER):
+        host.lacks("The sshd for agents", "Run vps_sshd first, or use the shared_vps role.")
+
+    for name in sorted(ours - keys.keys() if params["exclusive"] else ours.intersection(absent)):
+        delete(host, host.account(name))
+    for name, line in keys.items():
+        account = ensure_account(host, fleet, name)
+        if line:
+            ensure_key(host, account, line)
+    return {"without_key": [name for name, line in keys.items() if not line and not read_text(f"{KEYS_FOLDER}/{name}")]}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

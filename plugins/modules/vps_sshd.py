@@ -1,0 +1,167 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: vps_sshd
+short_description: Run the VPS's sshd for agents, and its shared folder
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Runs a second sshd, with a host key of its own, on the tailnet address alone. It reads keys only from root's
+    files, forwards nothing, and ends a session's processes with its connection. In a session no setuid program
+    works, so neither do cron, at or sudo.
+  - The public sshd is told to refuse agents' accounts, and is asked whether it took that in.
+  - Several fleets can share one VPS. With O(state=absent) the sshd goes only with the last of them.
+requirements:
+  - openssh-server
+  - acl
+  - iproute2
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.state
+  - clawfleet.sandbox._common.fleet
+options:
+  address:
+    description: The VPS's tailnet address. If omitted, that of C(tailscale0).
+    type: str
+  port: {description: The port for this fleet's agents., type: int, default: 22022}
+  workspace:
+    description:
+      - The folder in which all agents can edit each other's files.
+      - One that already holds files is refused, unless it belongs to the group C(clawfleet-agents).
+    type: str
+    default: /workspace
+  delete_data:
+    description: With O(state=absent), when the last fleet leaves, also delete the shared folder and the agents' homes.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Serve agents
+  clawfleet.sandbox.vps_sshd:
+  register: sshd
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+address:
+  description: The address that it listens on; null in check mode if there is none yet.
+  returned: when O(state=present)
+  type: str
+port:
+  description: The port.
+  returned: when O(state=present)
+  type: int
+host_key:
+  description: Its public host key; null in check mode if there is none yet.
+  returned: when O(state=present)
+  type: str
+"""
+
+import ipaddress
+import os
+
+from ..module_utils import _accounts, _public_sshd, _shared_folder, _systemd
+from ..module_utils import _agent_sshd as sshd
+from ..module_utils._files import ensure_file, ensure_folder, read_record, remove, write_record
+from ..module_utils._host import ROOT, Host, HostError
+from ..module_utils._module import FLEET, STATE, Params, run_module
+from ..module_utils._names import PATH, require, require_port
+from ..module_utils._network import TAILNET_INTERFACE, TAILNET_RANGE, first_ipv4, interface_addresses, listeners
+from ..module_utils._ssh_keys import ensure_private_key
+
+RECORD = "agent-sshd"
+ARGUMENT_SPEC: Params = {
+    "address": {"type": "str"},
+    "port": {"type": "int", "default": 22022},
+    "workspace": {"type": "str", "default": "/workspace"},
+    "delete_data": {"type": "bool", "default": False},
+    **STATE,
+    **FLEET,
+}
+
+
+def tailnet_address(host: Host, given: str | None) -> str | None:
+    address = given or first_ipv4(interface_addresses(host).get(TAILNET_INTERFACE, []) if host.has_program("ip") else [])
+    if not address:
+        host.lacks("This host's tailnet address", "Join the tailnet first, as the tailscale role does.")
+        return None
+    try:
+        if ipaddress.IPv4Address(address) in ipaddress.IPv4Network(TAILNET_RANGE):
+            return address
+    except ValueError:
+        pass
+    raise HostError(f"address must be a tailnet address, in {TAILNET_RANGE}, not {address!r}.")
+
+
+def listen(host: Host, address: str, fleets: Params) -> None:
+    socket = _systemd.unit_path(sshd.SOCKET)
+    text = sshd.socket_unit(address, [fleet["port"] for fleet in fleets.values()])
+    rewritten = _systemd.write_units(host, {socket: text, _systemd.unit_path(sshd.SERVICE): sshd.SERVICE_UNIT})
+    unit = _systemd.show_unit(host, sshd.SOCKET)
+    _systemd.warn_of_overrides(host, unit)
+    _systemd.ensure_running(host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None)
+
+
+def serve(host: Host, params: Params, record: Params) -> Params:
+    port, workspace = require_port(params["port"], "port"), require(PATH, params["workspace"], "workspace")
+    address = tailnet_address(host, params["address"])
+    for found in listeners(host) if host.has_program("ss") else []:
+        if (found.protocol, found.port) == ("tcp", port) and (found.wildcard or (found.address == address and found.pid != 1)):
+            raise HostError(f"Agents' sshd cannot have its port: {found} holds it. Set shared_vps_port to another.")
+    fleets = record.get("fleets", {})
+    _shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))
+
+    _public_sshd.refuse_agents(host)
+    fleets[params["fleet"]] = {"port": port, "workspace": workspace}
+    write_record(host, RECORD, {"address": address, "fleets": fleets})
+    _shared_folder.ensure(host, workspace, _accounts.ensure_group(host, sshd.GROUP))
+    for folder in (sshd.FOLDER, sshd.KEYS_FOLDER, sshd.HOMES):
+        ensure_folder(host, folder)
+    host_key = ensure_private_key(host, sshd.HOST_KEY_PATH, ROOT)
+    ensure_file(host, sshd.CONFIG_PATH, sshd.CONFIG)
+    listen(host, address or "(tailnet address)", fleets)
+    return {"address": address, "port": port, "host_key": host_key}
+
+
+def withdraw(host: Host, params: Params, record: Params) -> Params:
+    fleets = {name: fleet for name, fleet in record.get("fleets", {}).items() if name != params["fleet"]}
+    write_record(host, RECORD, {**record, "fleets": fleets} if fleets else {})
+    if fleets:
+        listen(host, record["address"], fleets)
+        return {}
+    if remaining := [] if host.check_mode else _accounts.members(sshd.GROUP):
+        raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
+    _systemd.remove_units(host, [sshd.SOCKET])
+    for path in (_systemd.unit_path(sshd.SERVICE), sshd.FOLDER):
+        remove(host, path)
+    _public_sshd.forget_agents(host)
+    # Without delete_data the group stays too, so that its gid, and the files, pass to no one else.
+    if params["delete_data"] and (group := _accounts.find_group(sshd.GROUP)):
+        workspace = require(PATH, params["workspace"], "workspace")
+        if os.path.isdir(workspace) and os.lstat(workspace).st_gid == group.gr_gid:
+            remove(host, workspace)
+        remove(host, sshd.HOMES)
+        if host.change(f"group {sshd.GROUP}", "present", "absent"):
+            host.run("groupdel", sshd.GROUP)
+    return {}
+
+
+def apply(host: Host, params: Params) -> Params:
+    return (serve if params["state"] == "present" else withdraw)(host, params, read_record(RECORD))
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()
