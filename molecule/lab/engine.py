@@ -1,0 +1,48 @@
+"""The lab's own Docker engine, which runs the hosts."""
+
+import json
+from pathlib import Path
+
+from lab import rootfs
+from lab.daemon import Daemon
+from lab.settings import NAME, STATE
+from lab.util import call, succeeds, write
+
+_SOCKET = f"unix://{STATE}/docker.sock"
+_CONFIG = STATE / "daemon.json"
+CLIENT = ("docker", "--host", _SOCKET)
+# In a mount namespace its mounts end with it. The empty /run hides any other engine's containerd and plugins.
+_LAUNCH = f"mount -t tmpfs tmpfs /run && exec dockerd --config-file {_CONFIG}"
+DAEMON = Daemon("engine", ("unshare", "--mount", "sh", "-c", _LAUNCH), lambda: succeeds(*CLIENT, "version"))
+
+
+def start() -> None:
+    config = {
+        "hosts": [_SOCKET],
+        "data-root": str(STATE / "docker"),
+        "cgroup-parent": f"/{NAME}",
+        "exec-opts": ["native.cgroupdriver=cgroupfs"],
+        # The lab wires up the hosts itself: Docker's networks would put a resolver and NAT rules inside them.
+        "bridge": "none",
+        "iptables": False,
+    }
+    write(_CONFIG, json.dumps(config))
+    DAEMON.start()
+
+
+def docker(*arguments: str | Path, stdin: str = "") -> str:
+    return call(*CLIENT, *arguments, stdin=stdin)
+
+
+def image(suite: str) -> str:
+    """The name of the suite's host image, which is imported if need be."""
+    archive = rootfs.archive(suite)
+    name = f"{suite}:{archive.stat().st_mtime_ns}"
+    if not succeeds(*CLIENT, "image", "inspect", name):
+        docker("import", archive, name)
+    return name
+
+
+def state_of(container: str) -> str:
+    """Docker's word for it, such as "running" or "exited"; empty if there is no such container."""
+    return docker("ps", "--all", f"--filter=name=^{container}$", "--format={{.State}}").strip()

@@ -1,0 +1,45 @@
+"""Building Tailscale and its control server."""
+
+import json
+import re
+import shutil
+from functools import cache
+from pathlib import Path
+
+from lab import conda
+from lab.cache import once
+from lab.settings import CACHE, SOURCE
+from lab.util import call
+
+TAILSCALE_VERSION = "1.102.5"  # also in control/go.mod
+BIN = CACHE / "bin"
+_OLDEST_GO = (1, 26, 6)
+# Leaves out all that calls home or probes a cloud. Both builds use it, so they share compiled packages.
+_OMITTED = ("logtail", "portmapper", "captiveportal", "cloud", "clientupdate", "aws", "kube", "systray", "webclient")
+_FLAGS = ("-trimpath", "-tags", ",".join(f"ts_omit_{feature}" for feature in _OMITTED))
+
+
+def build() -> None:
+    commands = [f"tailscale.com/cmd/{name}@v{TAILSCALE_VERSION}" for name in ("tailscale", "tailscaled")]
+    once("tailscale-programs", lambda: _go("install", *_FLAGS, *commands), *_FLAGS, *commands)
+    control = SOURCE / "control"
+    once("control-server", lambda: _go("install", *_FLAGS, ".", cwd=control), *_FLAGS, *sorted(control.iterdir()))
+
+
+def tailscale_source() -> Path:
+    return Path(json.loads(_go("mod", "download", "-json", f"tailscale.com@v{TAILSCALE_VERSION}"))["Dir"])
+
+
+def _go(*arguments: str, cwd: Path = CACHE) -> str:
+    return call(_compiler(), *arguments, cwd=cwd, env={"CGO_ENABLED": "0", "GOBIN": str(BIN)})
+
+
+@cache
+def _compiler() -> Path:
+    if found := shutil.which("go"):
+        version = re.findall(r"\d+", call(found, "env", "GOVERSION", cwd=CACHE))
+        if tuple(map(int, version[:3])) >= _OLDEST_GO:
+            return Path(found)
+    spec = f"go-nocgo >={'.'.join(map(str, _OLDEST_GO))},<{_OLDEST_GO[0]}.{_OLDEST_GO[1] + 1}"
+    once("go", lambda: conda.install(spec, CACHE / "go"), spec)
+    return CACHE / "go/bin/go"

@@ -1,0 +1,112 @@
+"""The lab's hosts. A function that takes `*names` acts on every host when given none."""
+
+import subprocess
+
+from lab import engine, network, services, ssh
+from lab.settings import HOSTS, ROUTER, SOURCE, Host
+from lab.util import LabError, in_parallel, wait_for
+
+ADDRESSES = {name: host.address for name, host in HOSTS.items()}
+
+# Enough for systemd and a nested engine. Never SYS_BOOT, SYS_MODULE or SYS_TIME: the kernel is shared.
+_CAPABILITIES = ("SYS_ADMIN", "NET_ADMIN", "SYS_PTRACE", "DAC_READ_SEARCH")
+_OPTIONS = (
+    *(f"--cap-add={capability}" for capability in _CAPABILITIES),
+    "--security-opt=seccomp=unconfined",
+    "--security-opt=apparmor=unconfined",
+    "--cgroupns=private",
+    "--network=none",
+    "--device=/dev/net/tun",
+    "--tmpfs=/run:exec,mode=755",
+    "--volume=/var/lib",  # for the nested engine's data: overlayfs does not stack
+    "--stop-signal=SIGRTMIN+3",
+    "--stop-timeout=120",
+)
+
+
+def run(
+    name: str, shell_script: str, *, check: bool = True, stdin: str | None = None, timeout: float = 300
+) -> subprocess.CompletedProcess[str]:
+    """Run a bash script as root. It goes through the engine, so the host's firewall and sshd play no part."""
+    # Ending the client alone would leave the script running.
+    script = ("timeout", "--signal=KILL", str(timeout + 1), "bash", "-c", shell_script)
+    command = (*engine.CLIENT, "exec", "--interactive", name, *script)
+    done = subprocess.run(
+        command, input=stdin or "", capture_output=True, text=True, errors="replace", timeout=timeout, check=False
+    )
+    if check and done.returncode:
+        error = subprocess.CalledProcessError(done.returncode, f"{name}: {shell_script}", done.stdout, done.stderr)
+        error.add_note(done.stdout[-2000:] + done.stderr[-2000:])
+        raise error
+    return done
+
+
+def start(*names: str) -> None:
+    """Boot those that are not running, and wait for SSH."""
+    chosen = _select(names)
+    images = {suite: engine.image(suite) for suite in {host.suite for host in chosen}}
+    in_parallel(lambda host: _start(host, images[host.suite]), chosen)
+
+
+def stop(*names: str) -> None:
+    """Shut down cleanly."""
+    in_parallel(_stop, _select(names))
+
+
+def restart(*names: str) -> None:
+    stop(*names)
+    start(*names)
+
+
+def reset(*names: str) -> None:
+    """Replace with bare hosts. When all are replaced, the tailnet forgets its nodes too."""
+    chosen = _select(names)
+    in_parallel(_remove, chosen)
+    if len(chosen) == len(HOSTS):
+        services.CONTROL.stop()
+        services.CONTROL.start()
+    start(*names)
+
+
+def _select(names: tuple[str, ...]) -> list[Host]:
+    if unknown := set(names) - set(HOSTS):
+        raise LabError(f"no host named {', '.join(sorted(unknown))}; there are {', '.join(HOSTS)}")
+    if not engine.DAEMON.running():
+        raise LabError("the lab is not up")
+    return [host for host in HOSTS.values() if not names or host.name in names]
+
+
+def _start(host: Host, image: str) -> None:
+    if not engine.state_of(host.name):
+        identity = (f"--name={host.name}", f"--hostname={host.name}")
+        engine.docker("create", *identity, *_OPTIONS, image, "/usr/local/sbin/lab-boot")
+    if engine.state_of(host.name) != "running":
+        ssh.disconnect(host)
+        engine.docker("start", host.name)
+    if run(host.name, "test -d /run/systemd/system", check=False).returncode:
+        _boot(host)
+    wait_for(f"SSH on {host.name}", lambda: ssh.answers(host))
+
+
+def _boot(host: Host) -> None:
+    """Take over where files/boot.sh waits."""
+    run(host.name, "until [ -p /run/lab-boot ]; do sleep 0.05; done", timeout=30)
+    network.plug_in(host, int(engine.docker("inspect", "--format={{.State.Pid}}", host.name)))
+    if run(host.name, "test -e /etc/ssh/ssh_host_ed25519_key", check=False).returncode:
+        arguments = (host.name, host.user, str(host.port), ssh.public_key(), ROUTER)
+        script = (SOURCE / "files/first-boot.sh").read_text()
+        engine.docker("exec", "--interactive", host.name, "sh", "-s", *arguments, stdin=script)
+    ssh.pin(host, run(host.name, "cat /etc/ssh/ssh_host_ed25519_key.pub").stdout)
+    run(host.name, ": >/run/lab-boot; until [ -S /run/systemd/private ]; do sleep 0.05; done", timeout=60)
+    run(host.name, "systemctl is-system-running --wait", check=False)  # a failed unit is for the tests to find
+
+
+def _stop(host: Host) -> None:
+    ssh.disconnect(host)
+    engine.docker("stop", host.name)
+
+
+def _remove(host: Host) -> None:
+    ssh.disconnect(host)
+    if engine.state_of(host.name):
+        engine.docker("rm", "--force", "--volumes", host.name)

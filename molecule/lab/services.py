@@ -1,0 +1,21 @@
+"""The servers on the lab's network."""
+
+import sys
+from pathlib import Path
+
+from lab import golang, network
+from lab.daemon import Daemon
+from lab.settings import CONTROL_PORT, MIRROR_PORT, MODEL_PORT, ROUTER
+from lab.util import succeeds
+
+
+def _server(name: str, port: int, *command: str | Path) -> Daemon:
+    return Daemon(name, command, lambda: succeeds(*network.ENTER, "socat", "-u", "/dev/null", f"TCP:{ROUTER}:{port}"))
+
+
+CONTROL = _server("control", CONTROL_PORT, golang.BIN / "control", f"{ROUTER}:{CONTROL_PORT}")
+ALL = (
+    CONTROL,
+    _server("mirror", MIRROR_PORT, sys.executable, "-m", "lab.mirror.server"),
+    _server("model", MODEL_PORT, sys.executable, "-m", "lab.model"),
+)
