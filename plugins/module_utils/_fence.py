@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from ._names import CONFIG_DIR, INTERFACE_PREFIX, header
 
@@ -16,14 +17,13 @@ LOAD = f"/usr/sbin/nft --file {RULES_PATH}"
 GUARD_LINE = f"ExecStartPre=+{LOAD}\n"
 
 
-def table(ports_by_interface: Mapping[str, Sequence[int]]) -> str:
+def table(openings: Iterable[Mapping[str, Any]]) -> str:
     """The table as `nft list table` prints it, so that the live one can be compared with it line by line."""
     sandboxes = f'"{INTERFACE_PREFIX}*"'
     # A bridge listens on its interface's own address. A wildcard listener on that port is some other service.
     bridges = "".join(
         f'\t\tiifname "{interface}" tcp dport {port} fib daddr . iif type local return\n'
-        for interface, ports in sorted(ports_by_interface.items())
-        for port in sorted(set(ports))
+        for interface, port in sorted({(opening["interface"], opening["port"]) for opening in openings})
     )
     return (
         f"table {TABLE} {{\n"

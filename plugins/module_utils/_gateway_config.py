@@ -49,13 +49,20 @@ def _object_in(text: str | None) -> dict[str, Any]:
     return found if isinstance(found, dict) else {}
 
 
+def _resolved(name: str, value: Any, known: Mapping[str, Any]) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    if value.get("secret") not in known:
+        raise HostError(f"environment.{name} must be text, or {{secret: NAME}} with a name from secrets.")
+    return str(known[value["secret"]])
+
+
 class GatewayFiles:
     def __init__(
         self, host: Host, user: Account, config: dict[str, Any], given: Mapping[str, Any], env: Mapping[str, Any]
     ) -> None:
         self.host, self.user, self.config = host, user, config
         self.path, self.secrets_path = config_path(user.home), secrets_path(user.home)
-        self.environment = {name: str(value) for name, value in env.items()}
         # Root writes the environment, because the `openclaw` command runs it.
         self.access = {
             self.secrets_path: (0o600, user),
@@ -67,6 +74,7 @@ class GatewayFiles:
         old_secrets = _object_in(self.old[self.secrets_path])
         all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **given}
         host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
+        self.environment = {name: _resolved(name, value, all_secrets) for name, value in env.items()}
         self.new = {
             self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),
             ENVIRONMENT_PATH: environment_file(self.environment),

@@ -37,6 +37,10 @@ class Change:
     before: str
     after: str
 
+    def as_diff(self) -> dict[str, str]:
+        before, after = (side.rstrip("\n") + "\n" for side in (self.before, self.after))
+        return {"before_header": self.subject, "after_header": self.subject, "before": before, "after": after}
+
 
 @dataclass
 class Host:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ._names import IMAGE, PACKAGE, SSH_MOUNT, SUITE, URL, digest, require
 
@@ -26,6 +28,11 @@ class Recipe:
             require(URL, self.apt_mirror, "apt_mirror")
         for package in self.packages:
             require(PACKAGE, package, "Each of packages")
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[str, Any], packages: Iterable[str]) -> Recipe:
+        keys = ("base", "bootstrap", "suite", "apt_mirror")
+        return cls(tuple(packages), *(settings[f"sandbox_image_{key}"] for key in keys))
 
     @property
     def base_image(self) -> str:

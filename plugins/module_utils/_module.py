@@ -53,15 +53,7 @@ def run_module(spec: Params, apply: Callable[[Host, Params], Params]) -> None:
         module.warn(warning)
     result.update(changed=bool(host.changes), changes=[change.subject for change in host.changes])
     if module._diff:
-        result["diff"] = [
-            {
-                "before_header": change.subject,
-                "after_header": change.subject,
-                "before": change.before.rstrip("\n") + "\n",
-                "after": change.after.rstrip("\n") + "\n",
-            }
-            for change in host.changes
-        ]
+        result["diff"] = [change.as_diff() for change in host.changes]
     if result.pop("failed", False):
         module.fail_json(**result)
     module.exit_json(**result)

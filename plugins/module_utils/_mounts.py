@@ -15,7 +15,8 @@ CREDENTIAL_NAMES = {".aws", ".cargo", ".config", ".docker", ".gnupg", ".kube", "
 
 
 def overlap(first: str, second: str) -> bool:
-    return PurePosixPath(first).is_relative_to(second) or PurePosixPath(second).is_relative_to(first)
+    first, second = first.rstrip("/") + "/", second.rstrip("/") + "/"
+    return first.startswith(second) or second.startswith(first)
 
 
 def system_folder_reason(path: str) -> str | None:

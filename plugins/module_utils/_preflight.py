@@ -25,9 +25,10 @@ class System:
     root: bool
     snap_docker: bool
     memory_mb: int
+    cpus: int
 
 
-def objections(system: System, *, docker: bool, minimum_memory_mb: int) -> list[str]:
+def objections(system: System, *, docker: bool, minimum_memory_mb: int, minimum_cpus: float) -> list[str]:
     found = []
     oldest = OLDEST_RELEASES.get(system.distribution)
     # Debian's testing and unstable state no version.
@@ -46,4 +47,6 @@ def objections(system: System, *, docker: bool, minimum_memory_mb: int) -> list[
             f"It has {system.memory_mb} MB of memory, and a gateway needs {minimum_memory_mb} MB before its sandboxes. "
             "Use a larger server, or lower openclaw_minimum_memory_mb."
         )
+    if system.cpus < minimum_cpus:
+        found.append(f"It has {system.cpus} CPUs, so Docker would refuse sandbox.cpus: {minimum_cpus:g}. Lower that.")
     return found

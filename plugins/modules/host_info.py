@@ -22,6 +22,10 @@ options:
     description: Refuse a host with less memory than this.
     type: int
     default: 0
+  minimum_cpus:
+    description: Refuse a host with fewer CPUs than this.
+    type: float
+    default: 0
 """
 
 EXAMPLES = r"""
@@ -64,6 +68,7 @@ from ..module_utils._preflight import USED_PACKAGES, System, objections
 ARGUMENT_SPEC: Params = {
     "docker": {"type": "bool", "default": False},
     "minimum_memory_mb": {"type": "int", "default": 0},
+    "minimum_cpus": {"type": "float", "default": 0},
 }
 
 
@@ -77,8 +82,9 @@ def apply(host: Host, params: Params) -> Params:
         root=os.geteuid() == 0,
         snap_docker=os.path.lexists("/snap/bin/docker"),
         memory_mb=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20,
+        cpus=os.cpu_count() or 1,
     )
-    if found := objections(system, docker=params["docker"], minimum_memory_mb=params["minimum_memory_mb"]):
+    if found := objections(system, **params):
         raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
     return {
         "distribution": system.distribution,

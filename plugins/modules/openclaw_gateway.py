@@ -38,7 +38,9 @@ options:
     type: dict
     default: {}
   environment:
-    description: Environment variables for OpenClaw. An unsandboxed agent can read them, so keep secrets in O(secrets).
+    description:
+      - "Environment variables for OpenClaw. A value is text, or C({secret: NAME}) for one of O(secrets)."
+      - An unsandboxed agent's commands inherit them, so prefer file references for secrets.
     type: dict
     default: {}
   user: {description: The service user., type: str, default: openclaw}

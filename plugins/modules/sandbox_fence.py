@@ -47,8 +47,6 @@ changes:
   elements: str
 """
 
-from collections import defaultdict
-
 from ..module_utils import _fence, _systemd
 from ..module_utils._files import ensure_file, file_holds, remove, staged
 from ..module_utils._host import Host
@@ -86,10 +84,10 @@ def apply(host: Host, params: Params) -> Params:
     if params["state"] == "absent":
         take_down(host, fleet)
         return {}
-    ports = defaultdict(list)
     for opening in params["openings"]:
-        ports[require(INTERFACE, opening["interface"], "interface")].append(require_port(opening["port"], "port"))
-    table = _fence.table(ports)
+        require(INTERFACE, opening["interface"], "interface")
+        require_port(opening["port"], "port")
+    table = _fence.table(params["openings"])
     rules = _fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):

@@ -1,0 +1,95 @@
+"""Read, check and plan the whole fleet, on the controller. Documented in modules/fleet_plan.py."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ansible.errors import AnsibleActionFail, AnsibleError, AnsibleUndefinedVariable
+from ansible.plugins.action import ActionBase
+from ansible.release import __version__ as ansible_version
+from ansible.utils.display import Display
+
+from ..module_utils._host import Account, Host
+from ..plugin_utils._gather import UnrenderableError
+from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
+from ..plugin_utils._plan_store import save_plans
+from ..plugin_utils._problems import report_lines
+from ..plugin_utils._review import write_review
+
+if TYPE_CHECKING:
+    from ansible.template import Templar
+
+OLDEST_ANSIBLE = (2, 19)
+ARGUMENT_SPEC = {"need_secrets": {"type": "bool", "default": False}, "review_dir": {"type": "path"}}
+
+
+def refuse_unfit_controller() -> None:
+    if tuple(int(part) for part in ansible_version.split(".")[:2]) < OLDEST_ANSIBLE:
+        raise AnsibleActionFail(
+            f"clawfleet.sandbox needs ansible-core 2.19 or later, and this is {ansible_version}. "
+            "In a virtual environment, run: pip install 'ansible-core>=2.19' netaddr"
+        )
+    if not importlib.util.find_spec("netaddr"):
+        raise AnsibleActionFail(f"clawfleet.sandbox needs netaddr. Run: {sys.executable} -m pip install netaddr")
+
+
+def renderer(templar: Templar) -> Callable[[object], object]:
+    def render(value: object) -> object:
+        # Most values are no templates, and the engine is slow to say so.
+        if value is None or isinstance(value, int | float) or (isinstance(value, str) and "{" not in value):
+            return value
+        try:
+            return templar.template(value)
+        except AnsibleUndefinedVariable as error:
+            raise UnrenderableError(str(error.message).rstrip(".")) from error
+        except AnsibleError as error:
+            # Ansible's own message may quote the value.
+            raise UnrenderableError(f"cannot be rendered or decrypted ({type(error).__name__})") from error
+
+    return render
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def _hosts(self, task_vars: dict[str, Any]) -> Iterator[tuple[str, HostInput]]:
+        gateways, servers = (set(task_vars["groups"].get(group, [])) for group in (GATEWAYS_GROUP, VPS_GROUP))
+        if not gateways | servers:
+            raise AnsibleActionFail(
+                f"The inventory has no host in the groups {GATEWAYS_GROUP} or {VPS_GROUP}. "
+                "Pass yours with -i; inventories/example shows the layout."
+            )
+        for name in sorted(gateways | servers):
+            # hostvars[name] would render whole variables, so one undefined token would hide every other mistake.
+            variables = task_vars["hostvars"].raw_get(name)
+            templar = self._templar.copy_with_new_env(available_variables={**variables, "hostvars": task_vars["hostvars"]})
+            yield str(name), HostInput(variables, name in gateways, name in servers, renderer(templar))
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        refuse_unfit_controller()
+        from ..plugin_utils._plan import plan_fleet  # noqa: PLC0415 - needs netaddr
+
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        plans, findings = plan_fleet(self._hosts(task_vars or {}), need_secrets=args["need_secrets"])
+        if mistakes := report_lines(findings.problems):
+            count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
+            return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}
+        for warning in report_lines(findings.warnings):
+            Display().warning(warning)
+        save_plans(plans)
+        if not args["review_dir"]:
+            return {"changed": False}
+
+        controller, folder = Host(check_mode=bool(self._task.check_mode)), Path(args["review_dir"]).resolve()
+        try:
+            write_review(controller, Account("", os.geteuid(), os.getegid(), ""), folder, plans)
+        except (OSError, ValueError) as error:
+            raise AnsibleActionFail(f"Cannot write the plan to {folder}: {error}. Set plan_dir to another.") from error
+        diff = {"diff": [change.as_diff() for change in controller.changes]} if self._task.diff else {}
+        return {"changed": bool(controller.changes), "review_dir": str(folder), **diff}

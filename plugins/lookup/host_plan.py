@@ -1,0 +1,63 @@
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: host_plan
+short_description: This host's part of the fleet's plan
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - For this collection's playbooks. The layout of what it returns is internal, and may change.
+  - It fails unless M(clawfleet.sandbox.fleet_plan) has run.
+options:
+  _terms:
+    description:
+      - V(plan) is the plan as it was made.
+      - V(ssh), V(bridges) and V(accounts) are lists for the roles, filled in with what hosts have reported in this run.
+      - V(summary) is what the operator is told at the end.
+    type: list
+    elements: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Show this host's settings
+  ansible.builtin.debug:
+    msg: "{{ lookup('clawfleet.sandbox.host_plan', 'plan')['settings'] }}"
+"""
+
+RETURN = r"""
+_raw:
+  description: One value for each term.
+  type: list
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils import _discovered
+from ..plugin_utils._plan_store import load_plan
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: Any = None, **_options: Any) -> list[Any]:
+        host = str(variables["inventory_hostname"])
+        variables_of = functools.cache(lambda name: variables["hostvars"].raw_get(name))
+
+        def reports(name: str, registered: str) -> dict[str, Any]:
+            result = variables_of(name).get(registered) or {}
+            return {} if result.get("failed") or result.get("skipped") or result.get("unreachable") else result
+
+        parts: dict[str, Callable[..., Any]] = {
+            "plan": lambda plan, *_: plan,
+            "ssh": _discovered.ssh,
+            # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
+            "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),
+            "accounts": _discovered.accounts,
+            "summary": _discovered.summary,
+        }
+        return [parts[term](load_plan(host), host, reports) for term in terms]

@@ -1,0 +1,110 @@
+"""One entry of openclaw_agents."""
+
+from __future__ import annotations
+
+import posixpath
+from typing import Any
+
+from ..module_utils._names import HOST_ADDRESS, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
+from . import _readers as r
+from ._problems import Place
+
+MODEL = Form(r"[\w.-]+/[\w./:@+-]+", "provider/model, such as anthropic/claude-sonnet-4-6")
+TOOL = Form(r"[\w*][\w.:*-]{0,127}", "a tool's or a tool group's name")
+MOUNT = Form(r"/[\w./@+-]*:/[\w./@+-]*(:r[ow])?", "/host/folder:/sandbox/folder, with :rw to allow writing")
+INSTALL_ADVICE = "Sandboxes run as the gateway's user. To install things, list them in sandbox.packages."
+
+public_key = r.formed(PUBLIC_KEY, lambda line: " ".join(line.split()[:2]))
+path = r.formed(PATH, lambda found: found.rstrip("/"))
+port = r.number(1, 65535)
+
+
+def model(value: Any, place: Place) -> dict[str, Any] | None:
+    fields: r.Fields = {"primary": (r.formed(MODEL), None), "fallbacks": (r.list_of(r.formed(MODEL)), [])}
+    if isinstance(value, dict):
+        found: dict[str, Any] | None = r.record(fields, required=("primary",))(value, place)
+        return found
+    primary = r.formed(MODEL)(value, place)
+    return {"primary": primary, "fallbacks": []} if primary else None
+
+
+def mount(value: Any, place: Place) -> str | None:
+    found = r.formed(MOUNT)(value, place)
+    if not found:
+        return None
+    source, target, *mode = found.split(":")
+    return ":".join([normal_path(source), normal_path(target), *(mode or ["ro"])])
+
+
+def normal_path(found: str) -> str:
+    return posixpath.normpath("/" + found.lstrip("/"))
+
+
+SANDBOX: r.Fields = {
+    "mode": (r.choice("all", "non-main", "off"), "all"),
+    "scope": (r.choice("agent", "session", "shared"), "agent"),
+    # Left out, it follows from the scope.
+    "workspace_access": (r.choice("rw", "ro", "none"), None),
+    "memory": (r.mebibytes, 1024),
+    "cpus": (r.number(0.01, 1024, whole=False), 1),
+    "pids": (r.number(16, 1_000_000), 512),
+    "packages": (r.list_of(r.formed(PACKAGE)), []),
+    "mounts": (r.list_of(mount), []),
+    "egress": (r.list_of(r.text), []),
+}
+_SANDBOX_HINTS = {
+    "user": INSTALL_ADVICE,
+    "docker": "Its keys go one level up here: memory, cpus, pids, packages, mounts.",
+    "binds": "Did you mean mounts?",
+    "image": "The image is derived. To add to it, list Debian packages in sandbox.packages.",
+    "network": "Each agent gets a network of its own. To let it reach a VPS, set vps.",
+}
+
+
+def sandbox(value: Any, place: Place) -> dict[str, Any] | None:
+    if not isinstance(value, dict | list):
+        value = {"mode": "off" if r.boolean(value, place) is False else "all"}
+    found: dict[str, Any] | None = r.record(SANDBOX, hints=_SANDBOX_HINTS)(value, place)
+    if found:
+        found["workspace_access"] = found["workspace_access"] or ("none" if found["scope"] == "shared" else "rw")
+        found["egress"] = [entry for entry in found["egress"] if entry != "none"]
+    return found
+
+
+_FOREIGN_VPS: r.Fields = {
+    "address": (r.formed(HOST_ADDRESS), None),
+    "port": (port, 22022),
+    "user": (r.formed(USER_NAME), None),
+    "host_key": (public_key, None),
+    "workspace": (path, "/workspace"),
+}
+
+
+def vps(value: Any, place: Place) -> Any:
+    if isinstance(value, dict):
+        return r.record(_FOREIGN_VPS, required=("address", "user", "host_key"))(value, place)
+    return None if value is False else r.text(value, place)
+
+
+_TOOL_LIST = (r.list_of(r.formed(TOOL)), None)
+_TOOLS: r.Fields = {
+    "profile": (r.choice("minimal", "coding", "messaging", "full"), None),
+    "allow": _TOOL_LIST,
+    "also_allow": _TOOL_LIST,
+    "deny": _TOOL_LIST,
+}
+AGENT: r.Fields = {
+    "sandbox": (sandbox, {**r.defaults(SANDBOX), "workspace_access": "rw"}),
+    "model": (model, None),
+    "identity": (r.record(dict.fromkeys(("name", "emoji", "theme", "avatar"), (r.text, None))), {}),
+    "soul": (r.text, None),
+    "workspace": (path, None),
+    "tools": (r.record(_TOOLS, hints={"elevated": "Elevated exec would leave the sandbox, and is off."}), {}),
+    "vps": (vps, None),
+    "gateway_bridge": (r.boolean, False),
+    # Names in any script may hold spaces, so a lone string is one name, or several with commas.
+    "talks_to": (lambda value, place: r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place), []),
+    "discord": (r.record({"token": (r.secret, None), "guilds": (r.list_of(r.text), [])}), None),
+    "config": (r.any_mapping, {}),
+}
+agent = r.record(AGENT)

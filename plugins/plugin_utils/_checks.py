@@ -1,0 +1,151 @@
+"""Mistakes that show only when values are seen together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import netaddr
+
+from ..module_utils._mounts import system_folder_reason
+from ..module_utils._network import TAILNET_RANGE
+from ..module_utils._subnets import DEFAULT_POOL, PREFIX_LENGTH
+from ._agent_schema import SANDBOX
+from ._model import VPS_GROUP, Agent, Fleet, Member, account_name, agent_id
+from ._problems import Place, suggestion
+
+_PRIVATE_RANGES = netaddr.IPSet(["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"])
+_RESERVED_RANGES = {"172.17.0.0/16": "Docker's default bridge", TAILNET_RANGE: "the tailnet"}
+_NOT_BUILT = "is checked, but this release does not build it, so that path stays closed"
+
+
+def _check_workspace(gateway: Member, agent: Agent) -> None:
+    if reason := gateway.exposure(agent, agent.workspace):
+        agent.place.at("workspace").refuse(f"cannot be {agent.workspace}: {reason}", "Choose a folder of its own.")
+    for other in gateway.agents:
+        if other.workspace == agent.workspace and agent.sandbox["mode"] == "all" != other.sandbox["mode"]:
+            agent.place.at("workspace").refuse(
+                f"is also that of {other.name}, which runs outside a sandbox and would obey what is written there",
+                "Choose a folder of its own.",
+            )
+
+
+def _check_sandbox(gateway: Member, agent: Agent) -> None:
+    place, sandbox = agent.place.at("sandbox"), agent.sandbox
+    if not agent.has_own_sandbox:
+        why = "scope: shared" if agent.has_sandbox else "no sandbox"
+        own = [place.at(key) for key in ("memory", "cpus", "pids", "packages", "mounts", "egress") if sandbox[key] != SANDBOX[key][1]]
+        own += [agent.place.at(key) for key in ("vps", "gateway_bridge") if getattr(agent, key)]
+        # With mode: off, limits that are left over from before do no harm.
+        for spot in own if agent.has_sandbox else [spot for spot in own if len(spot.path) == len(place.path)]:
+            spot.refuse(f"needs a sandbox of the agent's own, and it has {why}", "Remove it, or give the agent one.")
+    sharers = [other for other in gateway.agents if other.has_sandbox and not other.has_own_sandbox]
+    if agent in sharers[1:]:
+        access = {sharers[0].sandbox["workspace_access"], sandbox["workspace_access"]}
+        if access != {"none"} and (len(access) > 1 or agent.workspace != sharers[0].workspace):
+            place.at("workspace_access").refuse(
+                f"differs from what {sharers[0].name} mounts, and with scope: shared they have one container",
+                "Give both workspace_access: none, or the same workspace and access.",
+            )
+    if sandbox["mode"] == "non-main":
+        place.at("mode").warn("is non-main, so its main session runs on the host", "Count this agent as unsandboxed.")
+    if agent.tools.get("allow") is not None and agent.tools.get("also_allow"):
+        agent.place.at("tools", "also_allow").refuse("cannot go with allow", "Put those tools in allow.")
+    if agent.tools.get("allow") == []:
+        agent.place.at("tools", "allow").refuse("is empty, which to OpenClaw means every tool", 'Use deny: ["*"].')
+
+
+def _check_references(fleet: Fleet, gateway: Member, agent: Agent) -> None:
+    if isinstance(agent.vps, str) and not (agent.vps in fleet and fleet[agent.vps].is_vps):
+        known = [member.name for member in fleet.values() if member.is_vps]
+        fix = suggestion(agent.vps, known, f"Add that host to the group {VPS_GROUP}.")
+        agent.place.at("vps").refuse(f"{agent.vps!r} is no host of {VPS_GROUP}", fix)
+    for index, target in enumerate(agent.talks_to):
+        name, _, host = target.partition("@")
+        place, other = agent.place.at("talks_to", index), fleet.get(host or gateway.name)
+        if not (other and other.is_gateway):
+            known = [member.name for member in fleet.values() if member.is_gateway]
+            place.refuse(f"{host!r} is no gateway", suggestion(host, known))
+        elif agent_id(name) not in {found.id for found in other.agents}:
+            place.refuse(f"{other.name} has no agent {name!r}", suggestion(name, [found.name for found in other.agents]))
+    guilds = gateway.settings["discord_guilds"]
+    for index, guild in enumerate(agent.discord["guilds"] if agent.discord else []):
+        if guild not in guilds:
+            fix = suggestion(guild, guilds, "Add it to discord_guilds.")
+            agent.place.at("discord", "guilds", index).refuse(f"{guild!r} is not in discord_guilds", fix)
+    for keys, value in ((["talks_to"], agent.talks_to), (["discord"], agent.discord), (["sandbox", "egress"], agent.sandbox["egress"])):
+        if value:
+            agent.place.at(*keys).warn(_NOT_BUILT, "It can stay.")
+
+
+def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
+    place, fix = gateway.place.at("docker_network_pool"), f"Use a private range of its own, such as {DEFAULT_POOL}."
+    try:
+        pool = netaddr.IPNetwork(gateway.settings["docker_network_pool"], version=4).cidr
+    except (netaddr.AddrFormatError, ValueError):
+        place.refuse("is not an IPv4 range", fix)
+        return
+    as_set = netaddr.IPSet([pool])
+    clashes = [f"{owner} ({span})" for span, owner in _RESERVED_RANGES.items() if as_set & netaddr.IPSet([span])]
+    clashes += [f"the address of a host in the fleet ({found.ip})" for found in (as_set & addresses).iter_cidrs()[:1]]
+    needed = sum(agent.has_own_sandbox for agent in gateway.agents)
+    if clashes:
+        place.refuse(f"{pool} clashes with {' and '.join(clashes)}", "Choose another private range.")
+    elif not as_set.issubset(_PRIVATE_RANGES):
+        place.refuse(f"{pool} is not private", fix)
+    elif pool.size >> (32 - PREFIX_LENGTH) < needed:
+        place.refuse(f"{pool} has no room for {needed} networks of /{PREFIX_LENGTH}", "Use a shorter prefix.")
+
+
+def _check_ports(member: Member) -> None:
+    taken = {22: "SSH"}
+    if str(ssh_port := member.settings["ansible_port"]).isdecimal():
+        taken[int(ssh_port)] = "ansible_port"
+    # Bridges and the agents' sshd have addresses of their own, so they may share a number.
+    for name in ("openclaw_port", "socat_bridges_vps_port", "shared_vps_port"):
+        if (port := member.settings.get(name)) in taken:
+            member.place.at(name).refuse(f"{port} clashes with {taken[port]}", "Choose another port.")
+        elif port and name == "openclaw_port":
+            taken[port] = name
+
+
+def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> None:
+    if gateway.settings["openclaw_user"] == "root":
+        gateway.place.at("openclaw_user").refuse("cannot be root", "Name a user of the gateway's own.")
+    _check_pool(gateway, addresses)
+    names: dict[str, str] = {}
+    for agent in gateway.agents:
+        if not agent.name.strip() or not agent.name.isprintable() or {"@", ","} & set(agent.name):
+            agent.place.refuse("its name is blank, or holds @, a comma or a control character", "Rename it.")
+        if (first := names.setdefault(agent.id, agent.name)) != agent.name:
+            agent.place.refuse(f"gets the same OpenClaw id as {first}: {agent.id}", "Rename one.")
+        _check_workspace(gateway, agent)
+        _check_sandbox(gateway, agent)
+        _check_references(fleet, gateway, agent)
+
+
+def _accounts(fleet: Fleet) -> Iterator[tuple[str, str, Place]]:
+    for member in fleet.values():
+        name = member.settings["fleet_name"]
+        for agent in member.agents:
+            if isinstance(agent.vps, str):
+                yield agent.vps, account_name(name, member.name, agent.id), agent.place
+        for guest in member.settings.get("shared_vps_guests", {}):
+            yield member.name, account_name(name, "guest", guest), member.place.at("shared_vps_guests", guest)
+
+
+def check_fleet(fleet: Fleet) -> None:
+    hosts = [str(member.settings["ansible_host"] or member.name) for member in fleet.values()]
+    addresses = netaddr.IPSet(host for host in hosts if host.isascii() and netaddr.valid_ipv4(host, netaddr.INET_PTON))
+    first = next(iter(fleet.values()))
+    for member in fleet.values():
+        if member.settings["fleet_name"] != first.settings["fleet_name"]:
+            member.place.at("fleet_name").refuse(f"differs from {first.name}'s", "Set it once, in group_vars/all.")
+        _check_ports(member)
+        if member.is_gateway:
+            _check_gateway(fleet, member, addresses)
+        if member.is_vps and (reason := system_folder_reason(member.settings["shared_vps_workspace"])):
+            member.place.at("shared_vps_workspace").refuse(f"cannot be shared: {reason}", "Choose a folder of its own.")
+    owners: dict[tuple[str, str], Place] = {}
+    for vps, account, place in _accounts(fleet):
+        if (owner := owners.setdefault((vps, account), place)) is not place:
+            place.refuse(f"gets the same account on {vps} as {owner.variable} of {owner.host}: {account}", "Rename one.")

@@ -1,0 +1,124 @@
+"""A gateway's whole openclaw.json, and the checks that hold whatever raw config went into it."""
+
+from __future__ import annotations
+
+import json
+from functools import reduce
+from typing import Any
+
+from ..module_utils._agent_entries import merge_patch
+from ..module_utils._config_diff import is_secret_key
+from ..module_utils._names import FINGERPRINT_VARIABLE, digest
+from . import _derived_config as derived
+from ._agent_schema import INSTALL_ADVICE, normal_path
+from ._model import Agent, Data, Member
+from ._problems import Place, suggestion
+from ._raw_config import RawReader, is_secret_marker, refuse_literal_secret, secret_name
+
+
+def dig(data: Any, *keys: str) -> Data:
+    """The mapping at these keys; empty if raw config has put something else there."""
+    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
+    return found if isinstance(found, dict) else {}
+
+
+def lone_gateway_config(settings: Data, place: Place) -> Data:
+    """For the openclaw role used alone, where any agents come from raw config."""
+    keys = derived.gateway_keys(settings)
+    raw = RawReader(settings).read(settings["openclaw_config"], keys, place.at("openclaw_config"))
+    config: Data = reduce(merge_patch, [derived.suggested([]), keys, raw])
+    return config
+
+
+def effective_sandbox(config: Data, agent: Agent) -> Data:
+    """An agent's sandbox settings as OpenClaw resolves them."""
+    general, own = dig(config, "agents", "defaults", "sandbox"), dig(config, "agents", "entries", agent.id, "sandbox")
+    if own.get("scope") == "shared":
+        own = {**own, "docker": {}}
+    sandbox: Data = merge_patch(general, own)
+    lists = [dig(level, "docker").get("binds") for level in (general, own)]
+    sandbox["docker"] = {**dig(sandbox, "docker"), "binds": [b for found in lists if isinstance(found, list) for b in found]}
+    return sandbox
+
+
+def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
+    docker = sandbox["docker"]
+    if str(docker.get("user")).partition(":")[0] in ("0", "root") and sandbox.get("workspaceAccess") == "rw":
+        agent.place.at("config", "sandbox", "docker", "user").refuse(
+            "is root, whose files in the workspace the gateway could not read", INSTALL_ADVICE
+        )
+    for bind in map(str, docker["binds"]):
+        source, _, rest = bind.partition(":")
+        target = normal_path(rest.partition(":")[0])
+        reason = None if bind == derived.key_mount(agent) else gateway.exposure(agent, normal_path(source))
+        if not reason and (target == "/" or target.split("/")[1] in ("workspace", "agent")):
+            reason = f"OpenClaw keeps {target} for itself"
+        if reason:
+            keys = ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
+            agent.place.at(*keys).refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
+    if (agent.vps or agent.gateway_bridge) and sandbox.get("backend", "docker") != "docker":
+        agent.place.at("config", "sandbox", "backend").refuse("has no bridges", "Remove it, or vps and gateway_bridge.")
+
+
+def _check_final(gateway: Member, config: Data) -> None:
+    place = gateway.place.at("openclaw_config")
+    ids, bindings = [agent.id for agent in gateway.agents], config.get("bindings")
+    for index, binding in enumerate(bindings if isinstance(bindings, list) else []):
+        if (target := str(dig(binding).get("agentId"))).lower() not in ids:
+            place.at("bindings", index).refuse(
+                f"names the agent {target!r}, which this gateway does not have",
+                f"Remove the binding, or name another agent. {suggestion(target, ids, '')}".strip(),
+            )
+    for agent in gateway.agents:
+        if agent.has_sandbox:
+            _check_sandbox(gateway, agent, effective_sandbox(config, agent))
+        if agent.gateway_bridge and dig(config, "gateway", "auth").get("mode") not in ("token", "password"):
+            agent.place.at("gateway_bridge").refuse("needs the gateway's auth", "Leave gateway.auth.mode at token.")
+
+
+def _stamp(gateway: Member, config: Data) -> Data:
+    """Put a digest of each sandbox's settings into its environment, where a running container shows it."""
+    stamped = config
+    for agent in gateway.agents:
+        if agent.has_sandbox:
+            sandbox = {**effective_sandbox(config, agent), "mode": None}
+            workspace = None if sandbox.get("workspaceAccess") == "none" else agent.workspace
+            env = {FINGERPRINT_VARIABLE: digest(json.dumps([sandbox, workspace], sort_keys=True), 16)}
+            patch = {"sandbox": {"docker": {"env": env}}}
+            stamped = merge_patch(stamped, {"agents": {"entries": {agent.id: patch}} if agent.has_own_sandbox else {"defaults": patch}})
+    return stamped
+
+
+def gateway_config(gateway: Member) -> Data:
+    reader, place = RawReader(gateway.settings), gateway.place.at("openclaw_config")
+    keys = merge_patch(derived.gateway_keys(gateway.settings), derived.agent_keys(gateway))
+    general = gateway.settings["openclaw_config"]
+    for roster in dig(general, "agents").keys() & {"entries", "list"}:
+        place.at("agents", roster).refuse("would make agents that nothing contains", "Use openclaw_agents.NAME.config.")
+        general = merge_patch(general, {"agents": {roster: None}})
+    entries = {
+        agent.id: reader.read(
+            agent.config, keys["agents"]["entries"][agent.id], agent.place.at("config"), ("agents", "entries", agent.id)
+        )
+        for agent in gateway.agents
+    }
+    layers = [derived.suggested(gateway.agents), keys, reader.read(general, keys, place)]
+    config: Data = reduce(merge_patch, [*layers, {"agents": {"entries": entries}} if entries else {}])
+    _check_final(gateway, config)
+    return _stamp(gateway, config)
+
+
+def environment(settings: Data, host: Place) -> Data:
+    """Text, or {"secret": name} for the module to fill in."""
+    found: Data = {}
+    place = host.at("openclaw_environment")
+    for name, value in settings["openclaw_environment"].items():
+        if is_secret_marker(value):
+            found[name] = {"secret": secret_name(value, place.at(name), settings)}
+        elif isinstance(value, dict | list):
+            place.at(name).refuse("must be text", "Put it in quotes.")
+        elif is_secret_key(name):
+            refuse_literal_secret(place.at(name))
+        else:
+            found[name] = str(value).lower() if isinstance(value, bool) else str(value)
+    return found

@@ -1,0 +1,124 @@
+"""The part of openclaw.json that follows from the inventory."""
+
+from __future__ import annotations
+
+from ..module_utils._gateway_unit import GATEWAY_TOKEN, secrets_path
+from ..module_utils._image_recipe import Recipe
+from ..module_utils._names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
+from ._agent_schema import SANDBOX
+from ._credentials import PROVIDER, provider_secret, reference
+from ._model import Agent, Data, Member
+from ._readers import defaults
+
+
+def _given(**values: object) -> Data:
+    return {key: value for key, value in values.items() if value not in (None, {}, [])}
+
+
+def suggested(agents: list[Agent]) -> Data:
+    """Defaults that raw config may change freely. They stop traffic and spending that nobody asked for."""
+    ids = [agent.id for agent in agents]
+    owner = {"agentId": "main" if "main" in ids else ids[0]} if ids else {}
+    return {
+        "update": {"checkOnStart": False},
+        "discovery": {"mdns": {"mode": "off"}},
+        "models": {"catalogRefresh": {"enabled": False}},
+        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
+        "plugins": {
+            "entries": {
+                "memory-core": {"config": {"dreaming": {"enabled": False}}},
+                # An openai/ model would otherwise make OpenClaw install this plugin, unpinned, from the internet.
+                "codex": {"enabled": False},
+            }
+        },
+    }
+
+
+def gateway_keys(settings: Data) -> Data:
+    providers = {
+        name: _given(
+            apiKey=reference(provider_secret(name)) if provider["api_key"] else None,
+            baseUrl=provider["base_url"],
+            api=provider["api"] or ("openai-completions" if provider["base_url"] and provider["models"] else None),
+            models=provider["models"],
+        )
+        for name, provider in settings["openclaw_providers"].items()
+    }
+    return {
+        "gateway": {
+            "mode": "local",
+            "port": settings["openclaw_port"],
+            "bind": "loopback",
+            "auth": {"mode": "token", "token": reference(GATEWAY_TOKEN)},
+            "reload": {"mode": "hybrid"},
+        },
+        "secrets": {
+            "providers": {PROVIDER: {"source": "file", "mode": "json", "path": secrets_path(settings["openclaw_home"])}}
+        },
+        "tools": {
+            "agentToAgent": {"enabled": False},
+            "sessions": {"visibility": "agent"},
+            "elevated": {"enabled": False},
+        },
+        "models": _given(providers=_given(**providers)),
+        "agents": {"defaults": _given(model=settings["openclaw_model"])},
+    }
+
+
+def _docker(gateway: Member, sandbox: Data, network: str) -> Data:
+    return {
+        "image": Recipe.from_settings(gateway.settings, sandbox["packages"]).tag,
+        "containerPrefix": CONTAINER_PREFIX,
+        "network": network,
+        # Older engines pass an internal network's DNS queries on to the host's resolver, which is a way out.
+        "dns": ["127.0.0.1"],
+        "readOnlyRoot": True,
+        "capDrop": ["ALL"],
+        "memory": f"{sandbox['memory']}m",
+        "memorySwap": f"{sandbox['memory']}m",
+        "cpus": sandbox["cpus"],
+        "pidsLimit": sandbox["pids"],
+    }
+
+
+def key_mount(agent: Agent) -> str:
+    return f"{SSH_DIR}/{agent.id}:{SSH_MOUNT}:ro"
+
+
+def _sandbox(gateway: Member, agent: Agent) -> Data:
+    if not agent.has_sandbox:
+        return {"mode": "off"}
+    sandbox = agent.sandbox
+    keys = {"mode": sandbox["mode"], "scope": sandbox["scope"], "workspaceAccess": sandbox["workspace_access"]}
+    if agent.has_own_sandbox:
+        keys["docker"] = _docker(gateway, sandbox, network_name(agent.id))
+        if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
+            keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
+    return keys
+
+
+def _entry(gateway: Member, agent: Agent) -> Data:
+    tools = agent.tools
+    # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
+    granted = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
+    return _given(
+        workspace=agent.workspace,
+        model=agent.model,
+        identity=_given(**{**agent.identity, "name": agent.identity.get("name") or (agent.name if agent.name != agent.id else None)}),
+        sandbox=_sandbox(gateway, agent),
+        tools=_given(
+            profile=tools.get("profile"),
+            allow=tools.get("allow"),
+            alsoAllow=tools.get("also_allow"),
+            deny=tools.get("deny"),
+            sandbox={"tools": {"alsoAllow": granted}} if granted and agent.has_sandbox else None,
+        ),
+    )
+
+
+def agent_keys(gateway: Member) -> Data:
+    # These defaults are also the sandbox that agents with scope: shared get.
+    sandbox = {"mode": "all", "sessionToolsVisibility": "spawned", "docker": _docker(gateway, defaults(SANDBOX), "none")}
+    entries = {agent.id: _entry(gateway, agent) for agent in gateway.agents}
+    roster = {"ownership": "explicit", "entries": entries} if entries else {}
+    return {"agents": {"defaults": {"sandbox": sandbox}, **roster}}

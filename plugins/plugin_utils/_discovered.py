@@ -1,0 +1,87 @@
+"""A host's plan, filled in with what hosts reported in this run. Silence means: keep what is there."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+Data = dict[str, Any]
+# The result that a host has registered under a name; empty if it has not, or if that task failed.
+Reports = Callable[[str, str], Data]
+
+
+def ssh(plan: Data, host: str, reports: Reports) -> list[Data]:
+    networks = reports(host, "docker_networks_result").get("networks", {})
+    items = []
+    for planned in plan["gateway"]["ssh"]:
+        item = {**planned, "bridge_address": networks.get(planned["name"], {}).get("address")}
+        if vps := item.pop("vps_host", None):
+            sshd = reports(vps, "shared_vps_sshd_result")
+            item |= {key: sshd.get(key) for key in ("address", "port", "host_key")}
+        items.append(item)
+    return items
+
+
+def bridges(plan: Data, host: str, reports: Reports, *, placeholder: bool = False) -> list[Data]:
+    """A bridge to a VPS whose address has never been known waits for a later run."""
+    known = reports(host, "openclaw_agents_ssh_result").get("agents", {})
+    items = []
+    for planned in plan["gateway"]["bridges"]:
+        item = dict(planned)
+        vps = known.get(item.pop("agent"), {})
+        if "target_host" not in item:
+            item["target_host"] = vps.get("address") or ("vps.invalid" if placeholder else None)
+            item["target_port"] = vps.get("port") or item["port"]
+        if item["target_host"]:
+            items.append(item)
+    return items
+
+
+def accounts(plan: Data, _host: str, reports: Reports) -> list[Data]:
+    items = []
+    for planned in plan["vps"]["accounts"]:
+        key, source = planned.get("public_key"), planned.get("source")
+        if gateway := planned.get("gateway"):
+            agents = reports(gateway, "openclaw_agents_ssh_result").get("agents", {})
+            source = reports(gateway, "tailscale_result").get("address")
+            # Without its address the key would be admitted from the whole tailnet.
+            key = source and agents.get(planned["agent"], {}).get("public_key")
+        items.append({"name": planned["name"], "public_key": key, "source": source})
+    return items
+
+
+def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
+    known, lines = reports(host, "openclaw_agents_ssh_result").get("agents", {}), []
+    for item in plan["gateway"]["ssh"]:
+        agent, vps = item["name"], item.get("vps_host")
+        if not vps:
+            key = known.get(agent, {}).get("public_key")
+            lines.append(f"The owner of {item['address']} must admit {agent}'s public key: {key or '(not made yet)'}")
+        elif not reports(vps, "shared_vps_accounts_result"):
+            lines.append(f"Pending: {vps} was not in this run, so any change to {agent}'s account or key waits for it.")
+    agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
+    if agents:
+        message = "Run: ssh vps ls -l /workspace" if plan["gateway"]["ssh"] else "Hello. What can you reach?"
+        command = shlex.join(["sudo", "openclaw", "agent", "--agent", agents[0], "--message", message])
+        lines.append(f"For a first turn, run this on {host}: {command}")
+    return lines
+
+
+def _vps_summary(plan: Data, host: str, reports: Reports) -> list[str]:
+    sshd, lines = reports(host, "shared_vps_sshd_result"), []
+    keyless = reports(host, "shared_vps_accounts_result").get("without_key", [])
+    for account in plan["vps"]["accounts"]:
+        if "guest" in account and sshd.get("host_key"):
+            lines.append(
+                f"For the owner of {account['guest']}: vps: {{address: {sshd['address']}, port: {sshd['port']}, "
+                f"user: {account['name']}, host_key: {sshd['host_key']}}}"
+            )
+        elif account["name"] in keyless:
+            lines.append(f"Pending: {account['name']} gets its key in a run that includes {account['gateway']}.")
+    return lines
+
+
+def summary(plan: Data, host: str, reports: Reports) -> list[str]:
+    parts = (("vps", _vps_summary), ("gateway", _gateway_summary))
+    return [line for part, describe in parts if part in plan for line in describe(plan, host, reports)]

@@ -1,0 +1,136 @@
+"""The fleet as the inventory describes it, after reading."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from ..module_utils._mounts import overlap, system_folder_reason
+from ..module_utils._names import ascii_name
+from . import _settings
+from ._gather import gather
+from ._problems import Findings, Place, nearest
+from ._readers import Fields, read
+
+Data = dict[str, Any]
+GATEWAYS_GROUP = "openclaw_gateways"
+VPS_GROUP = "shared_vps"
+_PREFIXES = tuple({name[:4] for name in _settings.ALL})
+
+
+@dataclass(frozen=True)
+class Agent:
+    name: str
+    id: str
+    place: Place
+    workspace: str
+    sandbox: Data
+    model: Data | None
+    identity: Data
+    soul: str | None
+    tools: Data
+    vps: str | Data | None
+    gateway_bridge: bool
+    talks_to: list[str]
+    discord: Data | None
+    config: Data
+
+    @property
+    def has_sandbox(self) -> bool:
+        return bool(self.sandbox["mode"] != "off")
+
+    @property
+    def has_own_sandbox(self) -> bool:
+        return self.has_sandbox and self.sandbox["scope"] != "shared"
+
+
+@dataclass(frozen=True)
+class Member:
+    """A host of the fleet. It can be a gateway and a VPS at once."""
+
+    name: str
+    place: Place
+    is_gateway: bool
+    is_vps: bool
+    settings: Data
+    agents: list[Agent]
+
+    def exposure(self, agent: Agent, folder: str) -> str | None:
+        """Why `agent` may not have this host folder in its sandbox."""
+        state = f"{self.settings['openclaw_home']}/.openclaw"
+        if overlap(folder, state):
+            return f"it would expose the gateway's config and secrets in {state}"
+        for other in self.agents:
+            if other.workspace != agent.workspace and overlap(folder, other.workspace):
+                return f"it would expose {other.name}'s workspace"
+        return system_folder_reason(folder)
+
+
+Fleet = dict[str, Member]
+
+
+@dataclass(frozen=True)
+class HostInput:
+    variables: Mapping[str, Any]
+    is_gateway: bool
+    is_vps: bool
+    render: Callable[[object], object] = lambda value: value
+
+
+def agent_id(name: str) -> str:
+    return ascii_name(name, 64)
+
+
+def account_name(fleet: str, host: str, name: str) -> str:
+    return ascii_name(f"{fleet}-{host}-{name}", 32)
+
+
+def read_settings(fields: Fields, given: HostInput, place: Place) -> Data:
+    settings = {}
+    for name, (reader, default) in fields.items():
+        value = gather(given.variables.get(name), place.at(name), given.render)
+        settings[name] = read(reader, value, place.at(name), default)
+    if "openclaw_home" in fields:
+        settings["openclaw_home"] = settings["openclaw_home"] or f"/home/{settings['openclaw_user']}"
+    return settings
+
+
+def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> None:
+    """People keep variables of their own beside ours, so only a near miss counts."""
+    for name in variables:
+        if name.startswith(_PREFIXES) and name not in _settings.ALL:
+            close = nearest(name, _settings.ALL, cutoff=0.92)
+            if close and close not in variables:
+                place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
+
+
+def read_member(name: str, given: HostInput, findings: Findings) -> Member:
+    place, earlier = Place(findings, name), len(findings.problems)
+    fields = {
+        **_settings.EVERY_HOST,
+        **(_settings.GATEWAY if given.is_gateway else {}),
+        **(_settings.VPS if given.is_vps else {}),
+    }
+    _refuse_misspelt_variables(given.variables, place)
+    settings = read_settings(fields, given, place)
+    # Another tool may supply these at run time, so a failure to render them is no mistake.
+    settings.update(
+        {key: gather(given.variables.get(key), Place(Findings(), name), given.render) for key in _settings.CONNECTION}
+    )
+    entries = settings.pop("openclaw_agents", {})
+    if entries is None and not any(found.variable == "openclaw_agents" for found in findings.problems[earlier:]):
+        place.at("openclaw_agents").refuse(
+            "is not defined, or is empty",
+            f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
+        )
+    agents = [
+        Agent(
+            name=key,
+            id=agent_id(key),
+            place=place.at("openclaw_agents", key),
+            **{**entry, "workspace": entry["workspace"] or f"{settings['openclaw_home']}/workspaces/{agent_id(key)}"},
+        )
+        for key, entry in (entries or {}).items()
+    ]
+    return Member(name, place, given.is_gateway, given.is_vps, settings, sorted(agents, key=lambda agent: agent.id))

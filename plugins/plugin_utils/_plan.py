@@ -1,0 +1,123 @@
+"""From variables to each host's plan: pure data, with names in it and no secrets or discovered addresses."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ..module_utils._names import FINGERPRINT_VARIABLE, ascii_name, interface_name
+from ..module_utils._sandbox_state import SHARED
+from . import _briefing
+from ._checks import check_fleet
+from ._config import effective_sandbox, environment, gateway_config
+from ._credentials import check_credentials
+from ._model import Agent, Data, Fleet, HostInput, Member, account_name, read_member
+from ._problems import Findings, Place
+from ._readers import mebibytes
+
+# The plan holds what follows from these, and secrets reach the roles straight from the inventory.
+_NOT_PASSED_ON = {
+    *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
+    *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
+}
+
+
+def _ssh(gateway: Member, agent: Agent) -> Data:
+    common = {"name": agent.id, "bridge_port": gateway.settings["socat_bridges_vps_port"]}
+    if isinstance(agent.vps, dict):
+        endpoint = {key: agent.vps[key] for key in ("address", "port", "host_key")}
+        return {**common, "vps": f"foreign.{agent.id}", "account": agent.vps["user"], **endpoint}
+    account = account_name(gateway.settings["fleet_name"], gateway.name, agent.id)
+    return {**common, "vps": ascii_name(str(agent.vps), 64), "vps_host": agent.vps, "account": account}
+
+
+def _bridges(gateway: Member, agent: Agent) -> list[Data]:
+    port, on = gateway.settings["openclaw_port"], {"agent": agent.id, "interface": interface_name(agent.id)}
+    to_vps = {**on, "name": f"{agent.id}-vps", "port": gateway.settings["socat_bridges_vps_port"]}
+    to_gateway = {**on, "name": f"{agent.id}-gateway", "port": port, "target_host": "127.0.0.1", "target_port": port}
+    return [*([to_vps] if agent.vps else []), *([to_gateway] if agent.gateway_bridge else [])]
+
+
+def _container(agent: Agent, config: Data) -> Data:
+    docker = effective_sandbox(config, agent)["docker"]
+    memory = mebibytes(docker["memory"], Place(Findings(), ""))
+    return {
+        "name": agent.id if agent.has_own_sandbox else SHARED,
+        "fingerprint": docker["env"][FINGERPRINT_VARIABLE],
+        "image": docker["image"],
+        "network": docker["network"],
+        "memory": memory and memory * 2**20,
+        "cpus": docker["cpus"],
+        "pids": docker["pidsLimit"],
+        "as_user": "user" not in docker,
+    }
+
+
+def _shared_folder(fleet: Fleet, agent: Agent) -> str | None:
+    if isinstance(agent.vps, dict):
+        return str(agent.vps["workspace"])
+    return str(fleet[agent.vps].settings["shared_vps_workspace"]) if agent.vps else None
+
+
+def _gateway_plan(fleet: Fleet, gateway: Member, config: Data) -> Data:
+    sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
+    bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
+    workspaces = {
+        agent.workspace: {
+            "name": agent.workspace,
+            "soul": _briefing.soul(agent),
+            "block": _briefing.block(gateway, agent, _shared_folder(fleet, agent)),
+        }
+        for agent in gateway.agents
+    }
+    return {
+        "agents": [agent.id for agent in gateway.agents],
+        "config": config,
+        "images": [{"name": agent.id, "packages": agent.sandbox["packages"]} for agent in sandboxed],
+        "networks": [{"name": agent.id} for agent in sandboxed if agent.has_own_sandbox],
+        "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
+        "bridges": bridges,
+        "openings": [{"interface": bridge["interface"], "port": bridge["port"]} for bridge in bridges],
+        "workspaces": list(workspaces.values()),
+        "sandboxes": list({found["name"]: found for found in (_container(a, config) for a in sandboxed)}.values()),
+        "cpus": max((agent.sandbox["cpus"] for agent in sandboxed), default=0),
+    }
+
+
+def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
+    accounts = defaultdict(list)
+    for member in fleet.values():
+        fleet_name = member.settings["fleet_name"]
+        for agent in member.agents:
+            if isinstance(agent.vps, str):
+                name = account_name(fleet_name, member.name, agent.id)
+                accounts[agent.vps].append({"name": name, "gateway": member.name, "agent": agent.id})
+        for guest, entry in member.settings.get("shared_vps_guests", {}).items():
+            accounts[member.name].append({"name": account_name(fleet_name, "guest", guest), "guest": guest, **entry})
+    return accounts
+
+
+def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool) -> tuple[dict[str, Data], Findings]:
+    """The plans are empty if there is any problem."""
+    findings = Findings()
+    fleet = {name: read_member(name, given, findings) for name, given in hosts}
+    check_fleet(fleet)
+    configs, environments = {}, {}
+    for name, member in fleet.items():
+        if member.is_gateway:
+            configs[name] = gateway_config(member)
+            environments[name] = environment(member.settings, member.place)
+        if need_secrets:
+            check_credentials(member, configs.get(name, {}))
+    if findings.problems:
+        return {}, findings
+
+    accounts, plans = _accounts(fleet), {}
+    for name, member in fleet.items():
+        plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
+        if member.is_gateway:
+            plan["gateway"] = {**_gateway_plan(fleet, member, configs[name]), "environment": environments[name]}
+        if member.is_vps:
+            plan["vps"] = {"accounts": accounts[name]}
+        plans[name] = plan
+    return plans, findings

@@ -1,0 +1,100 @@
+"""Raw OpenClaw config from the inventory, which may add to what we derive but not undo it unnoticed."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from ..module_utils._agent_entries import exact_ids
+from ..module_utils._config_diff import KeyPath, is_secret_key
+from ._credentials import named_secret, reference
+from ._gather import Unreadable
+from ._model import Data
+from ._problems import Place, suggestion
+
+FROM_SECRET = "from_secret"
+_ENVIRONMENT_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?")
+# Keys that we leave unset, and that would open something if they were set.
+_GUARDED = re.compile(
+    r"(.*\.)?\$include"
+    r"|gateway\.(auth|tailscale)\..*"
+    r"|(agents\.entries\.[^.]+\.)?tools\.(elevated\..*|exec\.host)"
+    r"|agents\.(defaults|entries\.[^.]+)\.("
+    r"agentDir|subagents\.allowAgents"
+    r"|sandbox\.(workspaceRoot|browser\..*|docker\.(binds|user|gpus|seccompProfile|apparmorProfile|dangerously.*)))"
+)
+
+
+def secret_name(value: Data, place: Place, settings: Data) -> str:
+    name = str(value[FROM_SECRET])
+    if name not in settings["openclaw_secrets"]:
+        fix = suggestion(name, settings["openclaw_secrets"], "Add it to openclaw_secrets.")
+        place.at(FROM_SECRET).refuse("names nothing in openclaw_secrets", fix)
+    return named_secret(name)
+
+
+def is_secret_marker(value: object) -> bool:
+    return isinstance(value, dict) and list(value) == [FROM_SECRET]
+
+
+def refuse_literal_secret(place: Place) -> None:
+    place.refuse(
+        "looks like a secret, and would be written and shown as it is",
+        f"Put the value in openclaw_secrets.NAME, and write {{{FROM_SECRET}: NAME}} here.",
+    )
+
+
+@dataclass(frozen=True)
+class RawReader:
+    settings: Data
+
+    def acknowledged(self, path: KeyPath) -> bool:
+        return ".".join(path) in self.settings["openclaw_acknowledge"]
+
+    def clean(self, value: Any, place: Place, path: KeyPath) -> Any:
+        """With references for secrets, exact IDs, and no empty keys."""
+        if is_secret_marker(value):
+            return reference(secret_name(value, place, self.settings))
+        if isinstance(value, dict):
+            cleaned = {key: self.clean(inner, place.at(key), (*path, key)) for key, inner in value.items()}
+            return {key: inner for key, inner in cleaned.items() if inner is not None}
+        if isinstance(value, list):
+            return [self.clean(inner, place.at(index), (*path, str(index))) for index, inner in enumerate(value)]
+        if isinstance(value, float) and not math.isfinite(value):
+            place.refuse("is not a number that JSON has", "Put it in quotes.")
+            return None
+        if value and isinstance(value, str) and is_secret_key(path[-1]) and not self.acknowledged(path):
+            if path[-4:-1] == ("sandbox", "docker", "env"):
+                place.refuse("looks like a secret, which the agent could read", self.how_to_insist(path))
+            elif not _ENVIRONMENT_REFERENCE.fullmatch(value):
+                refuse_literal_secret(place)
+        # YAML reads an unquoted `off` as false, and no mode in OpenClaw is a boolean.
+        if value is False and path[-1] == "mode":
+            return "off"
+        return None if isinstance(value, Unreadable) else exact_ids(value)
+
+    @staticmethod
+    def how_to_insist(path: KeyPath) -> str:
+        return f"Remove it or, if you mean it, add {'.'.join(path)} to openclaw_acknowledge."
+
+    def read(self, raw: Data, derived: Data, place: Place, path: KeyPath = ()) -> Data:
+        """Both `raw` and `derived` stand at `path` in the whole config."""
+        cleaned: Data = self.clean(raw, place, path)
+        for keys in _overrides(cleaned, derived, path):
+            spot = place.at(*keys[len(path) :])
+            if self.acknowledged(keys):
+                spot.warn("overrides a guard", "It is in openclaw_acknowledge, so it applies.")
+            else:
+                spot.refuse("would override what is derived from the inventory, or open a guard", self.how_to_insist(keys))
+        return cleaned
+
+
+def _overrides(raw: Any, derived: Any, path: KeyPath) -> Iterator[KeyPath]:
+    if isinstance(raw, dict) and (derived is None or isinstance(derived, dict)):
+        for key, inner in raw.items():
+            yield from _overrides(inner, (derived or {}).get(key), (*path, key))
+    elif raw != derived and (derived is not None or (raw is not False and _GUARDED.fullmatch(".".join(path)))):
+        yield path

@@ -1,0 +1,46 @@
+"""The plan as files for people to read."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any
+
+from ..module_utils import _fence
+from ..module_utils._files import ensure_file, json_text, read_text, remove
+from ..module_utils._host import Account, Host
+from ..module_utils._image_recipe import Recipe
+
+Data = dict[str, Any]
+# Lists what we wrote, so that a later plan removes its own leftovers and nothing else.
+MANIFEST = ".clawfleet-plan.json"
+
+
+def host_files(plan: Data) -> dict[str, str]:
+    settings, gateway = plan["settings"], dict(plan.get("gateway", {}))
+    files = {}
+    if gateway:
+        files["openclaw.json"] = json_text(gateway.pop("config"))
+        files["fence.nft"] = _fence.rules_file(settings["fleet_name"], _fence.table(gateway["openings"]))
+        blocks = {workspace["name"]: workspace["block"] for workspace in gateway.pop("workspaces")}
+        for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
+            files[f"agents/{agent}/AGENTS.md"] = blocks.get(entry["workspace"], "")
+        for image in gateway["images"]:
+            files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image["packages"]).dockerfile()
+    files["plan.json"] = json_text({**plan, "gateway": gateway} if gateway else plan)
+    return files
+
+
+def write_review(controller: Host, owner: Account, folder: Path, plans: dict[str, Data]) -> None:
+    files = {
+        f"{host.replace('/', '_')}/{name}": text for host, plan in plans.items() for name, text in host_files(plan).items()
+    }
+    for name in set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys():
+        path = (folder / name).resolve()
+        if path.is_relative_to(folder) and remove(controller, str(path)) and not controller.check_mode:
+            for parent in path.parents:
+                if parent == folder or not parent.exists() or any(parent.iterdir()):
+                    break
+                parent.rmdir()
+    for name, text in {**files, MANIFEST: json_text(sorted(files))}.items():
+        ensure_file(controller, str(folder / name), text, owner=owner)

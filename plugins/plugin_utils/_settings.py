@@ -1,0 +1,119 @@
+"""Every inventory variable, with its reader and its default."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..module_utils import _names as names
+from ..module_utils._host import HostError
+from ..module_utils._image_recipe import DEFAULT_BASE, DEFAULT_SUITE
+from ..module_utils._subnets import DEFAULT_POOL
+from ..module_utils._ufw_policy import parse_service
+from . import _readers as r
+from ._agent_schema import agent, model, path, port, public_key
+from ._problems import Place
+
+MAX_AGENTS = 200
+SUPPORTED_VERSIONS = ("2026.9.6",)
+_DISCORD_ID = r.formed(names.Form(r"\d{17,20}", "a Discord ID of 17 to 20 digits"))
+_url = r.formed(names.URL, lambda found: found.rstrip("/"))
+_high_port = r.number(1024, 65535)
+
+
+def _service(value: Any, place: Place) -> str | None:
+    try:
+        parse_service(value)
+    except HostError:
+        place.refuse("is not a port", "Write it like 443/tcp, 53/udp or 60000:61000/udp.")
+        return None
+    return str(value)
+
+
+def _tag(found: str) -> str:
+    return found if found.startswith("tag:") else f"tag:{found}"
+
+
+def _guest(value: Any, place: Place) -> Any:
+    fields: r.Fields = {"public_key": (public_key, None), "source": (r.formed(names.HOST_ADDRESS), None)}
+    return r.record(fields, required=("public_key",))({"public_key": value} if isinstance(value, str) else value, place)
+
+
+def _provider_model(value: Any, place: Place) -> Any:
+    if isinstance(value, dict):
+        return {"name": value.get("id"), **value}
+    name = r.text(value, place)
+    return name and {"id": name, "name": name}
+
+
+_PROVIDER: r.Fields = {
+    "api_key": (r.secret, None),
+    "base_url": (_url, None),
+    "api": (r.text, None),
+    "models": (r.list_of(_provider_model), None),
+}
+_GUILD: r.Fields = {"id": (_DISCORD_ID, None), "users": (r.list_of(_DISCORD_ID), []), "shared": (r.boolean, False)}
+
+EVERY_HOST: r.Fields = {
+    "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
+    "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
+    "tailscale_auth_key": (r.secret, None),
+    "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
+    "tailscale_login_server": (_url, None),
+    "tailscale_hostname": (r.formed(names.HOST_ADDRESS), None),
+    "tailscale_ssh": (r.boolean, None),
+    "tailscale_accept_dns": (r.boolean, None),
+    "tailscale_timeout": (r.number(1, 3600), 60),
+    "tailscale_apt_url": (_url, "https://pkgs.tailscale.com/stable"),
+    "tailscale_apt_key_fingerprint": (
+        r.formed(names.KEY_FINGERPRINT, lambda found: found.replace(" ", "")),
+        "2596A99EAAB33821893C0A79458CA832957F5868",
+    ),
+    "ufw_allow": (r.list_of(_service), []),
+    "ufw_cut_off": (r.list_of(_service), []),
+    "ufw_ssh_from": (r.choice("anywhere", "tailnet"), "anywhere"),
+}
+
+# What the gateway's config follows from, agents aside.
+OPENCLAW: r.Fields = {
+    "openclaw_user": (r.formed(names.USER_NAME), "openclaw"),
+    "openclaw_home": (path, None),
+    "openclaw_port": (_high_port, 18789),
+    "openclaw_model": (model, None),
+    "openclaw_providers": (r.mapping_of(r.record(_PROVIDER), names=names.LABEL, empty={}), {}),
+    "openclaw_secrets": (r.mapping_of(r.secret, names=names.LABEL, empty=False), {}),
+    "openclaw_config": (r.any_mapping, {}),
+    "openclaw_environment": (r.mapping_of(r.anything, names=names.VARIABLE), {}),
+    "openclaw_acknowledge": (r.list_of(r.text), []),
+}
+
+GATEWAY: r.Fields = {
+    **OPENCLAW,
+    "openclaw_agents": (r.mapping_of(agent, limit=MAX_AGENTS, empty={}), None),
+    "openclaw_gateway_token": (r.secret, None),
+    "openclaw_uid": (r.number(1, 2**31 - 1), None),
+    "openclaw_version": (r.choice(*SUPPORTED_VERSIONS), SUPPORTED_VERSIONS[-1]),
+    "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
+    "openclaw_node_url": (_url, "https://nodejs.org/dist"),
+    "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
+    "openclaw_npm_registry": (_url, None),
+    "openclaw_adopt": (r.boolean, False),
+    "openclaw_timeout": (r.number(10, 3600), 180),
+    "openclaw_minimum_memory_mb": (r.number(0, 2**22), 1800),
+    "docker_network_pool": (r.text, DEFAULT_POOL),
+    "sandbox_image_base": (r.formed(names.IMAGE), DEFAULT_BASE),
+    "sandbox_image_bootstrap": (r.boolean, False),
+    "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
+    "sandbox_image_apt_mirror": (_url, None),
+    "socat_bridges_vps_port": (_high_port, 22022),
+    "discord_guilds": (r.mapping_of(r.record(_GUILD, required=("id",)), empty={}), {}),
+}
+
+VPS: r.Fields = {
+    "shared_vps_port": (port, 22022),
+    "shared_vps_workspace": (path, "/workspace"),
+    "shared_vps_guests": (r.mapping_of(_guest, empty={}), {}),
+}
+
+ALL: r.Fields = {**EVERY_HOST, **GATEWAY, **VPS}
+# Read only to find clashes.
+CONNECTION = ("ansible_host", "ansible_port")
