@@ -1,9 +1,10 @@
 """The lab's own Docker engine, which runs the hosts."""
 
 import json
+import uuid
 from pathlib import Path
 
-from lab import rootfs
+from lab import network, rootfs
 from lab.daemon import Daemon
 from lab.settings import NAME, STATE
 from lab.util import call, succeeds, write
@@ -46,3 +47,13 @@ def image(suite: str) -> str:
 def state_of(container: str) -> str:
     """Docker's word for it, such as "running" or "exited"; empty if there is no such container."""
     return docker("ps", "--all", f"--filter=name=^{container}$", "--format={{.State}}").strip()
+
+
+def discard(container: str) -> None:
+    """Kill it and free its name. Its files go in the background: a provisioned host has very many."""
+    if state_of(container) == "running":
+        docker("kill", container)
+    retired = f"retired-{uuid.uuid4().hex}"
+    docker("rename", container, retired)
+    remove = (*network.ENTER, *CLIENT, "rm", "--force", "--volumes", retired)
+    call("sh", "-c", 'setsid "$@" >/dev/null 2>&1 &', "sh", *remove)

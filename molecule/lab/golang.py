@@ -14,6 +14,7 @@ from lab.util import call
 TAILSCALE_VERSION = "1.102.5"  # also in control/go.mod
 BIN = CACHE / "bin"
 _OLDEST_GO = (1, 26, 6)
+_CONDA_GO = "go-nocgo 1.26.*"
 # Leaves out all that calls home or probes a cloud. Both builds use it, so they share compiled packages.
 _OMITTED = ("logtail", "portmapper", "captiveportal", "cloud", "clientupdate", "aws", "kube", "systray", "webclient")
 _FLAGS = ("-trimpath", "-tags", ",".join(f"ts_omit_{feature}" for feature in _OMITTED))
@@ -31,15 +32,15 @@ def tailscale_source() -> Path:
 
 
 def _go(*arguments: str, cwd: Path = CACHE) -> str:
-    return call(_compiler(), *arguments, cwd=cwd, env={"CGO_ENABLED": "0", "GOBIN": str(BIN)})
+    return call(*_compiler(), *arguments, cwd=cwd, env={"CGO_ENABLED": "0", "GOBIN": str(BIN)})
 
 
 @cache
-def _compiler() -> Path:
-    if found := shutil.which("go"):
-        version = re.findall(r"\d+", call(found, "env", "GOVERSION", cwd=CACHE))
+def _compiler() -> tuple[str, ...]:
+    if shutil.which("go"):
+        version = re.findall(r"\d+", call("go", "env", "GOVERSION", cwd=CACHE))
         if tuple(map(int, version[:3])) >= _OLDEST_GO:
-            return Path(found)
-    spec = f"go-nocgo >={'.'.join(map(str, _OLDEST_GO))},<{_OLDEST_GO[0]}.{_OLDEST_GO[1] + 1}"
-    once("go", lambda: conda.install(spec, CACHE / "go"), spec)
-    return CACHE / "go/bin/go"
+            return ("go",)
+    once("go", lambda: conda.install(_CONDA_GO, CACHE / "go"), _CONDA_GO)
+    # conda-forge can be a few patch releases behind, so its Go fetches the right toolchain as a module.
+    return ("env", f"GOTOOLCHAIN=go{'.'.join(map(str, _OLDEST_GO))}+auto", str(CACHE / "go/bin/go"))

@@ -109,4 +109,4 @@ def _stop(host: Host) -> None:
 def _remove(host: Host) -> None:
     ssh.disconnect(host)
     if engine.state_of(host.name):
-        engine.docker("rm", "--force", "--volumes", host.name)
+        engine.discard(host.name)
