@@ -6,7 +6,17 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
-from lab import cgroups, engine, golang, hosts, network, prerequisites, rootfs, services, ssh
+from lab import (
+    cgroups,
+    engine,
+    golang,
+    hosts,
+    network,
+    prerequisites,
+    rootfs,
+    services,
+    ssh,
+)
 from lab.mirror import node, npm, tailscale
 from lab.settings import CACHE, HOSTS, STATE, SUITES
 from lab.util import in_parallel, remove_tree, say, wait_for, write
