@@ -13,8 +13,8 @@ description:
 options:
   _terms:
     description:
-      - V(plan) is the plan as it was made.
-      - V(ssh), V(bridges) and V(accounts) are lists for the roles, filled in with what hosts have reported in this run.
+      - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
+      - V(config), V(rules), V(ssh), V(bridges) and V(accounts) are filled in with what hosts reported in this run.
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -24,7 +24,7 @@ options:
 EXAMPLES = r"""
 - name: Show this host's settings
   ansible.builtin.debug:
-    msg: "{{ lookup('clawfleet.sandbox.host_plan', 'plan')['settings'] }}"
+    msg: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 """
 
 RETURN = r"""
@@ -54,6 +54,9 @@ class LookupModule(LookupBase):
 
         parts: dict[str, Callable[..., Any]] = {
             "plan": lambda plan, *_: plan,
+            "settings": lambda plan, *_: plan["settings"],
+            "config": _discovered.config,
+            "rules": _discovered.rules,
             "ssh": _discovered.ssh,
             # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
             "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),

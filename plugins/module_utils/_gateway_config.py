@@ -25,11 +25,11 @@ from ._host import Account, Host, HostError
 from ._openclaw_cli import OpenClaw, refusal
 
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
-RECORD = "gateway"
+CONFIG_RECORD = "gateway"
 
 
 def is_managed(path: str) -> bool:
-    return bool(read_record(RECORD).get("config") == path)
+    return bool(read_record(CONFIG_RECORD).get("config") == path)
 
 
 def refuse_foreign_config(path: str) -> None:
@@ -100,7 +100,7 @@ class GatewayFiles:
     def write(self) -> None:
         if os.path.lexists(self.path) and not is_managed(self.path):
             back_up(self.host, self.path)
-        write_record(self.host, RECORD, {"config": self.path})
+        write_record(self.host, CONFIG_RECORD, {"config": self.path})
         for path in (self.secrets_path, ENVIRONMENT_PATH):
             ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)
         if not self.config_differs:

@@ -22,6 +22,11 @@ options:
     type: list
     elements: str
     default: []
+  keep:
+    description: With O(state=absent), packages to leave all the same.
+    type: list
+    elements: str
+    default: []
   lock_timeout:
     description: How many seconds to wait for another apt, such as unattended-upgrades on a new server.
     type: int
@@ -60,6 +65,7 @@ from ..module_utils._names import PACKAGE, require
 RECORD = "packages"
 ARGUMENT_SPEC: Params = {
     "name": {"type": "list", "elements": "str", "default": []},
+    "keep": {"type": "list", "elements": "str", "default": []},
     "lock_timeout": {"type": "int", "default": 600},
     "source": {
         "type": "dict",
@@ -99,7 +105,7 @@ def apply(host: Host, params: Params) -> Params:
         install(host, missing, params["source"], params["lock_timeout"])
         ours.update({name.partition("=")[0]: (params["source"] or {}).get("name") for name in missing})
     else:
-        leaving = [name for name in ours if not names or name in names]
+        leaving = [name for name in ours if (not names or name in names) and name not in params["keep"]]
         there = [name for name in leaving if name in installed]
         if there and host.change("packages", "installed: " + " ".join(there), "removed, unless still needed"):
             _apt.purge(host, there, params["lock_timeout"])

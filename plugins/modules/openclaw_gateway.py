@@ -19,6 +19,7 @@ description:
   - >-
     The gateway runs as C(clawfleet-gateway.service), with the config read-only to it. With nothing to change, the
     module starts no OpenClaw process.
+  - With O(state=absent) the unit, secrets and environment go. The config and the gateway's state stay.
 requirements:
   - M(clawfleet.sandbox.openclaw_install)
   - iproute2
@@ -53,10 +54,6 @@ options:
     type: bool
     default: false
   timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 180}
-  delete_data:
-    description: With O(state=absent), also forget that the config is ours. The config itself goes with the user's home.
-    type: bool
-    default: false
 """
 
 EXAMPLES = r"""
@@ -89,8 +86,8 @@ import time
 from ..module_utils import _gateway_service as service
 from ..module_utils import _systemd
 from ..module_utils._agent_entries import exact_ids
-from ..module_utils._files import remove, write_record
-from ..module_utils._gateway_config import RECORD, GatewayFiles, refuse_foreign_config
+from ..module_utils._files import remove
+from ..module_utils._gateway_config import GatewayFiles, refuse_foreign_config
 from ..module_utils._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import FLEET, STATE, Params, run_module
@@ -105,7 +102,6 @@ ARGUMENT_SPEC: Params = {
     "fenced": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
     "timeout": {"type": "int", "default": 180},
-    "delete_data": {"type": "bool", "default": False},
     **STATE,
     **FLEET,
 }
@@ -166,8 +162,6 @@ def stop(host: Host, params: Params) -> None:
     remove(host, ENVIRONMENT_PATH)
     if user := find_account(params["user"]):
         remove(host, secrets_path(user.home))
-    if params["delete_data"]:
-        write_record(host, RECORD, {})
 
 
 def apply(host: Host, params: Params) -> Params:

@@ -70,7 +70,7 @@ import os
 
 from ..module_utils import _accounts, _gateway_unit
 from ..module_utils._files import back_up, ensure_file, ensure_folder, read_record, read_text, remove, write_record
-from ..module_utils._gateway_config import refuse_foreign_config
+from ..module_utils._gateway_config import CONFIG_RECORD, refuse_foreign_config
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import STATE, Params, run_module
 from ..module_utils._names import MARK, PATH, URL, USER_NAME, VERSION, require
@@ -126,6 +126,7 @@ def uninstall(host: Host, params: Params) -> None:
     if params["delete_data"]:
         _accounts.delete(host, user)
         remove(host, user.home)
+        write_record(host, CONFIG_RECORD, {})
     else:
         _accounts.ensure_member(host, user, "docker", member=False)
 

@@ -69,6 +69,10 @@ address:
   description: The host's IPv4 address on the tailnet; null in check mode if it has none yet.
   returned: when O(state=present)
   type: str
+still_joined:
+  description: Whether the host was left on its tailnet.
+  returned: when O(state=absent)
+  type: bool
 tag_owners:
   description: For a first join with tags, the lines that the tailnet's policy must hold.
   returned: when O(state=present)
@@ -139,15 +143,17 @@ def correct(host: Host, params: Params, node: Node, tags: list[str]) -> None:
 
 
 def leave(host: Host) -> Params:
-    if read_record(RECORD).get("joined") and host.has_program("tailscale"):
+    joined = host.has_program("tailscale") and _tailscale.read_node(host).joined
+    if joined and read_record(RECORD).get("joined"):
         session = operator_session(host)
         if session and session.interface == TAILNET_INTERFACE:
             host.warnings.append("This run comes over the tailnet, so the host stays on it. Run `tailscale logout`.")
-            return {}
-        if _tailscale.read_node(host).joined and host.change("Tailscale", "joined", "logged out"):
+            return {"still_joined": True}
+        joined = False
+        if host.change("Tailscale", "joined", "logged out"):
             host.run("tailscale", "logout")
     write_record(host, RECORD, {})
-    return {}
+    return {"still_joined": joined}
 
 
 def apply(host: Host, params: Params) -> Params:

@@ -60,6 +60,11 @@ port:
   description: The port.
   returned: when O(state=present)
   type: int
+other_fleets:
+  description: The fleets that still use this VPS.
+  returned: when O(state=absent)
+  type: list
+  elements: str
 host_key:
   description: Its public host key; null in check mode if there is none yet.
   returned: when O(state=present)
@@ -137,7 +142,7 @@ def withdraw(host: Host, params: Params, record: Params) -> Params:
     write_record(host, RECORD, {**record, "fleets": fleets} if fleets else {})
     if fleets:
         listen(host, record["address"], fleets)
-        return {}
+        return {"other_fleets": sorted(fleets)}
     if remaining := [] if host.check_mode else _accounts.members(sshd.GROUP):
         raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
     _systemd.remove_units(host, [sshd.SOCKET])
@@ -152,7 +157,7 @@ def withdraw(host: Host, params: Params, record: Params) -> Params:
         remove(host, sshd.HOMES)
         if host.change(f"group {sshd.GROUP}", "present", "absent"):
             host.run("groupdel", sshd.GROUP)
-    return {}
+    return {"other_fleets": []}
 
 
 def apply(host: Host, params: Params) -> Params:

@@ -101,7 +101,7 @@ def _check_ports(member: Member) -> None:
     if str(ssh_port := member.settings["ansible_port"]).isdecimal():
         taken[int(ssh_port)] = "ansible_port"
     # Bridges and the agents' sshd have addresses of their own, so they may share a number.
-    for name in ("openclaw_port", "socat_bridges_vps_port", "shared_vps_port"):
+    for name in ("openclaw_port", "fleet_bridge_port", "shared_vps_port"):
         if (port := member.settings.get(name)) in taken:
             member.place.at(name).refuse(f"{port} clashes with {taken[port]}", "Choose another port.")
         elif port and name == "openclaw_port":

@@ -6,9 +6,26 @@ import shlex
 from collections.abc import Callable
 from typing import Any
 
+from ..module_utils._agent_entries import merge_patch
+
 Data = dict[str, Any]
 # The result that a host has registered under a name; empty if it has not, or if that task failed.
 Reports = Callable[[str, str], Data]
+
+
+def config(plan: Data, host: str, reports: Reports) -> Any:
+    """Left to itself, OpenClaw runs a sandbox as whoever owns its workspace, root included."""
+    user = reports(host, "openclaw_install_result")
+    base = {"agents": {"defaults": {"sandbox": {"docker": {"user": f"{user['uid']}:{user['gid']}"}}}}}
+    return merge_patch(base, plan["gateway"]["config"])
+
+
+def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
+    networks = reports(host, "docker_networks_result").get("networks", {})
+    return [
+        {key: bridge[key] for key in ("name", "interface", "port")} | {"address": networks[bridge["agent"]]["address"]}
+        for bridge in plan.get("gateway", {}).get("bridges", [])
+    ]
 
 
 def ssh(plan: Data, host: str, reports: Reports) -> list[Data]:

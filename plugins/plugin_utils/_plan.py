@@ -23,7 +23,7 @@ _NOT_PASSED_ON = {
 
 
 def _ssh(gateway: Member, agent: Agent) -> Data:
-    common = {"name": agent.id, "bridge_port": gateway.settings["socat_bridges_vps_port"]}
+    common = {"name": agent.id, "bridge_port": gateway.settings["fleet_bridge_port"]}
     if isinstance(agent.vps, dict):
         endpoint = {key: agent.vps[key] for key in ("address", "port", "host_key")}
         return {**common, "vps": f"foreign.{agent.id}", "account": agent.vps["user"], **endpoint}
@@ -33,7 +33,7 @@ def _ssh(gateway: Member, agent: Agent) -> Data:
 
 def _bridges(gateway: Member, agent: Agent) -> list[Data]:
     port, on = gateway.settings["openclaw_port"], {"agent": agent.id, "interface": interface_name(agent.id)}
-    to_vps = {**on, "name": f"{agent.id}-vps", "port": gateway.settings["socat_bridges_vps_port"]}
+    to_vps = {**on, "name": f"{agent.id}-vps", "port": gateway.settings["fleet_bridge_port"]}
     to_gateway = {**on, "name": f"{agent.id}-gateway", "port": port, "target_host": "127.0.0.1", "target_port": port}
     return [*([to_vps] if agent.vps else []), *([to_gateway] if agent.gateway_bridge else [])]
 

@@ -104,7 +104,7 @@ GATEWAY: r.Fields = {
     "sandbox_image_bootstrap": (r.boolean, False),
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
     "sandbox_image_apt_mirror": (_url, None),
-    "socat_bridges_vps_port": (_high_port, 22022),
+    "fleet_bridge_port": (_high_port, 22022),
     "discord_guilds": (r.mapping_of(r.record(_GUILD, required=("id",)), empty={}), {}),
 }
 

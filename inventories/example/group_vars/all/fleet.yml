@@ -1,0 +1,15 @@
+---
+# Every setting is in docs/inventory.md. Secrets go in vault.yml beside this file:
+#   ansible-vault create group_vars/all/vault.yml
+# with the keys vault_anthropic_key and vault_tailscale_key.
+
+# Marks all that this fleet makes. Two owners who share a VPS must use different names.
+fleet_name: ours
+
+openclaw_model: anthropic/claude-sonnet-4-6
+openclaw_providers:
+  anthropic:
+    api_key: "{{ vault_anthropic_key }}"
+
+# A reusable auth key or an OAuth client secret. Hosts that have joined need none.
+tailscale_auth_key: "{{ vault_tailscale_key | default(none) }}"

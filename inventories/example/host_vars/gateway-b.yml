@@ -1,0 +1,5 @@
+---
+openclaw_agents:
+  archivist:
+    identity: {name: Archivist, emoji: "📚"}
+    vps: vps

@@ -1,0 +1,10 @@
+---
+fleet_name: lab
+openclaw_model: scripted/model
+openclaw_providers:
+  scripted:
+    api_key: "{{ lab_model_key }}"
+    base_url: "{{ lab_model_url }}"
+    models: [{id: model, contextWindow: 200000, maxTokens: 4096}]
+# Tests look for `lab-planted` in output, to show that no secret gets there.
+lab_model_key: lab-planted-model-key-one

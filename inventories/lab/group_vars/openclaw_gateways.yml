@@ -1,0 +1,2 @@
+---
+tailscale_tags: [tag:clawfleet-gateway]

@@ -1,0 +1,3 @@
+---
+tailscale_tags: [tag:clawfleet-vps]
+tailscale_ssh: true

@@ -1,0 +1,11 @@
+---
+# Included, because a skipped task would overwrite what it registered before.
+- name: Inspect the host, once in a run
+  ansible.builtin.include_tasks: inspect.yml
+  when: common_host is not defined
+
+- name: Install missing packages
+  clawfleet.sandbox.apt_packages:
+    name: "{{ common_packages }}"
+    lock_timeout: "{{ common_lock_timeout }}"
+  when: common_packages is not subset(common_host['packages'])

@@ -1,0 +1,2 @@
+---
+__docker_cli_is_separate: "{{ common_host['distribution'] == 'debian' and common_host['release'] != 'bookworm' }}"

@@ -1,0 +1,10 @@
+---
+galaxy_info:
+  author: The clawfleet.sandbox maintainers
+  description: Install OpenClaw and run its gateway as a system service
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.19"
+  platforms:
+    - name: Debian
+      versions: [bookworm, trixie]
+dependencies: []

@@ -1,0 +1,7 @@
+---
+- name: Remove the keys of agents that are gone
+  clawfleet.sandbox.sandbox_ssh:
+    agents: "{{ openclaw_agents_ssh }}"
+    user: "{{ openclaw_agents_user }}"
+    exclusive: true
+  when: openclaw_agents_ssh_result['unlisted'] | length > 0

@@ -1,0 +1,8 @@
+---
+# Described in meta/argument_specs.yml.
+ufw_allow: []
+ufw_cut_off: []
+ufw_ssh_from: anywhere
+ufw_rules: "{{ socat_bridges_result['bridges'] | default([]) }}"
+ufw_fence_openings: null
+ufw_fleet: "{{ fleet_name | default('fleet', true) }}"

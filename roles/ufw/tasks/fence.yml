@@ -1,0 +1,11 @@
+---
+- name: Install nftables
+  ansible.builtin.import_role:
+    name: clawfleet.sandbox.common
+  vars:
+    common_packages: [nftables]
+
+- name: Keep each sandbox to its own bridges
+  clawfleet.sandbox.sandbox_fence:
+    openings: "{{ ufw_fence_openings }}"
+    fleet: "{{ ufw_fleet }}"
