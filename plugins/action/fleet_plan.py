@@ -67,7 +67,9 @@ class ActionModule(ActionBase):
         for name in sorted(gateways | servers):
             # hostvars[name] would render whole variables, so one undefined token would hide every other mistake.
             variables = task_vars["hostvars"].raw_get(name)
-            templar = self._templar.copy_with_new_env(available_variables={**variables, "hostvars": task_vars["hostvars"]})
+            templar = self._templar.copy_with_new_env(
+                available_variables={**variables, "hostvars": task_vars["hostvars"]}
+            )
             yield str(name), HostInput(variables, name in gateways, name in servers, renderer(templar))
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:

@@ -41,7 +41,9 @@ def objections(system: System, *, docker: bool, minimum_memory_mb: int, minimum_
     if not system.root:
         found.append("The task does not run as root. Set become to true.")
     if docker and system.snap_docker:
-        found.append("Its Docker is a snap, which cannot mount our folders. Run `snap remove docker`; we install apt's.")
+        found.append(
+            "Its Docker is a snap, which cannot mount our folders. Run `snap remove docker`; we install apt's."
+        )
     if system.memory_mb < minimum_memory_mb:
         found.append(
             f"It has {system.memory_mb} MB of memory, and a gateway needs {minimum_memory_mb} MB before its sandboxes. "

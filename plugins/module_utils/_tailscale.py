@@ -49,7 +49,10 @@ def settled_node(host: Host, seconds: int) -> Node:
 
 def same_server(first: str, second: str) -> bool:
     """Tailscale's own control server has two names."""
-    return len({url.rstrip("/").replace("//login.tailscale.", "//controlplane.tailscale.") for url in (first, second)}) == 1
+    return (
+        len({url.rstrip("/").replace("//login.tailscale.", "//controlplane.tailscale.") for url in (first, second)})
+        == 1
+    )
 
 
 def direct_port() -> int | None:
@@ -93,7 +96,8 @@ def up(host: Host, flags: list[str], seconds: int, secret: str | None = None) ->
             done = _up(host, [*flags, f"--auth-key=file:{key_file}"], seconds)
     else:
         done = _up(host, flags, seconds)
-    if done.returncode:
+    # The daemon may report the failure of an earlier key while it logs in with this one.
+    if done.returncode and not (secret and wait_until(lambda: read_node(host).state == "Running", 5)):
         raise HostError(f"`tailscale up` failed: {output_tail(done)}")
 
 

@@ -134,7 +134,9 @@ ARGUMENT_SPEC: Params = {
 
 
 def entry_of(item: Params) -> Params:
-    entry: Params = exact_ids({**(item["config"] or {}), **{key: item[key] for key in SECTIONS if item[key] is not None}})
+    entry: Params = exact_ids(
+        {**(item["config"] or {}), **{key: item[key] for key in SECTIONS if item[key] is not None}}
+    )
     # YAML reads an unquoted `off` as false.
     if isinstance(entry.get("sandbox"), dict) and entry["sandbox"].get("mode") is False:
         entry["sandbox"]["mode"] = "off"

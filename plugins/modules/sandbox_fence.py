@@ -67,7 +67,9 @@ SUBJECT = f"nftables table {_fence.TABLE}"
 
 
 def live_table(host: Host) -> str:
-    return host.run("nft", "list", "table", *_fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
+    return (
+        host.run("nft", "list", "table", *_fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
+    )
 
 
 def take_down(host: Host, fleet: str) -> None:

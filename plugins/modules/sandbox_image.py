@@ -98,7 +98,9 @@ ARGUMENT_SPEC: Params = {
 
 def apply(host: Host, params: Params) -> Params:
     def recipe(item: Params) -> Recipe:
-        return Recipe(tuple(item["packages"]), params["base"], params["bootstrap"], params["suite"], params["apt_mirror"])
+        return Recipe(
+            tuple(item["packages"]), params["base"], params["bootstrap"], params["suite"], params["apt_mirror"]
+        )
 
     items, absent = split_items(params, "images")
     recipes = {item["name"]: recipe(item) for item in items}

@@ -114,7 +114,9 @@ def join(host: Host, params: Params, node: Node, tags: list[str]) -> None:
         return
     flags = [flag(name, params[name]) for name in (*SETTABLE, "login_server") if params[name] is not None]
     try:
-        _tailscale.up(host, flags + ([flag("advertise_tags", ",".join(tags))] if tags else []), params["timeout"], secret)
+        _tailscale.up(
+            host, flags + ([flag("advertise_tags", ",".join(tags))] if tags else []), params["timeout"], secret
+        )
     except HostError as error:
         policy = ["For these tags, the tailnet's policy needs:", *_tailscale.tag_owners_lines(tags)] if tags else []
         advice = "Check tailscale_auth_key (is it expired, or used up?) and tailscale_login_server."

@@ -133,7 +133,9 @@ def check_tailnet_only(host: Host, session: Session | None) -> None:
         )
 
 
-def wanted_rules(host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None) -> list[Rule]:
+def wanted_rules(
+    host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None
+) -> list[Rule]:
     fleet, links, tailnet_only = params["fleet"], uplinks(host), params["ssh_from"] == "tailnet"
     if tailnet_only:
         check_tailnet_only(host, session)

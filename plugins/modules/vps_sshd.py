@@ -95,7 +95,9 @@ ARGUMENT_SPEC: Params = {
 
 
 def tailnet_address(host: Host, given: str | None) -> str | None:
-    address = given or first_ipv4(interface_addresses(host).get(TAILNET_INTERFACE, []) if host.has_program("ip") else [])
+    address = given or first_ipv4(
+        interface_addresses(host).get(TAILNET_INTERFACE, []) if host.has_program("ip") else []
+    )
     if not address:
         host.lacks("This host's tailnet address", "Join the tailnet first, as the tailscale role does.")
         return None
@@ -113,14 +115,18 @@ def listen(host: Host, address: str, fleets: Params) -> None:
     rewritten = _systemd.write_units(host, {socket: text, _systemd.unit_path(sshd.SERVICE): sshd.SERVICE_UNIT})
     unit = _systemd.show_unit(host, sshd.SOCKET)
     _systemd.warn_of_overrides(host, unit)
-    _systemd.ensure_running(host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None)
+    _systemd.ensure_running(
+        host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None
+    )
 
 
 def serve(host: Host, params: Params, record: Params) -> Params:
     port, workspace = require_port(params["port"], "port"), require(PATH, params["workspace"], "workspace")
     address = tailnet_address(host, params["address"])
     for found in listeners(host) if host.has_program("ss") else []:
-        if (found.protocol, found.port) == ("tcp", port) and (found.wildcard or (found.address == address and found.pid != 1)):
+        if (found.protocol, found.port) == ("tcp", port) and (
+            found.wildcard or (found.address == address and found.pid != 1)
+        ):
             raise HostError(f"Agents' sshd cannot have its port: {found} holds it. Set shared_vps_port to another.")
     fleets = record.get("fleets", {})
     _shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))

@@ -103,7 +103,10 @@ AGENT: r.Fields = {
     "vps": (vps, None),
     "gateway_bridge": (r.boolean, False),
     # Names in any script may hold spaces, so a lone string is one name, or several with commas.
-    "talks_to": (lambda value, place: r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place), []),
+    "talks_to": (
+        lambda value, place: r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place),
+        [],
+    ),
     "discord": (r.record({"token": (r.secret, None), "guilds": (r.list_of(r.text), [])}), None),
     "config": (r.any_mapping, {}),
 }

@@ -33,7 +33,11 @@ def _check_sandbox(gateway: Member, agent: Agent) -> None:
     place, sandbox = agent.place.at("sandbox"), agent.sandbox
     if not agent.has_own_sandbox:
         why = "scope: shared" if agent.has_sandbox else "no sandbox"
-        own = [place.at(key) for key in ("memory", "cpus", "pids", "packages", "mounts", "egress") if sandbox[key] != SANDBOX[key][1]]
+        own = [
+            place.at(key)
+            for key in ("memory", "cpus", "pids", "packages", "mounts", "egress")
+            if sandbox[key] != SANDBOX[key][1]
+        ]
         own += [agent.place.at(key) for key in ("vps", "gateway_bridge") if getattr(agent, key)]
         # With mode: off, limits that are left over from before do no harm.
         for spot in own if agent.has_sandbox else [spot for spot in own if len(spot.path) == len(place.path)]:
@@ -66,13 +70,19 @@ def _check_references(fleet: Fleet, gateway: Member, agent: Agent) -> None:
             known = [member.name for member in fleet.values() if member.is_gateway]
             place.refuse(f"{host!r} is no gateway", suggestion(host, known))
         elif agent_id(name) not in {found.id for found in other.agents}:
-            place.refuse(f"{other.name} has no agent {name!r}", suggestion(name, [found.name for found in other.agents]))
+            place.refuse(
+                f"{other.name} has no agent {name!r}", suggestion(name, [found.name for found in other.agents])
+            )
     guilds = gateway.settings["discord_guilds"]
     for index, guild in enumerate(agent.discord["guilds"] if agent.discord else []):
         if guild not in guilds:
             fix = suggestion(guild, guilds, "Add it to discord_guilds.")
             agent.place.at("discord", "guilds", index).refuse(f"{guild!r} is not in discord_guilds", fix)
-    for keys, value in ((["talks_to"], agent.talks_to), (["discord"], agent.discord), (["sandbox", "egress"], agent.sandbox["egress"])):
+    for keys, value in (
+        (["talks_to"], agent.talks_to),
+        (["discord"], agent.discord),
+        (["sandbox", "egress"], agent.sandbox["egress"]),
+    ):
         if value:
             agent.place.at(*keys).warn(_NOT_BUILT, "It can stay.")
 
@@ -148,4 +158,6 @@ def check_fleet(fleet: Fleet) -> None:
     owners: dict[tuple[str, str], Place] = {}
     for vps, account, place in _accounts(fleet):
         if (owner := owners.setdefault((vps, account), place)) is not place:
-            place.refuse(f"gets the same account on {vps} as {owner.variable} of {owner.host}: {account}", "Rename one.")
+            place.refuse(
+                f"gets the same account on {vps} as {owner.variable} of {owner.host}: {account}", "Rename one."
+            )

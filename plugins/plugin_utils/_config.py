@@ -37,7 +37,10 @@ def effective_sandbox(config: Data, agent: Agent) -> Data:
         own = {**own, "docker": {}}
     sandbox: Data = merge_patch(general, own)
     lists = [dig(level, "docker").get("binds") for level in (general, own)]
-    sandbox["docker"] = {**dig(sandbox, "docker"), "binds": [b for found in lists if isinstance(found, list) for b in found]}
+    sandbox["docker"] = {
+        **dig(sandbox, "docker"),
+        "binds": [b for found in lists if isinstance(found, list) for b in found],
+    }
     return sandbox
 
 
@@ -54,8 +57,12 @@ def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
         if not reason and (target == "/" or target.split("/")[1] in ("workspace", "agent")):
             reason = f"OpenClaw keeps {target} for itself"
         if reason:
-            keys = ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
-            agent.place.at(*keys).refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
+            keys = (
+                ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
+            )
+            agent.place.at(*keys).refuse(
+                f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs."
+            )
     if (agent.vps or agent.gateway_bridge) and sandbox.get("backend", "docker") != "docker":
         agent.place.at("config", "sandbox", "backend").refuse("has no bridges", "Remove it, or vps and gateway_bridge.")
 
@@ -85,7 +92,9 @@ def _stamp(gateway: Member, config: Data) -> Data:
             workspace = None if sandbox.get("workspaceAccess") == "none" else agent.workspace
             env = {FINGERPRINT_VARIABLE: digest(json.dumps([sandbox, workspace], sort_keys=True), 16)}
             patch = {"sandbox": {"docker": {"env": env}}}
-            stamped = merge_patch(stamped, {"agents": {"entries": {agent.id: patch}} if agent.has_own_sandbox else {"defaults": patch}})
+            stamped = merge_patch(
+                stamped, {"agents": {"entries": {agent.id: patch}} if agent.has_own_sandbox else {"defaults": patch}}
+            )
     return stamped
 
 

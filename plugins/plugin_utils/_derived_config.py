@@ -104,7 +104,9 @@ def _entry(gateway: Member, agent: Agent) -> Data:
     return _given(
         workspace=agent.workspace,
         model=agent.model,
-        identity=_given(**{**agent.identity, "name": agent.identity.get("name") or (agent.name if agent.name != agent.id else None)}),
+        identity=_given(
+            **{**agent.identity, "name": agent.identity.get("name") or (agent.name if agent.name != agent.id else None)}
+        ),
         sandbox=_sandbox(gateway, agent),
         tools=_given(
             profile=tools.get("profile"),
@@ -118,7 +120,11 @@ def _entry(gateway: Member, agent: Agent) -> Data:
 
 def agent_keys(gateway: Member) -> Data:
     # These defaults are also the sandbox that agents with scope: shared get.
-    sandbox = {"mode": "all", "sessionToolsVisibility": "spawned", "docker": _docker(gateway, defaults(SANDBOX), "none")}
+    sandbox = {
+        "mode": "all",
+        "sessionToolsVisibility": "spawned",
+        "docker": _docker(gateway, defaults(SANDBOX), "none"),
+    }
     entries = {agent.id: _entry(gateway, agent) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}
     return {"agents": {"defaults": {"sandbox": sandbox}, **roster}}

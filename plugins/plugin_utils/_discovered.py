@@ -74,14 +74,16 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
         agent, vps = item["name"], item.get("vps_host")
         if not vps:
             key = known.get(agent, {}).get("public_key")
-            lines.append(f"The owner of {item['address']} must admit {agent}'s public key: {key or '(not made yet)'}")
+            lines.append(
+                f"The owner of {item['address']} must admit {agent}'s public key:\n  {key or '(not made yet)'}"
+            )
         elif not reports(vps, "shared_vps_accounts_result"):
             lines.append(f"Pending: {vps} was not in this run, so any change to {agent}'s account or key waits for it.")
     agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
     if agents:
         message = "Run: ssh vps ls -l /workspace" if plan["gateway"]["ssh"] else "Hello. What can you reach?"
         command = shlex.join(["sudo", "openclaw", "agent", "--agent", agents[0], "--message", message])
-        lines.append(f"For a first turn, run this on {host}: {command}")
+        lines.append(f"For a first turn, run this on {host}:\n  {command}")
     return lines
 
 
@@ -91,7 +93,7 @@ def _vps_summary(plan: Data, host: str, reports: Reports) -> list[str]:
     for account in plan["vps"]["accounts"]:
         if "guest" in account and sshd.get("host_key"):
             lines.append(
-                f"For the owner of {account['guest']}: vps: {{address: {sshd['address']}, port: {sshd['port']}, "
+                f"For the owner of {account['guest']}:\n  vps: {{address: {sshd['address']}, port: {sshd['port']}, "
                 f"user: {account['name']}, host_key: {sshd['host_key']}}}"
             )
         elif account["name"] in keyless:
@@ -99,6 +101,6 @@ def _vps_summary(plan: Data, host: str, reports: Reports) -> list[str]:
     return lines
 
 
-def summary(plan: Data, host: str, reports: Reports) -> list[str]:
+def summary(plan: Data, host: str, reports: Reports) -> str:
     parts = (("vps", _vps_summary), ("gateway", _gateway_summary))
-    return [line for part, describe in parts if part in plan for line in describe(plan, host, reports)]
+    return "".join(f"{line}\n" for part, describe in parts if part in plan for line in describe(plan, host, reports))

@@ -28,5 +28,7 @@ def load_plan(host: str) -> dict[str, Any]:
     try:
         plan: dict[str, Any] = json.loads(_path(host).read_text(encoding="utf-8"))
     except FileNotFoundError:
-        raise AnsibleError(f"There is no plan for {host}. The task that checks the inventory must not be skipped.") from None
+        raise AnsibleError(
+            f"There is no plan for {host}. The task that checks the inventory must not be skipped."
+        ) from None
     return plan

@@ -88,7 +88,9 @@ class RawReader:
             if self.acknowledged(keys):
                 spot.warn("overrides a guard", "It is in openclaw_acknowledge, so it applies.")
             else:
-                spot.refuse("would override what is derived from the inventory, or open a guard", self.how_to_insist(keys))
+                spot.refuse(
+                    "would override what is derived from the inventory, or open a guard", self.how_to_insist(keys)
+                )
         return cleaned
 
 

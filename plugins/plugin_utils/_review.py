@@ -33,7 +33,9 @@ def host_files(plan: Data) -> dict[str, str]:
 
 def write_review(controller: Host, owner: Account, folder: Path, plans: dict[str, Data]) -> None:
     files = {
-        f"{host.replace('/', '_')}/{name}": text for host, plan in plans.items() for name, text in host_files(plan).items()
+        f"{host.replace('/', '_')}/{name}": text
+        for host, plan in plans.items()
+        for name, text in host_files(plan).items()
     }
     for name in set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys():
         path = (folder / name).resolve()
