@@ -46,7 +46,10 @@ from ..plugin_utils._plan_store import load_plan
 class LookupModule(LookupBase):
     def run(self, terms: list[str], variables: Any = None, **_options: Any) -> list[Any]:
         host = str(variables["inventory_hostname"])
-        variables_of = functools.cache(lambda name: variables["hostvars"].raw_get(name))
+
+        @functools.cache
+        def variables_of(name: str) -> Any:
+            return variables["hostvars"].raw_get(name)
 
         def reports(name: str, registered: str) -> dict[str, Any]:
             result = variables_of(name).get(registered) or {}

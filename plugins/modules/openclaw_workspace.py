@@ -65,6 +65,8 @@ from ..module_utils._module import Params, one_or_many, run_module, split_items
 from ..module_utils._mounts import system_folder_reason
 from ..module_utils._names import PATH, require
 
+# OpenClaw mounts its skills here. Docker would make these folders as root, and the next run would mend them.
+MOUNT_POINT = (".openclaw", ".openclaw/sandbox-skills", ".openclaw/sandbox-skills/skills")
 ITEM: Params = {"name": {"type": "str"}, "soul": {"type": "str"}, "block": {"type": "str"}}
 ARGUMENT_SPEC: Params = {**one_or_many("workspaces", ITEM), "user": {"type": "str", "default": "openclaw"}}
 
@@ -90,7 +92,10 @@ def prepare(host: Host, item: Params, user: Account) -> None:
     for parent in reversed(Path(folder).parents):
         if parent.is_relative_to(user.home) and not parent.exists():
             ensure_folder(host, str(parent), 0o700, user)
+    is_new = not os.path.lexists(folder)
     ensure_folder(host, folder, 0o700, user)
+    for name in MOUNT_POINT if is_new else ():
+        ensure_folder(host, f"{folder}/{name}", 0o755, user)
     mend_owners(host, folder, user)
     soul = f"{folder}/SOUL.md"
     if item["soul"] and not os.path.lexists(soul) and host.change(soul, "absent", item["soul"]):

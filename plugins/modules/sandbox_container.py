@@ -104,7 +104,7 @@ def apply(host: Host, params: Params) -> Params:
             image = find_image(engine, item["image"]) if item["image"] else {"Id": container["Image"]}
             ids = f"{user.uid}:{user.gid}" if user and item["as_user"] else None
             found = differences(
-                container, {**item, "user": ids}, image and image["Id"], network_ids.get(item["network"])
+                container, {**item, "user": ids}, (image or {}).get("Id"), network_ids.get(item["network"])
             )
             reason = found and f"stale: {', '.join(found)}"
         else:

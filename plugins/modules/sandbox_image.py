@@ -40,7 +40,7 @@ options:
     type: str
     default: openclaw
   base:
-    description: The Debian or Ubuntu image to start from. It is pulled if it is not there. Add C(@sha256:...) to pin it.
+    description: The Debian or Ubuntu image to start from. It is pulled if missing. Add C(@sha256:...) to pin it.
     type: str
     default: debian:trixie-slim
   bootstrap:

@@ -46,7 +46,7 @@ options:
     type: bool
     default: false
   adopt:
-    description: Replace a unit of the same name that this module did not write, after a backup. Otherwise it is refused.
+    description: Back up and replace someone else's unit of the same name. Otherwise it is refused.
     type: bool
     default: false
 """
@@ -153,7 +153,8 @@ def apply(host: Host, params: Params) -> Params:
     items, absent = split_items(params, "bridges")
     bridges = [Bridge(**{key: item[key] for key in ITEM}) for item in items]
     refuse_clashes(bridges)
-    fleet, names, files = params["fleet"], {bridge.name for bridge in bridges}, unit_files()
+    fleet: str = params["fleet"]
+    names, files = {bridge.name for bridge in bridges}, unit_files()
     owners: dict[str, str] = read_record(RECORD).get("fleets", {})
     foreign = {name for name, text in files.items() if MARK not in text and name not in owners} & {*names, *absent}
     if foreign and not params["adopt"]:

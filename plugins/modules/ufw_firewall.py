@@ -38,7 +38,7 @@ options:
         description: The address that traffic goes to. Without one the rule is pending, and is not made.
         type: str
   allow:
-    description: Public services, such as V(443/tcp), V(53) or V(60000:61000/udp). Opened on the default route's interfaces.
+    description: Public services such as V(443/tcp), V(53) or V(60000:61000/udp), for the default route's interfaces.
     type: list
     elements: str
     default: []

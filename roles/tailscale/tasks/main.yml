@@ -31,5 +31,5 @@
 
 - name: Show what the tailnet's policy needs for a first join
   ansible.builtin.debug:
-    msg: "{{ tailscale_result['tag_owners'] }}"
+    msg: "{{ tailscale_result['tag_owners'] | join('\n') }}"
   when: tailscale_result['tag_owners'] | length > 0

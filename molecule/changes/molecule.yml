@@ -1,0 +1,4 @@
+---
+# A built fleet meets changes to its inventory, mistakes and outages.
+scenario:
+  test_sequence: [create, converge, verify, destroy]

@@ -1,0 +1,136 @@
+"""What the demo and the scenarios do to the lab's fleet: run playbooks, and talk to agents."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lab import hosts
+
+PROJECT = Path(__file__).resolve().parent.parent
+GATEWAY_UNIT = "clawfleet-gateway.service"
+CONFIG = "/home/openclaw/.openclaw/openclaw.json"
+WORKSPACES = "/home/openclaw/workspaces"
+
+
+@dataclass(frozen=True)
+class Run:
+    status: int
+    output: str
+
+    @property
+    def changed(self) -> dict[str, int]:
+        return {host: int(count) for host, count in re.findall(r"^(\S+) +: ok=\d+ +changed=(\d+)", self.output, re.M)}
+
+    @property
+    def quiet(self) -> bool:
+        return self.status == 0 and set(self.changed.values()) == {0}
+
+    @property
+    def text(self) -> str:
+        """The output without the line breaks that YAML folds into long messages."""
+        return " ".join(self.output.split())
+
+    def __repr__(self) -> str:
+        return f"status {self.status}:\n{self.output[-6000:]}"
+
+
+def ansible_environment() -> dict[str, str]:
+    """Without molecule's settings, so that runs are those of a user."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "MOLECULE_"))}
+    return {**kept, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{kept['PATH']}", "ANSIBLE_NOCOLOR": "1"}
+
+
+def playbook(
+    name: str | Path,
+    *options: str,
+    host_vars: dict[str, dict[str, Any]] | None = None,
+    fails: bool = False,
+    cwd: Path = PROJECT,
+    env: dict[str, str] | None = None,
+) -> Run:
+    """`host_vars` replace the lab inventory's. The run must succeed, or with `fails` must not."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "hosts.yml").write_text("all: {}\n")
+        Path(folder, "host_vars").mkdir()
+        for host, variables in (host_vars or {}).items():
+            Path(folder, "host_vars", f"{host}.yml").write_text(json.dumps(variables))
+        done = subprocess.run(
+            ["ansible-playbook", "-i", PROJECT / "inventories/lab", "-i", f"{folder}/hosts.yml", name, *options],
+            cwd=cwd,
+            env={**ansible_environment(), **(env or {})},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            timeout=1800,
+            check=False,
+        )
+    run = Run(done.returncode, done.stdout)
+    if bool(run.status) != fails:
+        raise AssertionError(f"{name} ended with {run!r}")
+    return run
+
+
+def site(*options: str, host_vars: dict[str, dict[str, Any]] | None = None, fails: bool = False) -> Run:
+    return playbook("site.yml", *options, host_vars=host_vars, fails=fails)
+
+
+def sh(host: str, script: str) -> str:
+    return hosts.run(host, script).stdout.strip()
+
+
+def succeeds(host: str, script: str) -> bool:
+    return hosts.run(host, script, check=False).returncode == 0
+
+
+def wait_for(host: str, script: str, seconds: int = 180) -> None:
+    hosts.run(host, f"until {script}; do sleep 1; done", timeout=seconds)
+
+
+def wait_for_gateway(host: str, port: int = 18789) -> None:
+    probe = (
+        f"import urllib.request as u; assert b'\"ready\":true' in u.urlopen('http://127.0.0.1:{port}/readyz').read()"
+    )
+    wait_for(host, f"python3 -c {shlex.quote(probe)} 2>/dev/null")
+
+
+def say(host: str, agent: str, message: str, *options: str) -> str:
+    """A real turn, through the gateway."""
+    command = shlex.join(["openclaw", "agent", "--agent", agent, "--json", "--message", message, *options])
+    return "\n".join(payload["text"] for payload in json.loads(sh(host, command))["result"]["payloads"])
+
+
+def turn(host: str, agent: str, command: str, *options: str) -> str:
+    """A turn in which the scripted model runs `command` and answers with its output."""
+    return say(host, agent, "CALL exec " + json.dumps({"command": command, "yieldMs": 60000}), *options)
+
+
+def container_of(host: str, agent: str) -> str | None:
+    listed = sh(host, "docker ps --all --no-trunc --format '{{.ID}} {{.Label \"openclaw.sessionKey\"}}'")
+    return next((line.split()[0] for line in listed.splitlines() if f" agent:{agent}:" in line), None)
+
+
+def in_sandbox(host: str, agent: str, script: str) -> subprocess.CompletedProcess[str]:
+    """Run in the very container that the agent's turns use, without the cost of a turn."""
+    if not container_of(host, agent) or not succeeds(host, f"docker exec {container_of(host, agent)} true"):
+        turn(host, agent, "true")
+    return hosts.run(host, f"docker exec --interactive {container_of(host, agent)} bash -s", stdin=script, check=False)
+
+
+def gateway_pid(host: str) -> str:
+    return sh(host, f"systemctl show --property=MainPID --value {GATEWAY_UNIT}")
+
+
+def work_together(note: str) -> tuple[str, str]:
+    """scout on gateway-a writes a file on the VPS; archivist on gateway-b reads it and adds to it."""
+    path = f"/workspace/{note}"
+    first = turn("gateway-a", "scout", f"ssh vps 'echo written by $(whoami) > {path}; cat {path}'")
+    second = turn("gateway-b", "archivist", f"ssh vps 'echo added to by $(whoami) >> {path}; cat {path}'")
+    return first, second

@@ -1,0 +1,3 @@
+---
+- name: Build the fleet from the clone
+  ansible.builtin.import_playbook: ../../site.yml

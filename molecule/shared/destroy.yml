@@ -1,0 +1,10 @@
+---
+- name: Remove the lab
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: Take the lab down, and keep its download cache
+      ansible.builtin.command:
+        argv: ["{{ ansible_playbook_python }}", -m, lab, down]
+        chdir: "{{ playbook_dir }}/.."
+      changed_when: true
