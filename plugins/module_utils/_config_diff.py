@@ -7,13 +7,23 @@ import re
 from collections.abc import Iterator
 
 KeyPath = tuple[str, ...]
-_SECRET_KEY = re.compile(r"(token|secret|password|passwd|passphrase|credentials?|api[_-]?key|private[_-]?key|_key)$")
+_SECRET_KEY = re.compile(
+    r"(token|secret|password|passwd|passphrase|credentials?|_key|(api|private|secret|access|signing)[_-]?keys?)$"
+)
+# Places where a secret goes by any name, or by none.
+_OPAQUE_KEYS = {"env", "headers", "args"}
+_URL_WITH_SECRET = re.compile(r"://([^/]*@|.*\?)")
 _MISSING = object()
 
 
 def is_secret_key(key: str) -> bool:
     lowered = key.lower()
     return _SECRET_KEY.search(lowered) is not None or lowered in ("authorization", "cookie")
+
+
+def is_secret_path(path: KeyPath) -> bool:
+    """A list's items go by the list's key."""
+    return is_secret_key(next((key for key in reversed(path) if not key.isdecimal()), ""))
 
 
 def leaves(data: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
@@ -37,8 +47,9 @@ def describe(old: object, new: object) -> tuple[str, str]:
     before, after = dict(leaves(old)), dict(leaves(new))
 
     def line(path: KeyPath, value: object) -> str:
-        sensitive = path not in after or "env" in path or "headers" in path or any(map(is_secret_key, path[-1:]))
-        shown = "(hidden)" if isinstance(value, str) and sensitive else json.dumps(value, ensure_ascii=False)
+        secret = type(value) in (str, int) and (is_secret_path(path) or not _OPAQUE_KEYS.isdisjoint(path))
+        unknown = isinstance(value, str) and (path not in after or _URL_WITH_SECRET.search(value))
+        shown = "(hidden)" if secret or unknown else json.dumps(value, ensure_ascii=False)
         return f"{'.'.join(path)}: {shown}\n"
 
     paths = [path for path in changed_paths(old, new) if path]
