@@ -3,28 +3,32 @@
 from __future__ import annotations
 
 import json
+import re
 from functools import reduce
-from typing import Any
 
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_diff import is_secret_key
-from ..module_utils._names import FINGERPRINT_VARIABLE, digest
+from ..module_utils._names import FINGERPRINT_VARIABLE, SSH_MOUNT, digest
 from . import _derived_config as derived
 from ._agent_schema import INSTALL_ADVICE, normal_path
-from ._model import Agent, Data, Member
+from ._model import Agent, Data, Member, dig
 from ._problems import Place, suggestion
 from ._raw_config import RawReader, is_secret_marker, refuse_literal_secret, secret_name
 
 
-def dig(data: Any, *keys: str) -> Data:
-    """The mapping at these keys; empty if raw config has put something else there."""
-    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
-    return found if isinstance(found, dict) else {}
+def _gateway_keys(settings: Data, host: Place) -> Data:
+    """A provider's models are in OpenClaw's own keys, so they are read as raw config is."""
+    keys = derived.gateway_keys(settings)
+    for name, provider in dig(keys, "models", "providers").items():
+        if "models" in provider:
+            place, path = host.at("openclaw_providers", name, "models"), ("models", "providers", name, "models")
+            provider["models"] = RawReader(settings).clean(provider["models"], place, path)
+    return keys
 
 
 def lone_gateway_config(settings: Data, place: Place) -> Data:
     """For the openclaw role used alone, where any agents come from raw config."""
-    keys = derived.gateway_keys(settings)
+    keys = _gateway_keys(settings, place)
     raw = RawReader(settings).read(settings["openclaw_config"], keys, place.at("openclaw_config"))
     config: Data = reduce(merge_patch, [derived.suggested([]), keys, raw])
     return config
@@ -44,19 +48,24 @@ def effective_sandbox(config: Data, agent: Agent) -> Data:
     return sandbox
 
 
+def _why_forbidden(gateway: Member, agent: Agent, bind: str) -> str | None:
+    source, _, rest = bind.partition(":")
+    target = normal_path(rest.partition(":")[0])
+    if "$" in bind:
+        return "OpenClaw would fill in the variable, so the folder cannot be checked"
+    if target in ("/", SSH_MOUNT) or target.split("/")[1] in ("workspace", "agent"):
+        return f"the sandbox needs {target} for itself"
+    return gateway.exposure(agent, normal_path(source))
+
+
 def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
     docker = sandbox["docker"]
-    if str(docker.get("user")).partition(":")[0] in ("0", "root") and sandbox.get("workspaceAccess") == "rw":
+    if re.fullmatch(r"\s*(\+?0+|root)\s*(:.*)?", str(docker.get("user"))) and sandbox.get("workspaceAccess") == "rw":
         agent.place.at("config", "sandbox", "docker", "user").refuse(
             "is root, whose files in the workspace the gateway could not read", INSTALL_ADVICE
         )
     for bind in map(str, docker["binds"]):
-        source, _, rest = bind.partition(":")
-        target = normal_path(rest.partition(":")[0])
-        reason = None if bind == derived.key_mount(agent) else gateway.exposure(agent, normal_path(source))
-        if not reason and (target == "/" or target.split("/")[1] in ("workspace", "agent")):
-            reason = f"OpenClaw keeps {target} for itself"
-        if reason:
+        if bind != derived.key_mount(agent) and (reason := _why_forbidden(gateway, agent, bind)):
             keys = (
                 ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
             )
@@ -100,7 +109,7 @@ def _stamp(gateway: Member, config: Data) -> Data:
 
 def gateway_config(gateway: Member) -> Data:
     reader, place = RawReader(gateway.settings), gateway.place.at("openclaw_config")
-    keys = merge_patch(derived.gateway_keys(gateway.settings), derived.agent_keys(gateway))
+    keys = merge_patch(_gateway_keys(gateway.settings, gateway.place), derived.agent_keys(gateway))
     general = gateway.settings["openclaw_config"]
     for roster in dig(general, "agents").keys() & {"entries", "list"}:
         place.at("agents", roster).refuse("would make agents that nothing contains", "Use openclaw_agents.NAME.config.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from ..module_utils._gateway_unit import GATEWAY_TOKEN
 from ._gather import Secret
-from ._model import Data, Member
+from ._model import Data, Member, dig
 from ._problems import Place, nearest
 
 PROVIDER = "clawfleet"
@@ -44,7 +44,7 @@ def _check_model(gateway: Member, config: Data, model: Data, place: Place) -> No
     for name in (model["primary"], *model["fallbacks"]):
         provider = name.partition("/")[0]
         key = providers.get(provider, {}).get("api_key")
-        if key is None and not config["models"].get("providers", {}).get(provider, {}).get("apiKey"):
+        if key is None and not dig(config, "models", "providers", provider).get("apiKey"):
             close = provider not in providers and nearest(provider, providers)
             place.refuse(
                 f"{name} needs a key for {provider}",
@@ -69,5 +69,5 @@ def check_credentials(member: Member, config: Data) -> None:
     for agent in member.agents:
         if agent.model:
             _check_model(member, config, agent.model, agent.place.at("model"))
-        elif not (config["agents"]["entries"][agent.id].get("model") or config["agents"]["defaults"].get("model")):
+        elif not any(dig(config, "agents", *keys).get("model") for keys in (["entries", agent.id], ["defaults"])):
             agent.place.at("model").refuse("is missing", "Set it, or set openclaw_model for all agents.")

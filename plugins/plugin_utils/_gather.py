@@ -48,6 +48,11 @@ def _is_secret(path: tuple[str | int, ...]) -> bool:
     )
 
 
+def _whole_characters(text: str) -> str:
+    # A "\ud83d\udce6" in YAML arrives as two halves.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
 class _Walk:
     def __init__(self, render: Callable[[object], object]) -> None:
         self.render, self.count = render, 0
@@ -79,10 +84,10 @@ class _Walk:
         for key, inner in raw.items():
             if key is None or isinstance(key, bool | float):
                 place.refuse(f"has a key that YAML reads as {key}, not as a name", "Put that key in quotes.")
-            elif str(key) in found:
-                place.at(str(key)).refuse("is there twice, with and without quotes", "Keep one.")
+            elif (name := _whole_characters(str(key))) in found:
+                place.at(name).refuse("is there twice, with and without quotes", "Keep one.")
             else:
-                found[str(key)] = self.value(inner, place.at(str(key)), rendered=rendered)
+                found[name] = self.value(inner, place.at(name), rendered=rendered)
         return found
 
     @staticmethod
@@ -103,8 +108,7 @@ class _Walk:
         if len(text) > MAX_TEXT:
             place.refuse(f"is longer than {MAX_TEXT} characters", "Shorten it.")
             return Unreadable()
-        # A "\ud83d\udce6" in YAML arrives as two halves.
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        return _whole_characters(text)
 
 
 def gather(raw: object, place: Place, render: Callable[[object], object] = lambda value: value) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from typing import Any
 
 from ..module_utils._mounts import overlap, system_folder_reason
@@ -44,6 +45,12 @@ class Agent:
     def has_own_sandbox(self) -> bool:
         return self.has_sandbox and self.sandbox["scope"] != "shared"
 
+    @cached_property
+    def writable_folders(self) -> tuple[str, ...]:
+        """Each ends in a slash."""
+        mounts = [mount.partition(":")[0] for mount in self.sandbox["mounts"] if mount.endswith(":rw")]
+        return tuple(f"{folder}/" for folder in (self.workspace, *mounts))
+
 
 @dataclass(frozen=True)
 class Member:
@@ -64,6 +71,8 @@ class Member:
         for other in self.agents:
             if other.workspace != agent.workspace and overlap(folder, other.workspace):
                 return f"it would expose {other.name}'s workspace"
+            if folder.startswith(other.writable_folders):
+                return f"{other.name} can write the folder above it, and so swap it for a link to any other"
         return system_folder_reason(folder)
 
 
@@ -76,6 +85,12 @@ class HostInput:
     is_gateway: bool
     is_vps: bool
     render: Callable[[object], object] = lambda value: value
+
+
+def dig(data: Any, *keys: str) -> Data:
+    """The mapping at these keys; empty if raw config has put something else there."""
+    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
+    return found if isinstance(found, dict) else {}
 
 
 def agent_id(name: str) -> str:
@@ -100,7 +115,9 @@ def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> No
     """People keep variables of their own beside ours, so only a near miss counts."""
     for name in variables:
         if name.startswith(_PREFIXES) and name not in _settings.ALL:
-            close = nearest(name, _settings.ALL, cutoff=0.92)
+            # In a short name, two swapped letters are too much for the cutoff.
+            swapped = (known for known in _settings.ALL if sorted(known) == sorted(name))
+            close = nearest(name, _settings.ALL, cutoff=0.92) or next(swapped, None)
             if close and close not in variables:
                 place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..module_utils._agent_entries import exact_ids
-from ..module_utils._config_diff import KeyPath, is_secret_key
+from ..module_utils._config_diff import KeyPath, is_secret_path
 from ._credentials import named_secret, reference
 from ._gather import Unreadable
 from ._model import Data
@@ -66,10 +66,10 @@ class RawReader:
         if isinstance(value, float) and not math.isfinite(value):
             place.refuse("is not a number that JSON has", "Put it in quotes.")
             return None
-        if value and isinstance(value, str) and is_secret_key(path[-1]) and not self.acknowledged(path):
+        if value and type(value) in (str, int) and is_secret_path(path) and not self.acknowledged(path):
             if path[-4:-1] == ("sandbox", "docker", "env"):
                 place.refuse("looks like a secret, which the agent could read", self.how_to_insist(path))
-            elif not _ENVIRONMENT_REFERENCE.fullmatch(value):
+            elif not _ENVIRONMENT_REFERENCE.fullmatch(str(value)):
                 refuse_literal_secret(place)
         # YAML reads an unquoted `off` as false, and no mode in OpenClaw is a boolean.
         if value is False and path[-1] == "mode":
@@ -85,7 +85,9 @@ class RawReader:
         cleaned: Data = self.clean(raw, place, path)
         for keys in _overrides(cleaned, derived, path):
             spot = place.at(*keys[len(path) :])
-            if self.acknowledged(keys):
+            if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker"):
+                spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
+            elif self.acknowledged(keys):
                 spot.warn("overrides a guard", "It is in openclaw_acknowledge, so it applies.")
             else:
                 spot.refuse(

@@ -139,7 +139,7 @@ def mapping_of(reader: Reader, *, limit: int = MAX_LIST, names: Form | None = No
             if names and not names.matches(name):
                 place.at(name).refuse(f"its name is not {names.description}", "Rename it.")
             else:
-                found[name] = read(reader, empty if inner is None else inner, place.at(name))
+                found[name] = read(reader, empty if inner in (None, "") else inner, place.at(name))
         return {name: inner for name, inner in found.items() if inner is not None}
 
     return mapping_reader

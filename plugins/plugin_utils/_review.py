@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils import _fence
-from ..module_utils._files import ensure_file, json_text, read_text, remove
+from ..module_utils._files import ensure_file, json_text, read_text
 from ..module_utils._host import Account, Host
 from ..module_utils._image_recipe import Recipe
 
@@ -24,11 +24,20 @@ def host_files(plan: Data) -> dict[str, str]:
         files["fence.nft"] = _fence.rules_file(settings["fleet_name"], _fence.table(gateway["openings"]))
         blocks = {workspace["name"]: workspace["block"] for workspace in gateway.pop("workspaces")}
         for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
-            files[f"agents/{agent}/AGENTS.md"] = blocks.get(entry["workspace"], "")
+            files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")
         for image in gateway["images"]:
             files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image["packages"]).dockerfile()
     files["plan.json"] = json_text({**plan, "gateway": gateway} if gateway else plan)
     return files
+
+
+def _remove_with_empty_parents(controller: Host, path: Path, folder: Path) -> None:
+    if controller.change(str(path), "present", "absent"):
+        path.unlink()
+        for parent in path.parents:
+            if parent == folder or any(parent.iterdir()):
+                break
+            parent.rmdir()
 
 
 def write_review(controller: Host, owner: Account, folder: Path, plans: dict[str, Data]) -> None:
@@ -37,12 +46,10 @@ def write_review(controller: Host, owner: Account, folder: Path, plans: dict[str
         for host, plan in plans.items()
         for name, text in host_files(plan).items()
     }
-    for name in set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys():
-        path = (folder / name).resolve()
-        if path.is_relative_to(folder) and remove(controller, str(path)) and not controller.check_mode:
-            for parent in path.parents:
-                if parent == folder or not parent.exists() or any(parent.iterdir()):
-                    break
-                parent.rmdir()
+    for name in sorted(set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys()):
+        path = folder / name
+        # A link, a folder or a path that leads elsewhere is not what we wrote.
+        if path == path.resolve() and path.is_relative_to(folder) and path.is_file():
+            _remove_with_empty_parents(controller, path, folder)
     for name, text in {**files, MANIFEST: json_text(sorted(files))}.items():
         ensure_file(controller, str(folder / name), text, owner=owner)

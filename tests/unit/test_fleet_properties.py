@@ -1,0 +1,122 @@
+"""What holds for any inventory."""
+
+from __future__ import annotations
+
+import copy
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+import yaml
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._config_diff import leaves
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import report_lines
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import host_files
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from .support import PUBLIC_KEY, Data, config_of, nested, plan, sound
+
+FULL = dict.fromkeys([*_settings.ALL, *_settings.CONNECTION]) | yaml.safe_load(f"""
+openclaw_model: {{primary: acme/big, fallbacks: [acme/small]}}
+openclaw_providers: {{acme: {{api_key: x, base_url: 'http://acme.example', models: [big, {{id: small}}]}}}}
+openclaw_secrets: {{search: x}}
+openclaw_environment: {{TZ: UTC, SEARCH_KEY: {{from_secret: search}}}}
+openclaw_config: {{bindings: [{{agentId: scout}}]}}
+discord_guilds: {{home: {{id: 200000000000000001, users: [100000000000000001]}}}}
+shared_vps_guests: {{ann: {{public_key: {PUBLIC_KEY}, source: 100.64.0.9}}}}
+openclaw_agents:
+  main: {{sandbox: false, talks_to: [scout], discord: {{token: x, guilds: [home]}}}}
+  pool: {{sandbox: {{scope: shared}}, soul: Be kind.}}
+  away: {{vps: {{address: 100.64.0.9, user: me, host_key: {PUBLIC_KEY}}}, workspace: /srv/away}}
+  scout:
+    identity: {{name: Scout}}
+    sandbox: {{memory: 1g, cpus: 1, packages: [tree], mounts: ['/srv/data:/data']}}
+    tools: {{allow: [read]}}
+    vps: vps
+    gateway_bridge: true
+    config: {{}}
+""")
+WORDS = st.sampled_from(["", " ", "vps", "scout", "shared", "off", "from_secret", "id", "mode", "/srv", "\ud83d", "\0"])
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.dates() | WORDS | st.text(max_size=8)
+JUNK = st.recursive(
+    SCALARS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(WORDS | SCALARS, inner, max_size=3),
+    max_leaves=5,
+)
+
+
+def spots(data: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
+    for key, inner in data.items() if isinstance(data, dict) else enumerate(data) if isinstance(data, list) else ():
+        yield (*path, key)
+        yield from spots(inner, (*path, key))
+
+
+def assert_problems_or_plan(variables: Data) -> None:
+    plans, findings = plan(variables, vps=variables, need_secrets=True)
+    assert bool(plans) != bool(findings.problems)
+    assert all(found.host and found.variable and found.fix for found in findings.problems)
+    # Encoding fails on half a surrogate pair, and allow_nan on what JSON cannot hold.
+    texts = [text for found in plans.values() for text in host_files(found).values()]
+    assert json.dumps([plans, texts, report_lines(findings.problems)], allow_nan=False, ensure_ascii=False).encode()
+
+
+def test_the_inventory_that_junk_goes_into_is_sound() -> None:
+    assert sound(FULL, vps=FULL, need_secrets=True)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from(list(spots(FULL))), JUNK)
+def test_junk_anywhere_gives_problems_or_a_plan(path: tuple[Any, ...], junk: object) -> None:
+    parent = variables = copy.deepcopy(FULL)
+    for key in path[:-1]:
+        parent = parent[key]
+    parent[path[-1]] = junk
+    assert_problems_or_plan(variables)
+
+
+@pytest.mark.parametrize("junk", ["shared", 7, [[]], {"a": False}])
+def test_so_does_acknowledged_junk_in_place_of_any_derived_key(junk: object) -> None:
+    paths = {path[:end] for path, _ in leaves(config_of(FULL)) for end in range(1, len(path) + 1)}
+    for path in sorted(paths):
+        variables = copy.deepcopy(FULL) | {"openclaw_acknowledge": [".".join(path)]}
+        if path[:2] == ("agents", "entries") and path[3:]:
+            variables["openclaw_agents"][path[2]]["config"] = nested(".".join(path[3:]), junk)
+        else:
+            variables["openclaw_config"] = nested(".".join(path), junk)
+        assert_problems_or_plan(variables)
+
+
+ENTRIES = st.sampled_from(
+    [{}, {"vps": "vps"}, {"gateway_bridge": True}, {"sandbox": False}, {"sandbox": {"scope": "shared"}}]
+    + [{"vps": "vps", "sandbox": {"packages": name}} for name in ("tree", "bc")]
+)
+
+
+def parts(agents: Data) -> set[str]:
+    plans = sound({"openclaw_agents": agents})
+    gateway = plans["gw"]["gateway"]
+    kinds = ("images", "networks", "ssh", "bridges", "openings", "workspaces", "sandboxes")
+    found = [item for kind in kinds for item in gateway[kind]] + plans["vps"]["vps"]["accounts"]
+    return {json.dumps(item) for item in [*found, *gateway["config"]["agents"]["entries"].items()]}
+
+
+@given(st.dictionaries(st.sampled_from(["a", "main", "m-2", "書庫", "z"]), ENTRIES, min_size=2), st.data())
+def test_one_agent_more_or_less_changes_no_other(agents: Data, data: st.DataObject) -> None:
+    gone = data.draw(st.sampled_from(sorted(agents)))
+    assert parts({name: entry for name, entry in agents.items() if name != gone}) < parts(agents)
+
+
+@pytest.mark.parametrize(
+    ("change", "stale"),
+    [
+        ({"sandbox": {"packages": "tree"}}, ["a"]),
+        ({"sandbox": {"mounts": "/srv/data:/data"}}, ["a"]),
+        ({"workspace": "/srv/a"}, ["a"]),
+        ({"model": "acme/big", "identity": {"name": "Ann"}}, []),
+    ],
+)
+def test_a_fingerprint_follows_its_own_sandbox_only(change: Data, stale: list[str]) -> None:
+    old, new = (sound({"openclaw_agents": {"a": a, "b": {}}})["gw"]["gateway"]["sandboxes"] for a in ({}, change))
+    assert [a["name"] for a, b in zip(old, new, strict=True) if a["fingerprint"] != b["fingerprint"]] == stale
