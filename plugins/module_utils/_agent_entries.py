@@ -34,10 +34,14 @@ def merge_patch(target: Any, patch: Any) -> Any:
     return merged
 
 
+def _channel(binding: Config) -> object:
+    return binding["match"].get("channel") if isinstance(binding.get("match"), dict) else None
+
+
 def bindings_to(config: Mapping[str, Any], agents: Sequence[str]) -> list[str]:
     bindings = config.get("bindings")
     return [
-        f"bindings[{index}] (channel {(binding.get('match') or {}).get('channel')}) names {binding['agentId']}"
+        f"bindings[{index}] (channel {_channel(binding)}) names {binding['agentId']}"
         for index, binding in enumerate(bindings if isinstance(bindings, list) else [])
         if isinstance(binding, dict) and str(binding.get("agentId")).lower() in agents
     ]
@@ -48,7 +52,7 @@ def _roster(config: Config) -> tuple[Config, dict[str, Config]]:
     if not isinstance(section, dict):
         raise HostError("its agents key is not an object")
     listed, entries = section.get("list", []), section.get("entries", {})
-    elsewhere = "$include" in config and not section
+    elsewhere = "$include" in config and not section.keys() & {"list", "entries"}
     if elsewhere or any(isinstance(part, dict) and "$include" in part for part in (section, listed, entries)):
         raise HostError("its agents may come from another file through $include. Move them into this file")
     if "list" in section and "entries" in section:
@@ -73,9 +77,13 @@ def with_agents(config: Config, present: Mapping[str, Config], absent: Sequence[
     if not roster and present and "main" not in [*present, *absent]:
         # With no roster OpenClaw runs one agent, main. The first entry would otherwise displace it.
         wanted["main"] = {}
+    claimed = any(settings.get("default") for settings in present.values())
     for agent, settings in present.items():
         name = spelling.get(agent, agent)
-        wanted[name] = merge_patch({} if replace else wanted.get(name), settings)
+        entry = wanted.get(name, {})
+        # Being the default is the roster's business. Dropping it would undo what an earlier call had to add.
+        kept = {"default": True} if entry.get("default") and not claimed else {}
+        wanted[name] = merge_patch(kept if replace else entry, settings)
     if "list" in section:
         wanted = {name: {"id": name, **entry} for name, entry in wanted.items()}
     if wanted == roster:
@@ -84,7 +92,7 @@ def with_agents(config: Config, present: Mapping[str, Config], absent: Sequence[
     chosen = section.get("ownership") or any(entry.get("default") for entry in wanted.values())
     if len(wanted) > 1 and len(roster) <= 1 and not chosen:
         # OpenClaw wants to be told who gets unbound messages. This keeps them going where they went before.
-        first = next(iter(wanted))
+        first = "main" if not roster and "main" in wanted else next(iter(wanted))
         wanted[first] = {**wanted[first], "default": True}
     if "list" in section:
         section["list"] = list(wanted.values())

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -38,18 +38,30 @@ def _tokens(text: str) -> Iterator[re.Match[str]]:
     return (token for token in _TOKEN.finditer(text) if not token["skip"])
 
 
+def _object(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """Older json5 garbles its own message for a duplicate key."""
+    found: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in found:
+            raise HostError(f'an object has the key "{key}" twice. Keep one')
+        found[key] = value
+    return found
+
+
 def load(text: str) -> Any:
     import json5  # noqa: PLC0415 - on a bare host an earlier task installs it
 
     if len(text.encode()) > MAX_BYTES:
         raise HostError("it is larger than 1 MiB")
+    if not any(_tokens(text)):
+        raise HostError("it is empty. Write {} in it")
     depth = 0
     for token in _tokens(text):
         depth += (token[0] in "{[") - (token[0] in "}]")
         if depth > MAX_DEPTH:
             raise HostError(f"it is nested more than {MAX_DEPTH} deep")
     try:
-        found = json5.loads(text, allow_duplicate_keys=False)
+        found = json5.loads(text, object_pairs_hook=_object)
     except (ValueError, RecursionError) as error:
         raise HostError(str(error).replace("<string>:", "line ")) from error
     # json5 leaves an escaped surrogate pair, which is how many tools write an emoji, as two characters.
@@ -83,7 +95,9 @@ def _indent(text: str, position: int) -> str:
 
 
 def _dump(value: object, indent: str) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n" + indent)
+    text = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", "\n" + indent)
+    # Older json5 takes these two for line breaks, even in a string.
+    return text.replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
 
 
 def _removal(text: str, child: _Span) -> Iterator[Edit]:
