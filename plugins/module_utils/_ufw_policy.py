@@ -16,6 +16,8 @@ from ._ufw import Firewall, Rule
 SSH_RULE = "ssh"
 # Clients' and name discovery's sockets, which are no service to the public; Docker's published ports bypass ufw.
 _NOT_SERVICES = {"docker-proxy", "tailscaled", "systemd-resolve", "systemd-network", "avahi-daemon"}
+# Docker's bridges are br- and twelve hex digits; br-lan may well be the uplink.
+_PRIVATE_INTERFACE = re.compile(rf"lo|{TAILNET_INTERFACE}|docker.*|br-[0-9a-f]{{12}}|{INTERFACE_PREFIX}.*")
 _DHCP_CLIENT_PORTS = (68, 546)
 _FIRST_EPHEMERAL_PORT = 32768
 
@@ -78,18 +80,20 @@ def rule_that_locks_out(rules: Sequence[Rule], session: Session) -> Rule | None:
 def services_cut_off(
     listeners: Iterable[Listener], rules: Sequence[Rule], addresses: Mapping[str, Sequence[str]]
 ) -> list[Listener]:
-    private = ("lo", TAILNET_INTERFACE, "docker", "br-", INTERFACE_PREFIX)
-    public = {address for name, found in addresses.items() if not name.startswith(private) for address in found}
+    public = {address for name, found in addresses.items() if not _is_private(name) for address in found}
+    # A rule for all that one address sends says nothing about who else may use a service.
+    deciding = [rule for rule in rules if not _is_private(rule.interface) and not (rule.source and rule.ports == "any")]
     cut_off: dict[tuple[int, str], Listener] = {}
     for listener in listeners:
-        reachable = (listener.wildcard or listener.address in public) and listener.device not in private
-        decided = any(
-            rule.covers(listener.port, listener.protocol) and not (rule.interface or "").startswith(private)
-            for rule in rules
-        )
+        reachable = (listener.wildcard or listener.address in public) and not _is_private(listener.device)
+        decided = any(rule.covers(listener.port, listener.protocol) for rule in deciding)
         if reachable and not decided and not _is_client(listener):
             cut_off.setdefault((listener.port, listener.protocol), listener)
     return [cut_off[key] for key in sorted(cut_off)]
+
+
+def _is_private(interface: str | None) -> bool:
+    return _PRIVATE_INTERFACE.fullmatch(interface or "") is not None
 
 
 def _is_client(listener: Listener) -> bool:
