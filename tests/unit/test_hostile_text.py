@@ -1,0 +1,87 @@
+"""Text that goes into a unit, a Dockerfile, a shell file or an ssh config is refused, or stays text."""
+
+from __future__ import annotations
+
+import re
+import subprocess
+from collections.abc import Callable
+
+import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils import _bridge, _gateway_unit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._image_recipe import Recipe
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import bare_public_key
+from ansible_collections.clawfleet.sandbox.plugins.modules.sandbox_ssh import ssh_config
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from .support import PUBLIC_KEY
+
+SPECIAL = [*"\n\r\t \"'`$;&|<>(){}\\#,*!", "%h", "${HOME}", "$(echo x)", "\u2028"]
+TEXTS = st.lists(st.sampled_from(SPECIAL) | st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=2)).map(
+    "".join
+)
+SSH = {"bridge_address": "10.0.0.1", "bridge_port": 22022, "account": "me"}
+
+
+def bridge_unit(name: str = "a", interface: str = "eth0", target: str = "vps") -> str:
+    bridge = _bridge.Bridge(name, interface, 2222, target, 22)
+    return f"{_bridge.unit_name(name)}\n{_bridge.unit(bridge, 'f', fenced=True)}"
+
+
+# Each with a value that it takes.
+SINKS: dict[str, tuple[str, Callable[[str], str]]] = {
+    "bridge name": ("zq", lambda text: bridge_unit(name=text)),
+    "bridge interface": ("zq", lambda text: bridge_unit(interface=text)),
+    "bridge target": ("zq", lambda text: bridge_unit(target=text)),
+    "package": ("zq", lambda text: Recipe(packages=(text,)).dockerfile()),
+    "base image": ("zq", lambda text: Recipe(base=text).dockerfile()),
+    "suite": ("zq", lambda text: Recipe(bootstrap=True, suite=text).dockerfile()),
+    "mirror": ("http://zq", lambda text: Recipe(apt_mirror=text).dockerfile()),
+    "ssh address": ("zq", lambda text: ssh_config(SSH | {"bridge_address": text})),
+    "ssh account": ("zq", lambda text: ssh_config(SSH | {"account": text})),
+    "variable name": ("zq", lambda text: _gateway_unit.environment_file({text: "x"})),
+    "service user": ("zq", lambda text: _gateway_unit.unit(Account(text, 1, 1, "/home/a"), "f", fenced=True)),
+    "service home": ("/zq", lambda text: _gateway_unit.unit(Account("a", 1, 1, text), "f", fenced=True)),
+}
+
+
+def assert_refused_or_one_plain_word(sink: str, text: str) -> None:
+    good, render = SINKS[sink]
+    plain = render(good)
+    try:
+        rendered = render(text)
+    except HostError:
+        return
+    assert re.fullmatch(r"[\w/][\w.:/@=+~\[\]-]*", text, re.ASCII)
+    assert rendered == plain.replace(good, text)
+
+
+@pytest.mark.parametrize("sink", SINKS)
+def test_each_special_character_at_each_place(sink: str) -> None:
+    good = SINKS[sink][0]
+    for special in SPECIAL:
+        for text in (special + good, good + special, f"{good}{special}z", f"-{good}"):
+            assert_refused_or_one_plain_word(sink, text)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(sorted(SINKS)), TEXTS)
+def test_any_text(sink: str, text: str) -> None:
+    assert_refused_or_one_plain_word(sink, SINKS[sink][0] + text)
+
+
+@given(TEXTS, TEXTS)
+def test_a_shell_reads_the_environment_file_back_unchanged(first: str, second: str) -> None:
+    script = _gateway_unit.environment_file({"A": first, "B": second}).encode()
+    command = ["sh", "-euc", '. /dev/stdin; printf "%s\\0%s" "$A" "$B"']
+    assert (
+        subprocess.run(command, input=script, capture_output=True, check=True).stdout == f"{first}\0{second}".encode()
+    )
+
+
+@pytest.mark.parametrize("text", [f"{PUBLIC_KEY}\n{PUBLIC_KEY}", f'command="x" {PUBLIC_KEY}', "BEGIN PRIVATE KEY abc"])
+def test_only_one_bare_public_key_is_taken(text: str) -> None:
+    with pytest.raises(HostError, match=r"\.pub file") as refusal:
+        bare_public_key(text, "key")
+    assert "abc" not in str(refusal.value)
