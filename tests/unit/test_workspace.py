@@ -8,14 +8,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._hostile import MAX_READ_BYTES, mend_owners
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._hostile import MAX_DEPTH, MAX_READ_BYTES, mend_owners
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._marked_block import block_of
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_workspace
 
 from .support import SECRET, Data, RunModule, converge, needs_root, snapshot
 
 USER = pwd.getpwnam("nobody") if os.geteuid() == 0 else pwd.getpwuid(os.geteuid())
+STRANGER = Account("stranger", os.geteuid() + 1, 1, "")
 
 
 @pytest.fixture
@@ -100,3 +101,29 @@ def test_a_workspace_that_is_a_link_is_refused(run_module: RunModule, tmp_path: 
 
 def test_a_folder_of_credentials_is_refused(run_module: RunModule, tmp_path: Path) -> None:
     assert "cannot be a workspace" in run_module(openclaw_workspace, **options(tmp_path / ".ssh"))["msg"]
+
+
+def test_mending_does_not_start_at_a_link(tmp_path: Path, outside: Path) -> None:
+    (tmp_path / "link").symlink_to(outside)
+    with pytest.raises(NotADirectoryError):
+        mend_owners(Host(check_mode=True), str(tmp_path / "link"), STRANGER)
+
+
+def test_mending_goes_only_so_deep(workspace: Path) -> None:
+    workspace.joinpath(*"d" * (MAX_DEPTH + 10)).mkdir(parents=True)
+    host = Host(check_mode=True)
+    mend_owners(host, str(workspace), STRANGER)
+    assert host.changes[0].before.startswith(f"{MAX_DEPTH + 1} not owned")
+
+
+def test_mending_stays_on_one_file_system(workspace: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (workspace / "mounted").mkdir()
+    host, inode, fstat = Host(check_mode=True), (workspace / "mounted").stat().st_ino, os.fstat
+
+    def as_if_mounted(descriptor: int) -> os.stat_result:
+        found = fstat(descriptor)
+        return os.stat_result((*found[:2], found.st_dev + (found.st_ino == inode), *found[3:]))
+
+    monkeypatch.setattr(os, "fstat", as_if_mounted)
+    mend_owners(host, str(workspace), STRANGER)
+    assert host.changes == []
