@@ -40,7 +40,7 @@ def test_a_run_after_turns_changes_nothing_in_few_module_calls_and_shows_no_secr
     run = playbook("site.yml", "-vvv", "--diff")
     assert run.quiet, run
     assert "lab-planted" not in run.output
-    calls = {host: len(re.findall(rf"^<{host}> SSH: EXEC ", run.output, re.M)) for host in hosts.ADDRESSES}
+    calls = {host: run.output.count(f"<{address}> SSH: EXEC ") for host, address in hosts.ADDRESSES.items()}
     assert all(0 < count <= 15 for count in calls.values()), calls
 
 

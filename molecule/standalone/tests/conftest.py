@@ -1,0 +1,20 @@
+import json
+
+import pytest
+from fleet import playbook
+
+
+@pytest.fixture
+def play(tmp_path):
+    """Run tasks on one host, as someone else's playbook would. A string stands for the role of that name."""
+
+    def run(host, *tasks, options=(), fails=False, **variables):
+        steps = [
+            {"ansible.builtin.import_role": {"name": f"clawfleet.sandbox.{task}"}} if isinstance(task, str) else task
+            for task in tasks
+        ]
+        path = tmp_path / "play.yml"
+        path.write_text(json.dumps([{"hosts": host, "become": True, "gather_facts": False, "tasks": steps}]))
+        return playbook(path, "--diff", *options, host_vars={host: variables}, fails=fails)
+
+    return run
