@@ -33,6 +33,11 @@ class Run:
         return self.status == 0 and set(self.changed.values()) == {0}
 
     @property
+    def module_calls(self) -> dict[str, int]:
+        """Needs -vvv. With pipelining, each call is one SSH command."""
+        return {host: self.output.count(f"<{hosts.ADDRESSES[host]}> SSH: EXEC ") for host in self.changed}
+
+    @property
     def text(self) -> str:
         """The output without the line breaks that YAML folds into long messages."""
         return " ".join(self.output.split())

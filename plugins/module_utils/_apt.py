@@ -50,7 +50,9 @@ def install(host: Host, packages: Sequence[str], lock_timeout: int) -> None:
 def purge(host: Host, packages: Sequence[str], lock_timeout: int) -> None:
     """Through apt's own reckoning, so that a package that others came to depend on stays."""
     _run_when_unlocked(host, lock_timeout, "apt-mark", "auto", *packages)
-    simulation = host.run("apt-get", "--simulate", "autoremove").stdout
+    simulation = host.run(
+        "apt-get", "--simulate", "-o", "APT::AutoRemove::SuggestsImportant=false", "autoremove"
+    ).stdout
     unneeded = set(re.findall(r"^Remv (\S+)", simulation, re.MULTILINE)).intersection(packages)
     if unneeded:
         _run_when_unlocked(host, lock_timeout, "apt-get", "remove", "--yes", "--quiet", *sorted(unneeded))
@@ -64,9 +66,10 @@ def source_paths(name: str) -> tuple[str, str]:
 def add_source(host: Host, name: str, url: str, suite: str, key_url: str, fingerprint: str) -> None:
     """apt accepts only the key with this fingerprint, whatever else the downloaded keyring holds."""
     source, keyring = source_paths(name)
+    require(KEY_FINGERPRINT, fingerprint, "source.fingerprint")
     text = header() + (
         f"Types: deb\nURIs: {require(URL, url, 'source.url')}\nSuites: {require(SUITE, suite, 'source.suite')}\n"
-        f"Components: main\nSigned-By: {keyring} {require(KEY_FINGERPRINT, fingerprint, 'source.fingerprint').upper()}\n"
+        f"Components: main\nSigned-By: {keyring} {fingerprint.upper()}\n"
     )
     if not host.check_mode:
         make_parents(keyring)

@@ -145,8 +145,8 @@ def read_record(name: str) -> dict[str, Any]:
     """What only we can know about this host, such as whether it was we who enabled ufw."""
     path = record_path(name)
     try:
-        record: dict[str, Any] = json.loads(read_text(path) or "{}")
-    except ValueError as error:
+        record: dict[str, Any] = {**json.loads(read_text(path) or "{}")}
+    except (TypeError, ValueError) as error:
         raise HostError(f"{path} is damaged ({error}). Restore it, or remove it to start afresh.") from error
     if record.pop("format", RECORD_FORMAT) != RECORD_FORMAT:
         raise HostError(f"{path} was written by a newer clawfleet.sandbox. Upgrade the collection.")

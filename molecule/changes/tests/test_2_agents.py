@@ -88,7 +88,8 @@ def test_every_mode_scope_and_access_works(agents):
     researcher = next(name for name, entry in entries.items() if entry.get("identity") == {"name": "研究员"})
     assert say(HOST, researcher, "hello") == "PONG"
     assert "42" not in turn(HOST, researcher, "expr 6 '*' 7")
-    again = run(agents, "--limit", HOST, "--diff")
+    again = run(agents, "--limit", HOST, "--diff", "-vvv")
     assert again.quiet, again
+    assert 0 < again.module_calls[HOST] <= 15
     site("--limit", HOST)
     assert sh(HOST, "docker ps --all --format '{{.Label \"openclaw.sessionKey\"}}' | grep -v :scout: || true") == ""

@@ -40,8 +40,7 @@ def test_a_run_after_turns_changes_nothing_in_few_module_calls_and_shows_no_secr
     run = playbook("site.yml", "-vvv", "--diff")
     assert run.quiet, run
     assert "lab-planted" not in run.output
-    calls = {host: run.output.count(f"<{address}> SSH: EXEC ") for host, address in hosts.ADDRESSES.items()}
-    assert all(0 < count <= 15 for count in calls.values()), calls
+    assert all(0 < count <= 15 for count in run.module_calls.values()), run.module_calls
 
 
 @pytest.mark.parametrize(("host", "agent", "memory"), [(*AGENTS[0], 1536), (*AGENTS[1], 1024)])
@@ -122,6 +121,23 @@ def test_another_service_on_a_bridges_port_is_not_let_through():
         assert reaches("gateway-a", "scout", own, 22022)
     finally:
         sh("gateway-a", f"{FENCE}; systemctl stop squatter; systemctl start {unit}")
+
+
+def test_dns_is_no_way_out():
+    """Docker 20.10, as on gateway-b, passes an internal network's queries to a resolver on the host's loopback."""
+    host, lookup = "gateway-b", "timeout 3 getent hosts {}.invalid"
+    resolvers = sh(host, "cat /etc/resolv.conf")
+    try:
+        sh(host, "echo nameserver 127.0.0.1 > /etc/resolv.conf; docker ps -aq | xargs -r docker rm --force")
+        sh(host, "systemd-run --unit=resolver socat -u UDP-RECV:53,bind=127.0.0.1 CREATE:/run/queries")
+        in_sandbox(host, "archivist", lookup.format("fromsandbox"))
+        plain = "docker run --rm --network clawfleet-archivist $(docker images -q clawfleet-sandbox)"
+        succeeds(host, f"{plain} {lookup.format('control')}")
+        queries = sh(host, "cat /run/queries")
+    finally:
+        hosts.run(host, "cat > /etc/resolv.conf; systemctl stop resolver", stdin=resolvers + "\n")
+    assert "control" in queries
+    assert "fromsandbox" not in queries
 
 
 def test_a_bridge_is_unprivileged_and_tied_to_its_interface():

@@ -18,7 +18,7 @@ def test_a_repository_signed_by_another_key_is_refused(play):
 
 
 def test_apts_lock_is_waited_for_and_a_refused_key_is_never_shown(play):
-    hold = "import fcntl, time; file = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(file, fcntl.LOCK_EX); time.sleep(25)"
+    hold = "import fcntl, time; fcntl.lockf(f := open('/var/lib/dpkg/lock-frontend', 'w'), 2); time.sleep(25)"
     sh(HOST, f'systemd-run --unit=locker python3 -c "{hold}"')
     assert "apt was still locked after 1 s" in play(HOST, "tailscale", fleet_apt_lock_timeout=1, fails=True).text
     watch = "while :; do cat /proc/[0-9]*/cmdline 2>/dev/null | grep -a -e --auth-key=[a-z] >> /run/argv; done"

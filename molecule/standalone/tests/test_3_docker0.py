@@ -56,7 +56,7 @@ def test_the_installed_engine_is_kept_and_subnets_avoid_its_routes(play):
 
 def test_a_base_image_is_pulled_from_a_registry(play):
     sh(HOST, "apt-get install --yes --quiet docker-registry mmdebstrap; useradd --uid 1234 claw")
-    registry = "{version: 0.1, storage: {filesystem: {rootdirectory: /var/lib/docker-registry}}, http: {addr: '127.0.0.1:5000'}}"
+    registry = "version: 0.1\nstorage: {inmemory: {}}\nhttp: {addr: '127.0.0.1:5000'}\n"
     hosts.run(HOST, "cat > /etc/docker/registry/config.yml; systemctl restart docker-registry", stdin=registry)
     base = "localhost:5000/debian:trixie"
     settings = {"sandbox_image_bootstrap": False, "sandbox_image_base": base, "sandbox_image_user": "claw"}

@@ -1,0 +1,15 @@
+"""Looking at bare hosts leaves them bare."""
+
+from fleet import playbook, sh, site
+from lab import hosts
+
+FILES = "find /etc /opt /usr/local /home /var/lib/{apt,dpkg} ! -path '*/.ansible*' ! -type d -printf '%p %T@\\n' | sort"
+
+
+def test_check_and_teardown_change_nothing():
+    before = [sh(host, FILES) for host in hosts.ADDRESSES]
+    checked = site("--check", "--diff", "-vvv")
+    assert min(checked.changed.values()) > 0
+    assert "lab-planted" not in checked.output
+    assert playbook("playbooks/teardown.yml").quiet
+    assert [sh(host, FILES) for host in hosts.ADDRESSES] == before
