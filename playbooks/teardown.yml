@@ -15,6 +15,10 @@
   become: true
   vars_files: [vars/from_plan.yml]
   tasks:
+    - name: Check that the host is this fleet's
+      clawfleet.sandbox.host_info:
+        fleet: "{{ fleet_name if 'gateway' in __fleet_plan else omit }}"
+
     - name: Take the gateway down
       when: "'gateway' in __fleet_plan"
       block:

@@ -9,7 +9,7 @@ from lab.util import LabError, remove_tree
 
 def install(spec: str, prefix: Path) -> None:
     try:
-        import rattler  # slow to load, and only a cold cache needs it
+        import rattler  # noqa: PLC0415 - slow to load, and only a cold cache needs it
     except ImportError as error:
         raise LabError(f"installing {spec} from conda-forge needs the Python package py-rattler") from error
 

@@ -4,6 +4,9 @@ __fleet_plan: "{{ lookup('clawfleet.sandbox.host_plan', 'plan') }}"
 __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 
 # Derived from the agents.
+__openclaw_planned_files:
+  config: "{{ lookup('clawfleet.sandbox.host_plan', 'config') }}"
+  environment: "{{ __fleet_plan['gateway']['environment'] }}"
 docker_agent_networks: "{{ __fleet_plan['gateway']['networks'] }}"
 openclaw_agents_entries: []
 openclaw_agents_ssh: "{{ lookup('clawfleet.sandbox.host_plan', 'ssh') }}"

@@ -16,9 +16,13 @@ _LOCKED = re.compile(r"Could not get lock|Unable to (lock|acquire)|lock was lock
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
 
 
-def installed_packages(host: Host) -> set[str]:
+def package_states(host: Host) -> dict[str, str]:
     rows = host.run("dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package}\n").stdout.splitlines()
-    return {row.split()[1] for row in rows if row.startswith("installed ")}
+    return {name: state for state, name in map(str.split, rows)}
+
+
+def installed_packages(host: Host) -> set[str]:
+    return {name for name, state in package_states(host).items() if state == "installed"}
 
 
 def _run_when_unlocked(host: Host, lock_timeout: int, *argv: str, check: bool = True) -> str:

@@ -12,7 +12,8 @@ _SECRET_KEY = re.compile(
 )
 # Places where a secret goes by any name, or by none.
 _OPAQUE_KEYS = {"env", "headers", "args"}
-_URL_WITH_SECRET = re.compile(r"://([^/]*@|.*\?)")
+# A webhook's token is a long part of its path.
+_URL_WITH_SECRET = re.compile(r"://([^/]*@|.*\?|[^/]*/.*[\w-]{16})")
 _MISSING = object()
 
 

@@ -106,14 +106,29 @@ def ensure_folder(host: Host, path: str, mode: int = 0o755, owner: Account = ROO
         raise HostError(f"{path} is a link or a file, where a folder is needed. Move it away.")
 
 
+def _contents(folder: str) -> list[str]:
+    return [name for name in os.listdir(folder) if name != "lost+found"] if os.path.isdir(folder) else []
+
+
+def holds_files(folder: str) -> bool:
+    return bool(_contents(folder))
+
+
+def _delete(path: str) -> None:
+    if stat.S_ISDIR(os.lstat(path).st_mode):
+        shutil.rmtree(path)
+    else:
+        os.unlink(path)
+
+
 def remove(host: Host, path: str) -> bool:
-    if not os.path.lexists(path):
+    """A mounted volume is only emptied."""
+    doomed = [f"{path}/{name}" for name in _contents(path)] if os.path.ismount(path) else [path]
+    if not any(map(os.path.lexists, doomed)):
         return False
     if host.change(path, "present", "absent"):
-        if stat.S_ISDIR(os.lstat(path).st_mode):
-            shutil.rmtree(path)
-        else:
-            os.unlink(path)
+        for name in doomed:
+            _delete(name)
         _remove_empty_parents(path)
     return True
 

@@ -42,7 +42,7 @@ def run_module(spec: Params, apply: Callable[[Host, Params], Params]) -> None:
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     host = Host(check_mode=module.check_mode)
     try:
-        if "fleet" in spec:
+        if module.params.get("fleet") is not None:
             require(FLEET_NAME, module.params["fleet"], "fleet")
         result = apply(host, module.params)
     # The Docker SDK's errors are OSErrors too.

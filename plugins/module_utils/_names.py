@@ -97,3 +97,8 @@ def interface_name(agent: str) -> str:
 def header(fleet: str | None = None) -> str:
     """The first line of each file that we write. Files that all fleets on a host share name none."""
     return f"# {MARK}{f' for fleet {fleet}' if fleet else ''}. Edits are overwritten.\n"
+
+
+def fleet_in(text: str) -> str | None:
+    found = re.match(rf"# {re.escape(MARK)} for fleet ({FLEET_NAME.pattern})\.", text)
+    return found[1] if found else None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 OLDEST_RELEASES = {"debian": (12,), "ubuntu": (24, 4)}
+RIVAL_FIREWALLS = frozenset({"firewalld", "iptables-persistent", "netfilter-persistent"})
 MACHINES = ("x86_64", "aarch64")
 # Roles skip their install task when these are there. A package that is not listed only costs a module call.
 USED_PACKAGES = frozenset(
@@ -26,9 +27,19 @@ class System:
     snap_docker: bool
     memory_mb: int
     cpus: int
+    packages: frozenset[str] = frozenset()
+    fleet: str | None = None
 
 
-def objections(system: System, *, docker: bool, minimum_memory_mb: int, minimum_cpus: float) -> list[str]:
+def objections(
+    system: System,
+    *,
+    docker: bool,
+    minimum_memory_mb: int,
+    minimum_cpus: float,
+    ufw: bool = False,
+    fleet: str | None = None,
+) -> list[str]:
     found = []
     oldest = OLDEST_RELEASES.get(system.distribution)
     # Debian's testing and unstable state no version.
@@ -51,4 +62,11 @@ def objections(system: System, *, docker: bool, minimum_memory_mb: int, minimum_
         )
     if system.cpus < minimum_cpus:
         found.append(f"It has {system.cpus} CPUs, so Docker would refuse sandbox.cpus: {minimum_cpus:g}. Lower that.")
+    if ufw and (rivals := sorted(system.packages & RIVAL_FIREWALLS)):
+        found.append(f"ufw cannot run beside {' and '.join(rivals)}. Note what those rules allow, then remove it.")
+    if fleet and system.fleet not in (None, fleet):
+        found.append(
+            f"It was built with fleet_name {system.fleet}, not {fleet}, and what bears the old name would stay in "
+            "force. Put the name back, or first run the teardown playbook with the old one."
+        )
     return found

@@ -17,7 +17,7 @@ def _reload(host: Host) -> None:
         host.run("systemctl", "try-reload-or-restart", "ssh.service")
 
 
-def refuse_agents(host: Host) -> None:
+def refuse_agents(host: Host, *, first_time: bool) -> None:
     existed = os.path.exists(DROP_IN_PATH)
     changed = ensure_file(host, DROP_IN_PATH, f"{header()}DenyGroups {GROUP}\n")
     if host.check_mode and (changed or not os.path.isdir("/run/sshd")):
@@ -25,14 +25,15 @@ def refuse_agents(host: Host) -> None:
     # A socket-activated sshd has no such folder between connections, and its test mode wants one.
     os.makedirs("/run/sshd", 0o755, exist_ok=True)
     effective = host.run("sshd", "-T", check=False)
-    if f"denygroups {GROUP}" not in effective.stdout.splitlines():
+    if f"denygroups {GROUP}" not in effective.stdout.lower().splitlines():
         if not existed:
             remove(host, DROP_IN_PATH)
         raise HostError(
             f"The public sshd would admit agents: it does not read {DROP_IN_PATH}. "
             f"Put `Include /etc/ssh/sshd_config.d/*.conf` at the top of /etc/ssh/sshd_config. {effective.stderr}"
         )
-    if changed:
+    # A first run may have been cut off between writing the file and reloading.
+    if changed or first_time:
         _reload(host)
 
 

@@ -6,7 +6,7 @@ import os
 
 from ._accounts import find_group
 from ._agent_sshd import GROUP
-from ._files import ensure_folder
+from ._files import ensure_folder, holds_files
 from ._host import Account, Host, HostError
 from ._mounts import system_folder_reason
 
@@ -18,9 +18,7 @@ def refuse_foreign(path: str, *, ours: bool) -> None:
     if reason := system_folder_reason(os.path.realpath(path)):
         raise HostError(f"{path} cannot be the shared folder: {reason}. Change shared_vps_workspace.")
     group = find_group(GROUP)
-    if ours or not os.path.isdir(path) or (group and os.stat(path).st_gid == group.gr_gid):
-        return
-    if set(os.listdir(path)) - {"lost+found"}:
+    if not ours and holds_files(path) and not (group and os.stat(path).st_gid == group.gr_gid):
         raise HostError(
             f"{path} already holds files, which every agent could then read. Set shared_vps_workspace to another "
             f"folder, or share this one: groupadd --force --system {GROUP} && chgrp -R {GROUP} {path}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -141,3 +142,8 @@ def unit_of_process(pid: int) -> str | None:
     except (FileNotFoundError, ProcessLookupError):
         return None
     return next((part for part in reversed(parts) if part.endswith((".service", ".scope"))), None)
+
+
+def socket_ports(host: Host, name: str) -> list[int]:
+    shown = host.run("systemctl", "show", "--property=ActiveState,Listen", name).stdout
+    return [int(port) for port in re.findall(r":(\d+) \(Stream\)", shown)] if "ActiveState=active" in shown else []

@@ -18,6 +18,8 @@ SSH_RULE = "ssh"
 _NOT_SERVICES = {"docker-proxy", "tailscaled", "systemd-resolve", "systemd-network", "avahi-daemon"}
 # Docker's bridges are br- and twelve hex digits; br-lan may well be the uplink.
 _PRIVATE_INTERFACE = re.compile(rf"lo|{TAILNET_INTERFACE}|docker.*|br-[0-9a-f]{{12}}|{INTERFACE_PREFIX}.*")
+# These hold a high UDP port only to hear answers. Anything else on one may be a VPN.
+_UDP_CLIENTS = {"chronyd", "dhclient", "dnsmasq", "named", "ntpd", "rsyslogd", "systemd-timesyn", "unbound"}
 _DHCP_CLIENT_PORTS = (68, 546)
 _FIRST_EPHEMERAL_PORT = 32768
 
@@ -52,11 +54,12 @@ def ssh_rules(
         wanted = [Rule(TAILNET_INTERFACE, str(port), comment=mark) for port in all_ports]
     else:
         # An earlier run may have come in another way, which its operator still needs.
-        wanted = [rule for rule in existing if any(rule.covers(port, "tcp") for port in all_ports)]
+        wanted = [rule for rule in existing if not all_ports or any(rule.covers(p, "tcp") for p in all_ports)]
         wanted += [Rule(interface, str(port), comment=mark) for interface in uplinks for port in all_ports]
     if session and session.interface and session.interface not in ("lo", TAILNET_INTERFACE):
         wanted.append(Rule(session.interface, str(session.port), comment=mark))
-    if firewall.denying and not existing:
+    deciding = session and _first_match(firewall.rules, session)
+    if firewall.denying and not existing and (firewall.in_force or (deciding and deciding.admits)):
         # The owner's own rule lets SSH in already, perhaps from a few addresses only. Ours would widen that.
         theirs = [rule for rule in firewall.rules if rule.admits and not rule.comment.startswith(comment(fleet, ""))]
         wanted = [rule for rule in wanted if not any(_serves(other, int(rule.ports)) for other in theirs)]
@@ -67,14 +70,32 @@ def _serves(rule: Rule, port: int) -> bool:
     return rule.covers(port, "tcp") and not (rule.interface or "").startswith(("docker", INTERFACE_PREFIX))
 
 
-def rule_that_locks_out(rules: Sequence[Rule], session: Session) -> Rule | None:
-    """The first rule that matches decides, and ours come last."""
+def _first_match(rules: Sequence[Rule], session: Session) -> Rule | None:
     client = ipaddress.ip_address(session.client)
     for rule in rules:
         from_client = rule.source is None or client in ipaddress.ip_network(rule.source, strict=False)
         if from_client and rule.interface in (None, session.interface) and rule.covers(session.port, "tcp"):
-            return None if rule.admits else rule
+            return rule
     return None
+
+
+def rule_that_locks_out(rules: Sequence[Rule], session: Session) -> Rule | None:
+    """The first rule that matches decides, and ours come last."""
+    rule = _first_match(rules, session)
+    return rule if rule and not rule.admits else None
+
+
+def others_admitting(rules: Sequence[Rule], ports: Iterable[int], fleet: str) -> list[Rule]:
+    """Rules of someone else's that open these TCP ports outside the tailnet."""
+    theirs = [rule for rule in rules if rule.admits and not rule.comment.startswith(comment(fleet, ""))]
+    return [
+        rule for rule in theirs if rule.interface != TAILNET_INTERFACE and any(_serves(rule, port) for port in ports)
+    ]
+
+
+def side_interfaces(addresses: Mapping[str, Sequence[str]], uplinks: Sequence[str]) -> list[str]:
+    """Private networks and VPNs, on which we derive no rule."""
+    return sorted(name for name, found in addresses.items() if found and not _is_private(name) and name not in uplinks)
 
 
 def services_cut_off(
@@ -86,7 +107,11 @@ def services_cut_off(
     cut_off: dict[tuple[int, str], Listener] = {}
     for listener in listeners:
         reachable = (listener.wildcard or listener.address in public) and not _is_private(listener.device)
-        decided = any(rule.covers(listener.port, listener.protocol) for rule in deciding)
+        decided = any(
+            rule.covers(listener.port, listener.protocol)
+            and (listener.wildcard or not rule.interface or listener.address in addresses.get(rule.interface, ()))
+            for rule in deciding
+        )
         if reachable and not decided and not _is_client(listener):
             cut_off.setdefault((listener.port, listener.protocol), listener)
     return [cut_off[key] for key in sorted(cut_off)]
@@ -97,9 +122,9 @@ def _is_private(interface: str | None) -> bool:
 
 
 def _is_client(listener: Listener) -> bool:
-    # A UDP socket on a high port with no process behind it is the kernel's WireGuard.
-    asks_only = listener.port in _DHCP_CLIENT_PORTS or (listener.port >= _FIRST_EPHEMERAL_PORT and listener.program)
-    return listener.program in _NOT_SERVICES or (listener.protocol == "udp" and bool(asks_only))
+    high = listener.port >= _FIRST_EPHEMERAL_PORT
+    asks_only = listener.port in _DHCP_CLIENT_PORTS or (high and listener.program in _UDP_CLIENTS)
+    return listener.program in _NOT_SERVICES or (listener.protocol == "udp" and asks_only)
 
 
 def on_uplinks(services: Iterable[object], uplinks: Sequence[str], mark: str) -> list[Rule]:

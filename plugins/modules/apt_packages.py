@@ -102,8 +102,10 @@ def apply(host: Host, params: Params) -> Params:
         missing = [name for name in names if name.partition("=")[0] not in installed]
         if not missing:
             return {}
-        install(host, missing, params["source"], params["lock_timeout"])
+        # Recorded first, so that teardown knows of an install that was cut off.
         ours.update({name.partition("=")[0]: (params["source"] or {}).get("name") for name in missing})
+        write_record(host, RECORD, {"installed": ours})
+        install(host, missing, params["source"], params["lock_timeout"])
     else:
         leaving = [name for name in ours if (not names or name in names) and name not in params["keep"]]
         there = [name for name in leaving if name in installed]
@@ -111,7 +113,7 @@ def apply(host: Host, params: Params) -> Params:
             _apt.purge(host, there, params["lock_timeout"])
         for source in filter(None, {ours.pop(name) for name in leaving}):
             _apt.remove_source(host, source)
-    write_record(host, RECORD, {"installed": ours} if ours else {})
+        write_record(host, RECORD, {"installed": ours} if ours else {})
     return {}
 
 

@@ -14,6 +14,16 @@ description:
 extends_documentation_fragment:
   - clawfleet.sandbox._common
 options:
+  ufw:
+    description: Whether the host is to run ufw.
+    type: bool
+    default: false
+  fleet:
+    description: Refuse a gateway that was built for a fleet of another name.
+    type: str
+  user:
+    description: A user to report on.
+    type: str
   docker:
     description: Whether the host is to run Docker.
     type: bool
@@ -50,6 +60,10 @@ packages:
   returned: success
   type: list
   elements: str
+user:
+  description: The C(uid) and C(gid) of O(user); null if there is no such user.
+  returned: success
+  type: dict
 programs:
   description: Which of C(dockerd) and C(tailscale) are there, from whatever source.
   returned: success
@@ -60,12 +74,21 @@ programs:
 import os
 import platform
 
-from ..module_utils._apt import installed_packages
-from ..module_utils._host import Host, HostError
+from ..module_utils._apt import package_states
+from ..module_utils._fence import RULES_PATH
+from ..module_utils._files import read_text
+from ..module_utils._host import Host, HostError, find_account
 from ..module_utils._module import Params, run_module
+from ..module_utils._names import fleet_in
 from ..module_utils._preflight import USED_PACKAGES, System, objections
 
+PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
+# After an interrupted install the program is there and its package is not set up.
+CUT_OFF = ("half-installed", "unpacked", "half-configured")
 ARGUMENT_SPEC: Params = {
+    "ufw": {"type": "bool", "default": False},
+    "fleet": {"type": "str"},
+    "user": {"type": "str"},
     "docker": {"type": "bool", "default": False},
     "minimum_memory_mb": {"type": "int", "default": 0},
     "minimum_cpus": {"type": "float", "default": 0},
@@ -73,7 +96,9 @@ ARGUMENT_SPEC: Params = {
 
 
 def apply(host: Host, params: Params) -> Params:
-    release = platform.freedesktop_os_release()
+    release, states = platform.freedesktop_os_release(), package_states(host)
+    installed = {name for name, state in states.items() if state == "installed"}
+    user = find_account(params["user"]) if params["user"] else None
     system = System(
         distribution=release["ID"],
         version=release.get("VERSION_ID"),
@@ -83,14 +108,19 @@ def apply(host: Host, params: Params) -> Params:
         snap_docker=os.path.lexists("/snap/bin/docker"),
         memory_mb=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20,
         cpus=os.cpu_count() or 1,
+        packages=frozenset(installed),
+        fleet=fleet_in(read_text(RULES_PATH) or ""),
     )
-    if found := objections(system, **params):
+    if found := objections(system, **{key: value for key, value in params.items() if key != "user"}):
         raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
     return {
         "distribution": system.distribution,
         "release": release.get("VERSION_CODENAME"),
-        "packages": sorted(installed_packages(host) & USED_PACKAGES),
-        "programs": [name for name in ("dockerd", "tailscale") if host.has_program(name)],
+        "packages": sorted(installed & USED_PACKAGES),
+        "programs": [
+            name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
+        ],
+        "user": user and {"uid": user.uid, "gid": user.gid},
     }
 
 

@@ -86,11 +86,12 @@ import time
 from ..module_utils import _gateway_service as service
 from ..module_utils import _systemd
 from ..module_utils._agent_entries import exact_ids
-from ..module_utils._files import remove
+from ..module_utils._files import read_text, remove
 from ..module_utils._gateway_config import GatewayFiles, refuse_foreign_config
 from ..module_utils._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import FLEET, STATE, Params, run_module
+from ..module_utils._names import MARK
 from ..module_utils._openclaw_cli import COMMAND
 
 DEFAULT_PORT = 18789
@@ -172,7 +173,7 @@ def apply(host: Host, params: Params) -> Params:
     if not params["adopt"]:
         refuse_foreign_config(config_path(user.home))
     files = GatewayFiles(host, user, exact_ids(params["config"]), params["secrets"], params["environment"])
-    if host.has_program("openclaw") and host.has_program("ss"):
+    if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
         service.refuse_foreign_listener(host, port_of(files.config))
         files.validate()
     else:

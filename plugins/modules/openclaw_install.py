@@ -69,7 +69,16 @@ gid:
 import os
 
 from ..module_utils import _accounts, _gateway_unit
-from ..module_utils._files import back_up, ensure_file, ensure_folder, read_record, read_text, remove, write_record
+from ..module_utils._files import (
+    back_up,
+    ensure_file,
+    ensure_folder,
+    holds_files,
+    read_record,
+    read_text,
+    remove,
+    write_record,
+)
 from ..module_utils._gateway_config import CONFIG_RECORD, refuse_foreign_config
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import STATE, Params, run_module
@@ -106,6 +115,8 @@ def ensure_user(host: Host, name: str, uid: int | None, home: str) -> Account:
             f"The user {name} exists, with uid {user.uid} and home {user.home}. "
             "Set openclaw_uid and openclaw_home to match, or openclaw_user to another name. It cannot be root."
         )
+    if not user and holds_files(home):
+        raise HostError(f"{home} already holds files, and would become {name}'s. Set openclaw_home to a new folder.")
     user = user or _accounts.create(host, name, home, DESCRIPTION, "--system", *([f"--uid={uid}"] if uid else []))
     if _accounts.find_group("docker"):
         _accounts.ensure_member(host, user, "docker")
@@ -124,9 +135,11 @@ def uninstall(host: Host, params: Params) -> None:
     if not user or _accounts.description_of(user.name) != DESCRIPTION:
         return
     if params["delete_data"]:
-        _accounts.delete(host, user)
+        # The user goes last, because only it shows that the home is ours.
+        _accounts.end_processes(host, user)
         remove(host, user.home)
         write_record(host, CONFIG_RECORD, {})
+        _accounts.delete(host, user)
     else:
         _accounts.ensure_member(host, user, "docker", member=False)
 

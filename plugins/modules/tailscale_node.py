@@ -27,7 +27,7 @@ options:
       - An OAuth secret needs O(tags), and makes a lasting, approved node unless its own query says otherwise.
     type: str
   tags:
-    description: The tags to advertise. If omitted or empty, they are left as they are.
+    description: The tags to join with. A joined host with other tags gets a warning, since retagging can log it out.
     type: list
     elements: str
   login_server:
@@ -118,6 +118,9 @@ def join(host: Host, params: Params, node: Node, tags: list[str]) -> None:
             host, flags + ([flag("advertise_tags", ",".join(tags))] if tags else []), params["timeout"], secret
         )
     except HostError as error:
+        if _tailscale.read_node(host).state == "NeedsMachineAuth":
+            write_record(host, RECORD, {"joined": True})
+            raise HostError("This host has joined and awaits approval. Approve it in the admin console.") from error
         policy = ["For these tags, the tailnet's policy needs:", *_tailscale.tag_owners_lines(tags)] if tags else []
         advice = "Check tailscale_auth_key (is it expired, or used up?) and tailscale_login_server."
         raise HostError("\n".join([str(error), advice, *policy])) from error
@@ -138,14 +141,20 @@ def correct(host: Host, params: Params, node: Node, tags: list[str]) -> None:
         wanted, found = params[name], node.prefs.get(pref)
         if wanted not in (None, found) and host.change(f"Tailscale's {name}", str(found), str(wanted)):
             host.run("tailscale", "set", flag(name, wanted))
-    # Tags that came with the auth key are granted without being advertised.
-    advertised = sorted(node.prefs.get("AdvertiseTags") or node.tags)
-    if tags and tags != advertised and host.change("Tailscale's tags", " ".join(advertised), " ".join(tags)):
-        _tailscale.up(host, [flag("advertise_tags", ",".join(tags))], params["timeout"])
+    # The hosted control server may log out a node that asks for other tags, and the operator with it.
+    if tags and tags != sorted(node.tags):
+        host.warnings.append(
+            f"This host has joined with the tags [{', '.join(node.tags)}], and tailscale_tags says "
+            f"[{', '.join(tags)}]. Change them in the admin console, or run `tailscale logout` and join again."
+        )
 
 
 def leave(host: Host) -> Params:
-    joined = host.has_program("tailscale") and _tailscale.read_node(host).joined
+    node = _tailscale.read_node(host) if host.has_program("tailscale") else Node("NeedsLogin")
+    if node.state == "NoDaemon" and read_record(RECORD):
+        host.warnings.append("tailscaled is not running, so the host could not log out. Start it and run again.")
+        return {"still_joined": True}
+    joined = node.joined
     if joined and read_record(RECORD).get("joined"):
         session = operator_session(host)
         if session and session.interface == TAILNET_INTERFACE:
@@ -179,7 +188,7 @@ def apply(host: Host, params: Params) -> Params:
         node = _tailscale.settled_node(host, params["timeout"]) if host.changes else node
         if node.state != "Running":
             raise HostError(f"Tailscale is in state {node.state}. See `tailscale status` and the admin console.")
-    if params["expect_tags"] and not (tags or node.tags):
+    if params["expect_tags"] and not (node.tags or (first_join and tags)):
         host.warnings.append(
             "This gateway has no Tailscale tag, so it reaches all that its owner's account does, and its key "
             "expires. Set tailscale_tags, for example to [tag:clawfleet-gateway]."

@@ -82,7 +82,7 @@ from ..module_utils._module import FLEET, STATE, Params, run_module
 from ..module_utils._names import INTERFACE, LABEL, require, require_port
 from ..module_utils._network import TAILNET_INTERFACE, Listener, interface_addresses, listeners, uplinks
 from ..module_utils._operator import Session, operator_session
-from ..module_utils._systemd import ensure_enabled, show_unit
+from ..module_utils._systemd import ensure_enabled, show_unit, socket_ports
 from ..module_utils._tailscale import direct_port, read_node
 from ..module_utils._ufw import Firewall, Rule
 
@@ -120,7 +120,7 @@ def bridge_rule(fleet: str, item: Params) -> Rule:
     )
 
 
-def check_tailnet_only(host: Host, session: Session | None) -> None:
+def check_tailnet_only(host: Host, session: Session | None, still_open: list[Rule]) -> None:
     if not host.has_program("tailscale") or read_node(host).state != "Running":
         host.lacks(
             "ufw_ssh_from is tailnet, but a connection to the tailnet",
@@ -131,15 +131,21 @@ def check_tailnet_only(host: Host, session: Session | None) -> None:
             f"SSH stays open on {session.interface}, because this run came in that way. "
             "Set ansible_host to the tailnet address and run again to close it."
         )
+    host.warnings.extend(
+        f"SSH is not limited to the tailnet until you delete the rule `{rule}`." for rule in still_open
+    )
 
 
 def wanted_rules(
     host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None
 ) -> list[Rule]:
     fleet, links, tailnet_only = params["fleet"], uplinks(host), params["ssh_from"] == "tailnet"
+    # Until its first connection, a socket-activated sshd has no process.
+    ports = [found.port for found in live if found.protocol == "tcp" and found.is_sshd] + socket_ports(
+        host, "ssh.socket"
+    )
     if tailnet_only:
-        check_tailnet_only(host, session)
-    ports = [found.port for found in live if found.protocol == "tcp" and found.is_sshd]
+        check_tailnet_only(host, session, policy.others_admitting(firewall.rules, ports, fleet))
     rules = policy.ssh_rules(
         fleet=fleet, firewall=firewall, ports=ports, uplinks=links, session=session, tailnet_only=tailnet_only
     )
@@ -153,7 +159,14 @@ def wanted_rules(
 def refuse_surprises(host: Host, params: Params, rules: list[Rule], live: list[Listener]) -> None:
     accepted = [rule for service in params["cut_off"] for rule in policy.parse_service(service)]
     public = [found for found in live if not found.is_sshd]
-    if lost := policy.services_cut_off(public, rules + accepted, interface_addresses(host)):
+    addresses = interface_addresses(host)
+    notes = [
+        f"ufw_allow does not apply to {name}, where ufw denies incoming and routed traffic. "
+        f"If that network needs either, add rules of your own: ufw allow in on {name} ..., ufw route allow ..."
+        for name in policy.side_interfaces(addresses, uplinks(host))
+    ]
+    host.warnings.extend(notes)
+    if lost := policy.services_cut_off(public, rules + accepted, addresses):
         services = ", ".join(f"{found.port}/{found.protocol}" for found in lost)
         raise HostError(
             "Enabling ufw would cut off these services, so it was not enabled:"
@@ -170,7 +183,7 @@ def enforce(host: Host, params: Params) -> None:
     kept = [rule for rule in firewall.rules if rule not in stale]
     missing = list({rule.match: rule for rule in wanted if rule.match not in {found.match for found in kept}}.values())
     record = read_record(RECORD)
-    if not firewall.denying:
+    if not (firewall.denying and firewall.in_force):
         if session and (blocker := policy.rule_that_locks_out(kept, session)):
             raise HostError(f"Enabling ufw would lock you out, by its rule `{blocker}`. Delete that rule first.")
         if not record:

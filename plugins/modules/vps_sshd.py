@@ -61,8 +61,8 @@ port:
   returned: when O(state=present)
   type: int
 other_fleets:
-  description: The fleets that still use this VPS.
-  returned: when O(state=absent)
+  description: The other fleets that use this VPS.
+  returned: success
   type: list
   elements: str
 host_key:
@@ -131,7 +131,7 @@ def serve(host: Host, params: Params, record: Params) -> Params:
     fleets = record.get("fleets", {})
     _shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))
 
-    _public_sshd.refuse_agents(host)
+    _public_sshd.refuse_agents(host, first_time=not fleets)
     fleets[params["fleet"]] = {"port": port, "workspace": workspace}
     write_record(host, RECORD, {"address": address, "fleets": fleets})
     _shared_folder.ensure(host, workspace, _accounts.ensure_group(host, sshd.GROUP))
@@ -140,7 +140,12 @@ def serve(host: Host, params: Params, record: Params) -> Params:
     host_key = ensure_private_key(host, sshd.HOST_KEY_PATH, ROOT)
     ensure_file(host, sshd.CONFIG_PATH, sshd.CONFIG)
     listen(host, address or "(tailnet address)", fleets)
-    return {"address": address, "port": port, "host_key": host_key}
+    return {
+        "address": address,
+        "port": port,
+        "host_key": host_key,
+        "other_fleets": sorted(fleets.keys() - {params["fleet"]}),
+    }
 
 
 def withdraw(host: Host, params: Params, record: Params) -> Params:

@@ -15,7 +15,7 @@ Reports = Callable[[str, str], Data]
 
 def config(plan: Data, host: str, reports: Reports) -> Any:
     """Left to itself, OpenClaw runs a sandbox as whoever owns its workspace, root included."""
-    user = reports(host, "openclaw_install_result")
+    user = reports(host, "openclaw_install_result") or reports(host, "common_host")["user"]
     base = {"agents": {"defaults": {"sandbox": {"docker": {"user": f"{user['uid']}:{user['gid']}"}}}}}
     return merge_patch(base, plan["gateway"]["config"])
 
@@ -81,7 +81,7 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
             lines.append(f"Pending: {vps} was not in this run, so any change to {agent}'s account or key waits for it.")
     agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
     if agents:
-        message = "Run: ssh vps ls -l /workspace" if plan["gateway"]["ssh"] else "Hello. What can you reach?"
+        message = "List the shared folder on the VPS." if plan["gateway"]["ssh"] else "Hello. What can you reach?"
         command = shlex.join(["sudo", "openclaw", "agent", "--agent", agents[0], "--message", message])
         lines.append(f"For a first turn, run this on {host}:\n  {command}")
     return lines
@@ -89,6 +89,8 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
 
 def _vps_summary(plan: Data, host: str, reports: Reports) -> list[str]:
     sshd, lines = reports(host, "shared_vps_sshd_result"), []
+    if others := sshd.get("other_fleets"):
+        lines.append(f"Other fleets have access to {host}: {', '.join(others)}. Only their own teardown ends it.")
     keyless = reports(host, "shared_vps_accounts_result").get("without_key", [])
     for account in plan["vps"]["accounts"]:
         if "guest" in account and sshd.get("host_key"):

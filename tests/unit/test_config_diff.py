@@ -18,6 +18,7 @@ from .support import SECRET, nested
         ("a.args", ["--key", SECRET]),
         ("a.proxy", f"http://me:{SECRET}@proxy.example"),
         ("a.url", f"https://search.example/?key={SECRET}"),
+        ("a.webhookUrl", f"https://chat.example/api/webhooks/1/{SECRET}0123456789"),
         ("a.password", 271828),
     ],
 )

@@ -74,6 +74,10 @@ def denying(*rules: Rule) -> Firewall:
         ({"ports": [2222], "session": None}, {"eth0 2222"}),
         # Under socket activation no listener is called sshd.
         ({"ports": [], "session": Session("10.0.0.2", 2222, "eth1")}, {"eth0 2222", "eth1 2222"}),
+        ({"ports": [], "session": None, "firewall": denying(Rule("eth0", "22", comment=OURS))}, {"eth0 22"}),
+        # Enabled but flushed: a reload would put the owner's rule for another address back in force.
+        ({"firewall": Firewall([Rule(None, "22", source="192.0.2.1")], True, "deny", False)}, {"eth0 22"}),
+        ({"firewall": Firewall([Rule(None, "22", source="198.51.100.7")], True, "deny", False)}, set()),
         ({"tailnet_only": True}, {"tailscale0 22", "eth0 22"}),
         ({"tailnet_only": True, "session": TAILNET}, {"tailscale0 22"}),
         (
@@ -122,6 +126,9 @@ def test_an_owners_rule_that_would_lock_them_out_is_found(rules: list[Rule], loc
         ("tcp", "*:443", "nginx", [Rule(None, "any", "any", source="192.0.2.1")], True),
         ("tcp", "*:40000", "game", [], True),
         ("udp", "*:51820", None, [], True),
+        ("udp", "*:51820", "wireguard-go", [], True),
+        ("tcp", "203.0.113.5:443", "nginx", [Rule("eth9", "443")], True),
+        ("tcp", "203.0.113.5:443", "nginx", [Rule("br-lan", "443")], False),
         ("tcp", "*:443", "nginx", [Rule(None, "80,443")], False),
         ("tcp", "*:5432", "postgres", [Rule(None, "5432", source="192.0.2.1")], False),
         ("tcp", "127.0.0.1:5432", "postgres", [], False),
@@ -135,3 +142,12 @@ def test_an_owners_rule_that_would_lock_them_out_is_found(rules: list[Rule], loc
 def test_services_cut_off(protocol: str, local: str, program: str | None, rules: list[Rule], cut_off: bool) -> None:
     live = parse_listeners(f"{protocol} LISTEN 0 0 {local} *:* " + (f'users:(("{program}",pid=9))' if program else ""))
     assert policy.services_cut_off(live, rules, ADDRESSES) == (live if cut_off else [])
+
+
+def test_others_rules_that_keep_ssh_public_are_found() -> None:
+    rules = [Rule(None, "22"), Rule("tailscale0", "22"), Rule("eth0", "22", comment=OURS), Rule(None, "80")]
+    assert policy.others_admitting(rules, [22], "ours") == rules[:1]
+
+
+def test_networks_that_get_no_rule_are_found() -> None:
+    assert policy.side_interfaces({**ADDRESSES, "wg0": ["10.8.0.1"], "down0": []}, ["br-lan"]) == ["wg0"]

@@ -13,7 +13,9 @@ FIT = System("debian", "12", "x86_64", systemd=True, root=True, snap_docker=Fals
 
 
 def objections_to(change: Data, *, docker: bool = True) -> list[str]:
-    found: list[str] = objections(replace(FIT, **change), docker=docker, minimum_memory_mb=1800, minimum_cpus=2)
+    found: list[str] = objections(
+        replace(FIT, **change), docker=docker, minimum_memory_mb=1800, minimum_cpus=2, ufw=True, fleet="ours"
+    )
     return found
 
 
@@ -35,6 +37,8 @@ def test_fit(change: Data) -> None:
         ({"root": False}, "become"),
         ({"snap_docker": True}, "snap remove docker"),
         ({"memory_mb": 960}, "openclaw_minimum_memory_mb"),
+        ({"packages": frozenset({"iptables-persistent"})}, "beside iptables-persistent"),
+        ({"fleet": "old"}, "built with fleet_name old"),
         ({"cpus": 1}, "sandbox.cpus"),
     ],
 )

@@ -30,6 +30,10 @@ def test_a_refused_config_takes_nothing_from_the_agents_that_it_would_remove():
     assert "lab-gateway-b-archivist" in turn(HOST, "archivist", "ssh vps whoami")
 
 
+def test_a_gateway_is_not_rebuilt_under_another_fleet_name():
+    assert "built with fleet_name lab" in run("--extra-vars", "fleet_name=other", fails=True).text
+
+
 def test_a_binding_to_a_removed_agent_is_refused_before_any_host_is_contacted():
     binding = {"agentId": "archivist", "match": {"channel": "telegram"}}
     refused = run(openclaw_agents={"other": {}}, openclaw_config={"bindings": [binding]}, fails=True)

@@ -49,13 +49,20 @@ def test_a_joined_host_needs_no_key_and_keeps_its_other_settings(play):
     sh(HOST, "tailscale set --hostname=by-hand --accept-dns=false")
     assert play(HOST, "tailscale", tailscale_auth_key=None).quiet
     sh(HOST, "tailscale down")
-    assert not play(HOST, "tailscale", tailscale_auth_key=None, tailscale_tags=["tag:extra"]).quiet
+    assert (
+        "tailscale_tags says [tag:extra]"
+        in play(HOST, "tailscale", tailscale_auth_key=None, tailscale_tags=["tag:extra"]).text
+    )
     wait_for(HOST, "tailscale status")
     found = prefs()
-    assert (found["Hostname"], found["CorpDNS"], found["AdvertiseTags"]) == ("by-hand", False, ["tag:extra"])
-    sh(HOST, "tailscale set --hostname=by-hand; tailscale logout")
+    assert (found["Hostname"], found["CorpDNS"], found["AdvertiseTags"]) == ("by-hand", False, ["tag:clawfleet-vps"])
+
+
+def test_joining_keeps_settings_that_were_made_while_logged_out(play):
+    sh(HOST, "tailscale logout; tailscale up --hostname=early --login-server=http://192.0.2.1:9911 --timeout=1s; true")
     play(HOST, "tailscale")
     assert succeeds(HOST, "tailscale status")
+    assert prefs()["Hostname"] == "early"
 
 
 def test_a_host_is_not_moved_to_another_control_server(play):

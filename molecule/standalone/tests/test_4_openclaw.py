@@ -14,6 +14,12 @@ ROSTERS = {
 }
 
 
+def test_a_folder_that_holds_files_does_not_become_the_users_home(play):
+    sh(HOST, "mkdir -p /srv/data && touch /srv/data/theirs")
+    assert "already holds files" in play(HOST, "openclaw", openclaw_home="/srv/data", fails=True).text
+    assert sh(HOST, "stat -c %U /srv/data") == "root"
+
+
 def test_a_download_with_the_wrong_checksum_installs_nothing(play):
     assert "Nothing was installed from it" in play(HOST, "openclaw", openclaw_node_sha256="0" * 64, fails=True).text
     assert sh(HOST, "ls -A /opt/clawfleet") == ""

@@ -11,7 +11,7 @@ argument_specs:
         type: str
         no_log: true
       tailscale_tags:
-        description: Tags to advertise. If empty, they are left as they are.
+        description: The tags to join with. A joined host keeps its own.
         type: list
         elements: str
         default: []
