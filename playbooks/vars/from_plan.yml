@@ -10,7 +10,7 @@ __openclaw_planned_files:
 docker_agent_networks: "{{ __fleet_plan['gateway']['networks'] }}"
 openclaw_agents_entries: []
 openclaw_agents_ssh: "{{ lookup('clawfleet.sandbox.host_plan', 'ssh') }}"
-openclaw_agents_workspaces: "{{ __fleet_plan['gateway']['workspaces'] }}"
+openclaw_agents_workspaces: "{{ lookup('clawfleet.sandbox.host_plan', 'workspaces') }}"
 openclaw_fenced: true
 sandbox_image_list: "{{ __fleet_plan['gateway']['images'] }}"
 shared_vps_accounts: "{{ lookup('clawfleet.sandbox.host_plan', 'accounts') }}"

@@ -14,7 +14,7 @@ options:
   _terms:
     description:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
-      - V(config), V(rules), V(ssh), V(bridges) and V(accounts) are filled in with what hosts reported in this run.
+      - V(config), V(rules), V(ssh), V(workspaces), V(bridges) and V(accounts) hold what hosts reported in this run.
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -60,6 +60,7 @@ class LookupModule(LookupBase):
             "settings": lambda plan, *_: plan["settings"],
             "config": _discovered.config,
             "rules": _discovered.rules,
+            "workspaces": _discovered.workspaces,
             "ssh": _discovered.ssh,
             # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
             "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),

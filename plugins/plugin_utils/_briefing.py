@@ -5,6 +5,8 @@ from __future__ import annotations
 from ..module_utils._image_recipe import BASE_PACKAGES
 from ._model import Agent, Member
 
+# Stands for an address that only the gateway knows.
+BRIDGE_ADDRESS = "<bridge address>"
 _WORKSPACE = {
     "rw": "Your workspace is `/workspace`. What you write there lasts; `/tmp` does not, and the rest is read-only.",
     "ro": "Your workspace is at `/agent`, read-only. Nothing that you write is kept for long.",
@@ -47,9 +49,7 @@ def block(gateway: Member, agent: Agent, shared_folder: str | None) -> str:
             "On the VPS your processes end when the connection does. There is no sudo, cron or port forwarding.",
         ]
     if agent.gateway_bridge:
-        lines.append(
-            f"The gateway answers on port {gateway.settings['openclaw_port']} of the first address in your subnet "
-            "(one below your own, if you are alone on it). It asks for a token."
-        )
+        port = gateway.settings["openclaw_port"]
+        lines.append(f"The gateway answers at `http://{BRIDGE_ADDRESS}:{port}`, and asks for a token.")
     lines.append("You cannot message other agents.")
     return "## What you can reach\n\n" + "".join(f"- {line}\n" for line in lines)

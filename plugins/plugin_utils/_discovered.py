@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..module_utils._agent_entries import merge_patch
+from ._briefing import BRIDGE_ADDRESS
 
 Data = dict[str, Any]
 # The result that a host has registered under a name; empty if it has not, or if that task failed.
@@ -37,6 +38,16 @@ def ssh(plan: Data, host: str, reports: Reports) -> list[Data]:
             sshd = reports(vps, "shared_vps_sshd_result")
             item |= {key: sshd.get(key) for key in ("address", "port", "host_key")}
         items.append(item)
+    return items
+
+
+def workspaces(plan: Data, host: str, reports: Reports) -> list[Data]:
+    networks = reports(host, "docker_networks_result").get("networks", {})
+    items = []
+    for planned in plan["gateway"]["workspaces"]:
+        address = networks.get(planned["agent"], {}).get("address") or BRIDGE_ADDRESS
+        block = planned["block"].replace(BRIDGE_ADDRESS, address)
+        items.append({"name": planned["name"], "soul": planned["soul"], "block": block})
     return items
 
 

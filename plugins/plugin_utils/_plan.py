@@ -65,6 +65,7 @@ def _gateway_plan(fleet: Fleet, gateway: Member, config: Data) -> Data:
     workspaces = {
         agent.workspace: {
             "name": agent.workspace,
+            "agent": agent.id,
             "soul": _briefing.soul(agent),
             "block": _briefing.block(gateway, agent, _shared_folder(fleet, agent)),
         }

@@ -157,7 +157,9 @@ def test_an_agent_cannot_message_another():
 
 def test_the_workspace_tells_the_agent_what_it_has():
     assert "`ssh vps COMMAND`" in in_sandbox("gateway-a", "scout", "cat /workspace/AGENTS.md").stdout
-    assert "ssh vps" not in sh("gateway-a", f"cat {WORKSPACES}/clerk/AGENTS.md")
+    clerks = sh("gateway-a", f"cat {WORKSPACES}/clerk/AGENTS.md")
+    assert "ssh vps" not in clerks
+    assert f"http://{bridge_address('gateway-a', 'clerk')}:18789" in clerks
     assert "You are Scout" in sh("gateway-a", f"cat {WORKSPACES}/scout/SOUL.md")
 
 
