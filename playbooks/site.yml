@@ -33,6 +33,17 @@
       register: common_host
       tags: [always]
 
+    - name: Ask Discord whether the bots can work
+      clawfleet.sandbox.discord_bot_info:
+        bots: "{{ __fleet_plan['gateway']['bots'] }}"
+        tokens: "{{ __openclaw_planned_secrets }}"
+        api_url: "{{ __fleet_plan['gateway']['environment']['DISCORD_API_URL'] | default(omit) }}"
+        on_fault: "{{ __fleet_settings['discord_check'] }}"
+      when:
+        - __fleet_is_gateway and __fleet_plan['gateway']['bots'] | length > 0
+        - __fleet_settings['discord_check'] != 'skip'
+      tags: [gateways]
+
     - name: Have an installed OpenClaw judge the config before anything changes
       ansible.builtin.import_role:
         name: clawfleet.sandbox.openclaw
@@ -64,10 +75,20 @@
       when: __fleet_is_gateway
       tags: [gateways]
       block:
+        - name: Make the key for links to other gateways
+          ansible.builtin.import_role:
+            name: clawfleet.sandbox.gateway_link
+            tasks_from: key
+          when: __fleet_plan['gateway']['link']['peers'] | length > 0
+
         - name: Fence sandboxes in before there is a Docker
           ansible.builtin.import_role:
             name: clawfleet.sandbox.ufw
             tasks_from: fence
+
+        - name: Link the gateways
+          ansible.builtin.import_role:
+            name: clawfleet.sandbox.gateway_link
 
         - name: Set up Docker and the agents' networks
           ansible.builtin.import_role:

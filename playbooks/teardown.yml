@@ -27,6 +27,10 @@
             state: absent
             user: "{{ openclaw_user }}"
 
+        - name: Remove the link to other gateways
+          clawfleet.sandbox.gateway_link:
+            state: absent
+
         - name: Remove the sandboxes
           clawfleet.sandbox.sandbox_container:
             sandboxes: []

@@ -7,7 +7,15 @@ __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 __openclaw_planned_files:
   config: "{{ lookup('clawfleet.sandbox.host_plan', 'config') }}"
   environment: "{{ __fleet_plan['gateway']['environment'] }}"
+  pair_tokens: "{{ __fleet_plan['gateway']['link']['pair_tokens'] }}"
+__openclaw_planned_secrets: >-
+  {{ openclaw_agents | clawfleet.sandbox.discord_tokens if __fleet_plan['gateway']['bots'] else {} }}
 docker_agent_networks: "{{ __fleet_plan['gateway']['networks'] }}"
+gateway_link_address: "{{ tailscale_result['address'] }}"
+gateway_link_fenced: true
+gateway_link_gateway_port: "{{ __fleet_plan['gateway']['config']['gateway']['port'] }}"
+gateway_link_peers: "{{ lookup('clawfleet.sandbox.host_plan', 'peers') }}"
+gateway_link_port: "{{ __fleet_settings['fleet_link_port'] }}"
 openclaw_agents_entries: []
 openclaw_agents_ssh: "{{ lookup('clawfleet.sandbox.host_plan', 'ssh') }}"
 openclaw_agents_workspaces: "{{ lookup('clawfleet.sandbox.host_plan', 'workspaces') }}"
@@ -19,6 +27,7 @@ socat_bridges_exclusive: true
 socat_bridges_fenced: true
 socat_bridges_list: "{{ lookup('clawfleet.sandbox.host_plan', 'bridges') }}"
 tailscale_expect_tags: "{{ 'gateway' in __fleet_plan }}"
+ufw_fence_link: "{{ lookup('clawfleet.sandbox.host_plan', 'fence_link') }}"
 ufw_fence_openings: "{{ __fleet_plan['gateway']['openings'] }}"
 ufw_rules: "{{ lookup('clawfleet.sandbox.host_plan', 'rules') }}"
 

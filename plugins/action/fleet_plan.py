@@ -19,7 +19,7 @@ from ..plugin_utils._gather import UnrenderableError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
 from ..plugin_utils._plan_store import save_plans
 from ..plugin_utils._problems import report_lines
-from ..plugin_utils._review import write_review
+from ..plugin_utils._review import review_files, write_review
 
 if TYPE_CHECKING:
     from ansible.template import Templar
@@ -78,19 +78,20 @@ class ActionModule(ActionBase):
         from ..plugin_utils._plan import plan_fleet  # noqa: PLC0415 - needs netaddr
 
         _, args = self.validate_argument_spec(ARGUMENT_SPEC)
-        plans, findings = plan_fleet(self._hosts(task_vars or {}), need_secrets=args["need_secrets"])
-        if mistakes := report_lines(findings.problems):
+        hosts = self._hosts(task_vars or {})
+        plan = plan_fleet(hosts, need_secrets=args["need_secrets"], with_policy=bool(args["review_dir"]))
+        if mistakes := report_lines(plan.findings.problems):
             count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
             return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}
-        for warning in report_lines(findings.warnings):
+        for warning in report_lines(plan.findings.warnings):
             Display().warning(warning)
-        save_plans(plans)
+        save_plans(plan.hosts)
         if not args["review_dir"]:
             return {"changed": False}
 
         controller, folder = Host(check_mode=bool(self._task.check_mode)), Path(args["review_dir"]).resolve()
         try:
-            write_review(controller, Account("", os.geteuid(), os.getegid(), ""), folder, plans)
+            write_review(controller, Account("", os.geteuid(), os.getegid(), ""), folder, review_files(plan.hosts, plan.tailnet_policy))
         except (OSError, ValueError) as error:
             raise AnsibleActionFail(f"Cannot write the plan to {folder}: {error}. Set plan_dir to another.") from error
         diff = {"diff": [change.as_diff() for change in controller.changes]} if self._task.diff else {}

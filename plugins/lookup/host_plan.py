@@ -14,7 +14,9 @@ options:
   _terms:
     description:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
-      - V(config), V(rules), V(ssh), V(workspaces), V(bridges) and V(accounts) hold what hosts reported in this run.
+      - >-
+        V(config), V(rules), V(peers), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts) hold what hosts
+        reported in this run.
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -61,6 +63,8 @@ class LookupModule(LookupBase):
             "config": _discovered.config,
             "rules": _discovered.rules,
             "workspaces": _discovered.workspaces,
+            "peers": _discovered.peers,
+            "fence_link": _discovered.fence_link,
             "ssh": _discovered.ssh,
             # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
             "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),

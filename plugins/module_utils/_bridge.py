@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from ._fence import GUARD_LINE
 from ._host import HostError
 from ._names import HOST_ADDRESS, INTERFACE, LABEL, header, require, require_port
+from ._systemd import CONFINED
 
 UNIT_PREFIX = "socat-bridge-"
 LAUNCHER_PATH = "/usr/local/libexec/clawfleet/bridge"
@@ -69,23 +70,7 @@ ExecStart={LAUNCHER_PATH} {bridge.interface} {bridge.port} {bridge.target_host} 
 SuccessExitStatus=143
 Restart=always
 RestartSec=2
-DynamicUser=yes
-CapabilityBoundingSet=
-NoNewPrivileges=yes
-PrivateDevices=yes
-ProtectHome=yes
-ProtectControlGroups=yes
-ProtectKernelModules=yes
-ProtectKernelTunables=yes
-ProtectProc=invisible
-LockPersonality=yes
-MemoryDenyWriteExecute=yes
-RestrictAddressFamilies=AF_INET AF_INET6 AF_NETLINK AF_UNIX
-RestrictNamespaces=yes
-RestrictRealtime=yes
-SystemCallArchitectures=native
-SystemCallFilter=@system-service
-TasksMax=300
+{CONFINED}TasksMax=300
 MemoryMax=512M
 
 [Install]

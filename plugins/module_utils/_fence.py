@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ._names import CONFIG_DIR, INTERFACE_PREFIX, header
+from ._network import TAILNET_INTERFACE, TAILNET_RANGE
 
 TABLE = "inet clawfleet"
 RULES_PATH = f"{CONFIG_DIR}/fence.nft"
@@ -17,7 +18,20 @@ LOAD = f"/usr/sbin/nft --file {RULES_PATH}"
 GUARD_LINE = f"ExecStartPre=+{LOAD}\n"
 
 
-def table(openings: Iterable[Mapping[str, Any]]) -> str:
+def _link_chains(link: Mapping[str, Any]) -> str:
+    on_link, tailnet = f"ip daddr {TAILNET_RANGE} tcp dport {link['port']}", f'"{TAILNET_INTERFACE}"'
+    admitted = "".join(f"\t\tiifname {tailnet} ip saddr {address} return\n" for address in sorted(link["callers"]))
+    return (
+        f"\n\tchain from_gateway {{\n{admitted}\t\tdrop\n\t}}\n\n"
+        "\tchain link_input {\n\t\ttype filter hook input priority filter - 10; policy accept;\n"
+        f"\t\t{on_link} jump from_gateway\n\t}}\n\n"
+        # With Tailscale down, a message and its token would take the default route.
+        "\tchain link_output {\n\t\ttype filter hook output priority filter - 10; policy accept;\n"
+        f"\t\toifname != {tailnet} {on_link} drop\n\t}}\n"
+    )
+
+
+def table(openings: Iterable[Mapping[str, Any]], link: Mapping[str, Any] | None = None) -> str:
     """The table as `nft list table` prints it, so that the live one can be compared with it line by line."""
     sandboxes = f'"{INTERFACE_PREFIX}*"'
     # A bridge listens on its interface's own address. A wildcard listener on that port is some other service.
@@ -32,7 +46,7 @@ def table(openings: Iterable[Mapping[str, Any]]) -> str:
         f"\t\tiifname {sandboxes} jump from_sandbox\n\t}}\n\n"
         "\tchain forward {\n\t\ttype filter hook forward priority filter - 10; policy accept;\n"
         f"\t\tiifname {sandboxes} drop\n\t\toifname {sandboxes} drop\n\t}}\n"
-        "}\n"
+        f"{_link_chains(link) if link else ''}}}\n"
     )
 
 

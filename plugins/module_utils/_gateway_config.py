@@ -8,6 +8,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
+from ._agent_entries import exact_ids
 from ._config_diff import changed_paths, describe
 from ._files import (
     back_up,
@@ -22,6 +23,7 @@ from ._files import (
 )
 from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
 from ._host import Account, Host, HostError
+from ._link_keys import pair_tokens, with_tokens
 from ._openclaw_cli import OpenClaw, refusal
 
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
@@ -58,10 +60,9 @@ def _resolved(name: str, value: Any, known: Mapping[str, Any]) -> str:
 
 
 class GatewayFiles:
-    def __init__(
-        self, host: Host, user: Account, config: dict[str, Any], given: Mapping[str, Any], env: Mapping[str, Any]
-    ) -> None:
-        self.host, self.user, self.config = host, user, config
+    def __init__(self, host: Host, user: Account, params: Mapping[str, Any]) -> None:
+        """`params` are those of the openclaw_gateway module."""
+        self.host, self.user = host, user
         self.path, self.secrets_path = config_path(user.home), secrets_path(user.home)
         # Root writes the environment, because the `openclaw` command runs it.
         self.access = {
@@ -72,9 +73,11 @@ class GatewayFiles:
         self.old = {path: read_text(path) for path in self.access}
         self.old_config = _object_in(self.old[self.path])
         old_secrets = _object_in(self.old[self.secrets_path])
-        all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **given}
-        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
-        self.environment = {name: _resolved(name, value, all_secrets) for name, value in env.items()}
+        all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **params["secrets"]}
+        tokens = pair_tokens(host, params["pair_tokens"], str(all_secrets[GATEWAY_TOKEN]))
+        self.config = config = with_tokens(exact_ids(params["config"]), tokens)
+        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values(), *tokens.values()] if value)
+        self.environment = {name: _resolved(name, value, all_secrets) for name, value in params["environment"].items()}
         self.new = {
             self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),
             ENVIRONMENT_PATH: environment_file(self.environment),

@@ -7,23 +7,28 @@ import json
 import os
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
 
 from ._config_diff import KeyPath
 from ._files import read_text
 from ._gateway_unit import UNIT
 from ._host import Account, Host, HostError, last_lines, wait_until
+from ._names import PLUGIN_ID
 from ._network import listeners
 from ._systemd import journal, show_unit
 
 # OpenClaw applies these sections to a running gateway. For the rest it would restart itself, unwatched.
 _HOT_SECTIONS = {"agents", "bindings", "channels", "cron", "hooks", "messages", "models", "session", "skills", "tools"}
+_PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
 _APPLIED = re.compile(r"config (hot reload|change) applied")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
+DEFAULT_PORT = 18789
 
 
 def reloads_hot(paths: Iterable[KeyPath]) -> bool:
-    return all(path and path[0] in _HOT_SECTIONS for path in paths)
+    return all(path and (path[0] in _HOT_SECTIONS or path[:4] == _PLUGIN_SETTINGS) for path in paths)
 
 
 def refuse_foreign_listener(host: Host, port: int) -> None:
@@ -36,37 +41,60 @@ def refuse_foreign_listener(host: Host, port: int) -> None:
             )
 
 
-def is_ready(port: int) -> bool:
+def _answer(port: int, path: str) -> dict[str, Any]:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=10)
     try:
-        connection.request("GET", "/readyz")
+        connection.request("GET", path)
         # Unknown paths answer 200 with a web page, so only the JSON counts.
         answer = json.loads(connection.getresponse().read(65536))
     except (OSError, ValueError, http.client.HTTPException):
-        return False
+        return {}
     finally:
         connection.close()
-    return isinstance(answer, dict) and answer.get("ready") is True
+    return answer if isinstance(answer, dict) else {}
 
 
-def becomes_ready(host: Host, port: int, seconds: float) -> bool:
-    if is_ready(port):
-        return True
+def discord_is_failing(port: int) -> bool:
+    return _answer(port, "/readyz").get("failing") == ["discord"]
+
+
+@dataclass(frozen=True)
+class Probe:
+    port: int
+    needs_plugin: bool
+
+    @classmethod
+    def of(cls, config: dict[str, Any]) -> Probe:
+        entries = config.get("plugins", {}).get("entries", {})
+        return cls(int(config.get("gateway", {}).get("port", DEFAULT_PORT)), PLUGIN_ID in entries)
+
+    def fault(self) -> str | None:
+        # No restart of ours brings Discord back, and the agents work without it.
+        if _answer(self.port, "/readyz").get("ready") is not True and not discord_is_failing(self.port):
+            return "it is not ready"
+        if self.needs_plugin and _answer(self.port, f"/{PLUGIN_ID}/ready").get("ready") is not True:
+            return f"it has not loaded the {PLUGIN_ID} plugin"
+        return None
+
+
+def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
+    if not probe.fault():
+        return None
     restarts = show_unit(host, UNIT).restarts
 
     def gave_up() -> bool:
         unit = show_unit(host, UNIT)
         return unit.activity in ("failed", "inactive") or unit.restarts > restarts
 
-    wait_until(lambda: is_ready(port) or gave_up(), seconds, pause=1)
-    return is_ready(port)
+    wait_until(lambda: not probe.fault() or gave_up(), seconds, pause=1)
+    return probe.fault()
 
 
-def require_ready(host: Host, port: int, seconds: int) -> None:
-    ready = becomes_ready(host, port, seconds)
-    refuse_foreign_listener(host, port)
-    if not ready:
-        raise HostError(f"The gateway did not become ready. Its log ends:\n{last_lines(journal(host, UNIT))}")
+def require_ready(host: Host, probe: Probe, seconds: int) -> None:
+    fault = lasting_fault(host, probe, seconds)
+    refuse_foreign_listener(host, probe.port)
+    if fault:
+        raise HostError(f"The gateway did not become ready: {fault}. Its log ends:\n{last_lines(journal(host, UNIT))}")
 
 
 def lacks_a_group(pid: int, user: Account) -> bool:

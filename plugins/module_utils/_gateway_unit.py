@@ -49,6 +49,10 @@ if [ -z "${{CLAWFLEET_ENVIRONMENT_GIVEN:-}}" ] && [ -r {ENVIRONMENT_PATH} ]; the
 fi
 export HOME={shlex.quote(user.home)} PATH={node_folder}/bin:{SYSTEM_PATH}
 export {exports}
+if [ -n "${{CLAWFLEET_SCRATCH_CONFIG:-}}" ]; then
+    export OPENCLAW_CONFIG_PATH="$CLAWFLEET_SCRATCH_CONFIG"
+    unset OPENCLAW_CONFIG_READONLY
+fi
 exec {node_folder}/bin/node {program} "$@"
 """
 

@@ -64,6 +64,10 @@ user:
   description: The C(uid) and C(gid) of O(user); null if there is no such user.
   returned: success
   type: dict
+link:
+  description: The C(public_key) and remembered C(peers) of M(clawfleet.sandbox.gateway_link); null if it left nothing.
+  returned: success
+  type: dict
 programs:
   description: Which of C(dockerd) and C(tailscale) are there, from whatever source.
   returned: success
@@ -74,13 +78,16 @@ programs:
 import os
 import platform
 
+from ..module_utils import _link_keys
 from ..module_utils._apt import package_states
 from ..module_utils._fence import RULES_PATH
-from ..module_utils._files import read_text
+from ..module_utils._files import read_text, record_path
 from ..module_utils._host import Host, HostError, find_account
+from ..module_utils._link_proxy import SOCKET
 from ..module_utils._module import Params, run_module
 from ..module_utils._names import fleet_in
 from ..module_utils._preflight import USED_PACKAGES, System, objections
+from ..module_utils._systemd import unit_path
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
 # After an interrupted install the program is there and its package is not set up.
@@ -93,6 +100,13 @@ ARGUMENT_SPEC: Params = {
     "minimum_memory_mb": {"type": "int", "default": 0},
     "minimum_cpus": {"type": "float", "default": 0},
 }
+
+
+def link_state(host: Host) -> Params | None:
+    traces = (_link_keys.KEY_PATH, record_path(_link_keys.RECORD), unit_path(SOCKET))
+    if not any(map(os.path.lexists, traces)):
+        return None
+    return {"public_key": _link_keys.public_key(host), "peers": _link_keys.known_peers()}
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -120,6 +134,7 @@ def apply(host: Host, params: Params) -> Params:
         "programs": [
             name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
         ],
+        "link": link_state(host),
         "user": user and {"uid": user.uid, "gid": user.gid},
     }
 

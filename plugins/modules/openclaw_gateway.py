@@ -44,6 +44,30 @@ options:
       - An unsandboxed agent's commands inherit them, so prefer file references for secrets.
     type: dict
     default: {}
+  pair_tokens:
+    description:
+      - >-
+        Tokens to generate, by name. Each is put wherever O(config) has C(token: "${NAME}"), because A2A takes no file
+        reference.
+      - >-
+        The value is null, or the peer of M(clawfleet.sandbox.gateway_link) that generates the same token under the
+        same name.
+    type: dict
+    default: {}
+  plugin_files:
+    description: The texts of this collection's OpenClaw plugin, by file name. They go to C(/opt/clawfleet/plugin).
+    type: dict
+    default: {}
+  plugin_packages:
+    description: Plugins to install from npm.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      name: {description: The package's name., type: str, required: true}
+      version: {description: Its exact version., type: str, required: true}
+      integrity: {description: "Its checksum, as in a lock file.", type: str, required: true}
+  npm_registry: {description: An npm mirror., type: str}
   user: {description: The service user., type: str, default: openclaw}
   fenced:
     description: Start only if the table of M(clawfleet.sandbox.sandbox_fence) can be loaded.
@@ -83,22 +107,30 @@ applied_by:
 
 import time
 
+from ..module_utils import _gateway_plugins as plugins
 from ..module_utils import _gateway_service as service
 from ..module_utils import _systemd
-from ..module_utils._agent_entries import exact_ids
 from ..module_utils._files import read_text, remove
 from ..module_utils._gateway_config import GatewayFiles, refuse_foreign_config
 from ..module_utils._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import FLEET, STATE, Params, run_module
-from ..module_utils._names import MARK
+from ..module_utils._names import MARK, PLUGIN_DIR
 from ..module_utils._openclaw_cli import COMMAND
 
-DEFAULT_PORT = 18789
 ARGUMENT_SPEC: Params = {
     "config": {"type": "dict", "default": {}},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
     "environment": {"type": "dict", "default": {}},
+    "pair_tokens": {"type": "dict", "default": {}, "no_log": False},
+    "plugin_files": {"type": "dict", "default": {}},
+    "plugin_packages": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {key: {"type": "str", "required": True} for key in ("name", "version", "integrity")},
+    },
+    "npm_registry": {"type": "str"},
     "user": {"type": "str", "default": "openclaw"},
     "fenced": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
@@ -108,14 +140,21 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def port_of(config: Params) -> int:
-    return int(config.get("gateway", {}).get("port", DEFAULT_PORT))
+def ensure_plugins(host: Host, params: Params, user: Account) -> bool:
+    earlier = len(host.changes)
+    if params["plugin_files"]:
+        plugins.ensure_own_plugin(host, params["plugin_files"])
+    for package in params["plugin_packages"]:
+        plugins.ensure_package(host, user, package, params["npm_registry"])
+    return len(host.changes) > earlier
 
 
-def restart_reason(state: _systemd.Unit, files: GatewayFiles, unit_changed: bool, user: Account) -> str | None:
+def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
+    user = files.user
     read_at_start = (_systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
-    if unit_changed or files.startup_files_differ or state.predates(*read_at_start):
-        return "its unit, program, secrets or environment changed"
+    plugin_files = plugins.files_read_at_start(user, params["plugin_files"], params["plugin_packages"])
+    if replaced or files.startup_files_differ or state.predates(*read_at_start, *plugin_files):
+        return "its unit, program, plugins, secrets or environment changed"
     if files.config_differs and not service.reloads_hot(files.changed_keys):
         return "this config change needs a restart"
     if state.active and service.lacks_a_group(state.pid, user):
@@ -123,27 +162,26 @@ def restart_reason(state: _systemd.Unit, files: GatewayFiles, unit_changed: bool
     return None
 
 
-def activate(host: Host, params: Params, files: GatewayFiles, user: Account) -> str | None:
-    port, written_at = port_of(files.config), time.time()
-    unit_changed = bool(
-        _systemd.write_units(host, {_systemd.unit_path(UNIT): unit(user, params["fleet"], fenced=params["fenced"])})
-    )
+def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bool) -> str | None:
+    probe, written_at = service.Probe.of(files.config), time.time()
+    unit_text = unit(files.user, params["fleet"], fenced=params["fenced"])
+    new_unit = bool(_systemd.write_units(host, {_systemd.unit_path(UNIT): unit_text}))
     state = _systemd.show_unit(host, UNIT)
     _systemd.warn_of_overrides(host, state)
-    reason = restart_reason(state, files, unit_changed, user)
+    reason = restart_reason(state, params, files, replaced=new_unit or new_plugins)
     # A gateway that has only just started deserves its time before it is judged.
     patience = 0 if host.check_mode else max(0, state.started_at + params["timeout"] - time.time())
-    if state.active and not reason and not service.becomes_ready(host, port, patience):
-        reason = "not ready"
+    if state.active and not reason:
+        reason = service.lasting_fault(host, probe, patience)
     files.write()
     if state.active and not reason and files.changed_keys and not host.check_mode:
-        if service.took_new_config(host, written_at) and service.becomes_ready(host, port, params["timeout"]):
+        if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
             _systemd.ensure_enabled(host, state)
             return "reload"
         reason = "it did not take the new config"
     if not _systemd.ensure_running(host, state, reason) or host.check_mode:
         return None
-    service.require_ready(host, port, params["timeout"])
+    service.require_ready(host, probe, params["timeout"])
     return "restart"
 
 
@@ -152,7 +190,7 @@ def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
         return ""
     try:
         _systemd.restart(host, UNIT)
-        service.require_ready(host, port_of(files.old_config), params["timeout"])
+        service.require_ready(host, service.Probe.of(files.old_config), params["timeout"])
     except HostError:
         return "\nThe previous config was put back, and the gateway is not ready on that either."
     return "\nThe previous config was put back, and the gateway is running on it."
@@ -172,16 +210,25 @@ def apply(host: Host, params: Params) -> Params:
     user = host.account(params["user"])
     if not params["adopt"]:
         refuse_foreign_config(config_path(user.home))
-    files = GatewayFiles(host, user, exact_ids(params["config"]), params["secrets"], params["environment"])
+    files = GatewayFiles(host, user, params)
+    port, new_plugins = service.Probe.of(files.config).port, False
     if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
-        service.refuse_foreign_listener(host, port_of(files.config))
-        files.validate()
+        service.refuse_foreign_listener(host, port)
+        new_plugins = ensure_plugins(host, params, user)
+        # Without its plugins, OpenClaw would find fault with a sound config.
+        if not (new_plugins and host.check_mode):
+            files.validate()
     else:
         host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
     try:
-        return {"applied_by": activate(host, params, files, user)}
+        applied_by = activate(host, params, files, new_plugins=new_plugins)
     except HostError as error:
         raise HostError(f"{error}{roll_back(host, params, files)}") from error
+    if not params["plugin_files"]:
+        remove(host, PLUGIN_DIR)
+    if service.discord_is_failing(port):
+        host.warnings.append(f"The gateway runs, but a bot is not connected to Discord. See `journalctl -u {UNIT}`.")
+    return {"applied_by": applied_by}
 
 
 def main() -> None:

@@ -30,6 +30,12 @@ options:
     suboptions:
       interface: {description: A sandbox network's interface., type: str, required: true}
       port: {description: The TCP port of a bridge on it., type: int, required: true}
+  link:
+    description: Keeps the port of M(clawfleet.sandbox.gateway_link) to the tailnet, in both directions.
+    type: dict
+    suboptions:
+      port: {description: That port., type: int, required: true}
+      callers: {description: The only tailnet addresses that may connect to it., type: list, elements: str, default: []}
 """
 
 EXAMPLES = r"""
@@ -51,7 +57,7 @@ from ..module_utils import _fence, _systemd
 from ..module_utils._files import ensure_file, file_holds, remove, staged
 from ..module_utils._host import Host
 from ..module_utils._module import FLEET, STATE, Params, run_module
-from ..module_utils._names import INTERFACE, require, require_port
+from ..module_utils._names import INTERFACE, TAILNET_ADDRESS, require, require_port
 
 ARGUMENT_SPEC: Params = {
     "openings": {
@@ -59,6 +65,13 @@ ARGUMENT_SPEC: Params = {
         "elements": "dict",
         "default": [],
         "options": {"interface": {"type": "str", "required": True}, "port": {"type": "int", "required": True}},
+    },
+    "link": {
+        "type": "dict",
+        "options": {
+            "port": {"type": "int", "required": True},
+            "callers": {"type": "list", "elements": "str", "default": []},
+        },
     },
     **STATE,
     **FLEET,
@@ -89,7 +102,11 @@ def apply(host: Host, params: Params) -> Params:
     for opening in params["openings"]:
         require(INTERFACE, opening["interface"], "interface")
         require_port(opening["port"], "port")
-    table = _fence.table(params["openings"])
+    if link := params["link"]:
+        require_port(link["port"], "link.port")
+        for address in link["callers"]:
+            require(TAILNET_ADDRESS, address, "Each of link.callers")
+    table = _fence.table(params["openings"], link)
     rules = _fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):

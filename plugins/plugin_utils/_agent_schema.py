@@ -17,6 +17,8 @@ INSTALL_ADVICE = "Sandboxes run as the gateway's user. To install things, list t
 public_key = r.formed(PUBLIC_KEY, lambda line: " ".join(line.split()[:2]))
 path = r.formed(PATH, lambda found: found.rstrip("/"))
 port = r.number(1, 65535)
+discord_id = r.formed(Form(r"\d{17,20}", "a Discord ID of 17 to 20 digits"))
+discord_ids = r.list_of(discord_id)
 
 
 def model(value: Any, place: Place) -> dict[str, Any] | None:
@@ -86,6 +88,12 @@ def vps(value: Any, place: Place) -> Any:
     return None if value is False else r.text(value, place)
 
 
+def agent_names(value: Any, place: Place) -> Any:
+    # Names in any script may hold spaces, so a lone string is one name, or several with commas.
+    return r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place)
+
+
+_DISCORD: r.Fields = {"token": (r.secret, None), "guilds": (r.list_of(r.text), []), "dm_users": (discord_ids, None)}
 _TOOL_LIST = (r.list_of(r.formed(TOOL)), None)
 _TOOLS: r.Fields = {
     "profile": (r.choice("minimal", "coding", "messaging", "full"), None),
@@ -102,12 +110,12 @@ AGENT: r.Fields = {
     "tools": (r.record(_TOOLS, hints={"elevated": "Elevated exec would leave the sandbox, and is off."}), {}),
     "vps": (vps, None),
     "gateway_bridge": (r.boolean, False),
-    # Names in any script may hold spaces, so a lone string is one name, or several with commas.
-    "talks_to": (
-        lambda value, place: r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place),
-        [],
-    ),
-    "discord": (r.record({"token": (r.secret, None), "guilds": (r.list_of(r.text), [])}), None),
+    "talks_to": (agent_names, []),
+    "trusts": (agent_names, []),
+    "reads": (agent_names, []),
+    "spawns": (agent_names, []),
+    "renamed_from": (r.text, None),
+    "discord": (r.record(_DISCORD, hints={"users": "Did you mean dm_users? A guild's go in discord_guilds."}), None),
     "config": (r.any_mapping, {}),
 }
 agent = r.record(AGENT)

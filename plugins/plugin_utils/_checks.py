@@ -10,7 +10,7 @@ from ..module_utils._mounts import system_folder_reason
 from ..module_utils._network import TAILNET_RANGE
 from ..module_utils._subnets import DEFAULT_POOL, PREFIX_LENGTH
 from ._agent_schema import SANDBOX
-from ._model import VPS_GROUP, Agent, Fleet, Member, account_name, agent_id
+from ._model import VPS_GROUP, Agent, Fleet, Member, account_name
 from ._problems import Place, suggestion
 
 _PRIVATE_RANGES = netaddr.IPSet(["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"])
@@ -58,33 +58,22 @@ def _check_sandbox(gateway: Member, agent: Agent) -> None:
         agent.place.at("tools", "allow").refuse("is empty, which to OpenClaw means every tool", 'Use deny: ["*"].')
 
 
-def _check_references(fleet: Fleet, gateway: Member, agent: Agent) -> None:
+def _check_references(fleet: Fleet, agent: Agent) -> None:
     if isinstance(agent.vps, str) and not (agent.vps in fleet and fleet[agent.vps].is_vps):
         known = [member.name for member in fleet.values() if member.is_vps]
         fix = suggestion(agent.vps, known, f"Add that host to the group {VPS_GROUP}.")
         agent.place.at("vps").refuse(f"{agent.vps!r} is no host of {VPS_GROUP}", fix)
-    for index, target in enumerate(agent.talks_to):
-        name, _, host = target.partition("@")
-        place, other = agent.place.at("talks_to", index), fleet.get(host or gateway.name)
-        if not (other and other.is_gateway):
-            known = [member.name for member in fleet.values() if member.is_gateway]
-            place.refuse(f"{host!r} is no gateway", suggestion(host, known))
-        elif agent_id(name) not in {found.id for found in other.agents}:
-            place.refuse(
-                f"{other.name} has no agent {name!r}", suggestion(name, [found.name for found in other.agents])
+    if agent.sandbox["egress"]:
+        agent.place.at("sandbox", "egress").warn(_NOT_BUILT, "It can stay.")
+
+
+def _check_rename(gateway: Member, agent: Agent) -> None:
+    for other in gateway.agents if agent.first_id != agent.id else []:
+        if other is not agent and agent.first_id in (other.id, other.first_id):
+            agent.place.at("renamed_from").refuse(
+                f"names {agent.renamed_from}, whose workspace and history {other.name} has too",
+                "Finish one rename, and remove its renamed_from, before you use the name again.",
             )
-    guilds = gateway.settings["discord_guilds"]
-    for index, guild in enumerate(agent.discord["guilds"] if agent.discord else []):
-        if guild not in guilds:
-            fix = suggestion(guild, guilds, "Add it to discord_guilds.")
-            agent.place.at("discord", "guilds", index).refuse(f"{guild!r} is not in discord_guilds", fix)
-    for keys, value in (
-        (["talks_to"], agent.talks_to),
-        (["discord"], agent.discord),
-        (["sandbox", "egress"], agent.sandbox["egress"]),
-    ):
-        if value:
-            agent.place.at(*keys).warn(_NOT_BUILT, "It can stay.")
 
 
 def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
@@ -110,12 +99,17 @@ def _check_ports(member: Member) -> None:
     taken = {22: "SSH"}
     if str(ssh_port := member.settings["ansible_port"]).isdecimal():
         taken[int(ssh_port)] = "ansible_port"
-    # Bridges and the agents' sshd have addresses of their own, so they may share a number.
-    for name in ("openclaw_port", "fleet_bridge_port", "shared_vps_port"):
-        if (port := member.settings.get(name)) in taken:
-            member.place.at(name).refuse(f"{port} clashes with {taken[port]}", "Choose another port.")
-        elif port and name == "openclaw_port":
-            taken[port] = name
+    # Bridges, the link and the agents' sshd have addresses of their own, so only some pairs clash.
+    rivals = {
+        "openclaw_port": (),
+        "fleet_bridge_port": ("openclaw_port",),
+        "shared_vps_port": ("openclaw_port",),
+        "fleet_link_port": ("shared_vps_port",),
+    }
+    for name, others in rivals.items():
+        used = {member.settings[other]: other for other in others if other in member.settings} | taken
+        if (port := member.settings.get(name)) in used:
+            member.place.at(name).refuse(f"{port} clashes with {used[port]}", "Choose another port.")
 
 
 def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> None:
@@ -130,7 +124,8 @@ def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> N
             agent.place.refuse(f"gets the same OpenClaw id as {first}: {agent.id}", "Rename one.")
         _check_workspace(gateway, agent)
         _check_sandbox(gateway, agent)
-        _check_references(fleet, gateway, agent)
+        _check_references(fleet, agent)
+        _check_rename(gateway, agent)
 
 
 def _accounts(fleet: Fleet) -> Iterator[tuple[str, str, Place]]:
@@ -146,10 +141,11 @@ def _accounts(fleet: Fleet) -> Iterator[tuple[str, str, Place]]:
 def check_fleet(fleet: Fleet) -> None:
     hosts = [str(member.settings["ansible_host"] or member.name) for member in fleet.values()]
     addresses = netaddr.IPSet(host for host in hosts if host.isascii() and netaddr.valid_ipv4(host, netaddr.INET_PTON))
-    first = next(iter(fleet.values()))
+    firsts: dict[str, Member] = {}
     for member in fleet.values():
-        if member.settings["fleet_name"] != first.settings["fleet_name"]:
-            member.place.at("fleet_name").refuse(f"differs from {first.name}'s", "Set it once, in group_vars/all.")
+        for name in member.settings.keys() & {"fleet_name", "fleet_link_port"}:
+            if member.settings[name] != (first := firsts.setdefault(name, member)).settings[name]:
+                member.place.at(name).refuse(f"differs from {first.name}'s", "Set it once, in group_vars/all.")
         _check_ports(member)
         if member.is_gateway:
             _check_gateway(fleet, member, addresses)

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import re
-from functools import reduce
 
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_diff import is_secret_key
 from ..module_utils._names import FINGERPRINT_VARIABLE, SSH_MOUNT, digest
 from . import _derived_config as derived
+from . import _discord_config, _messaging_config
 from ._agent_schema import INSTALL_ADVICE, normal_path
 from ._model import Agent, Data, Member, dig
 from ._problems import Place, suggestion
-from ._raw_config import RawReader, is_secret_marker, refuse_literal_secret, secret_name
+from ._raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
+from ._wiring import Wiring
 
 
 def _gateway_keys(settings: Data, host: Place) -> Data:
@@ -30,8 +31,7 @@ def lone_gateway_config(settings: Data, place: Place) -> Data:
     """For the openclaw role used alone, where any agents come from raw config."""
     keys = _gateway_keys(settings, place)
     raw = RawReader(settings).read(settings["openclaw_config"], keys, place.at("openclaw_config"))
-    config: Data = reduce(merge_patch, [derived.suggested([]), keys, raw])
-    return config
+    return layered(derived.suggested([]), keys, raw)
 
 
 def effective_sandbox(config: Data, agent: Agent) -> Data:
@@ -76,15 +76,29 @@ def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
         agent.place.at("config", "sandbox", "backend").refuse("has no bridges", "Remove it, or vps and gateway_bridge.")
 
 
-def _check_final(gateway: Member, config: Data) -> None:
-    place = gateway.place.at("openclaw_config")
-    ids, bindings = [agent.id for agent in gateway.agents], config.get("bindings")
+def _reroutes(match: Data, ours: Data) -> bool:
+    """Whether a hand-made binding could take messages that one of ours routes."""
+    channel = str(match.get("channel")).strip().lower()
+    if channel == "a2a":
+        return str(dig(match, "peer").get("id")).lower().partition(":")[0] in dig(ours, "channels", "a2a", "peers")
+    accounts = dig(ours, "channels", "discord", "accounts") if channel == "discord" else {}
+    return bool(accounts) and str(match.get("accountId") or "*").strip().lower() in {"*", *accounts}
+
+
+def _check_bindings(gateway: Member, bindings: object, ours: Data, reader: RawReader) -> None:
+    ids = [agent.id for agent in gateway.agents]
     for index, binding in enumerate(bindings if isinstance(bindings, list) else []):
+        place = gateway.place.at("openclaw_config", "bindings", index)
         if (target := str(dig(binding).get("agentId"))).lower() not in ids:
-            place.at("bindings", index).refuse(
+            place.refuse(
                 f"names the agent {target!r}, which this gateway does not have",
                 f"Remove the binding, or name another agent. {suggestion(target, ids, '')}".strip(),
             )
+        elif _reroutes(dig(binding, "match"), ours) and not reader.acknowledged(("bindings",)):
+            place.refuse("could take messages that are meant for another agent", reader.how_to_insist(("bindings",)))
+
+
+def _check_final(gateway: Member, config: Data) -> None:
     for agent in gateway.agents:
         if agent.has_sandbox:
             _check_sandbox(gateway, agent, effective_sandbox(config, agent))
@@ -107,9 +121,14 @@ def _stamp(gateway: Member, config: Data) -> Data:
     return stamped
 
 
-def gateway_config(gateway: Member) -> Data:
+def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     reader, place = RawReader(gateway.settings), gateway.place.at("openclaw_config")
-    keys = merge_patch(_gateway_keys(gateway.settings, gateway.place), derived.agent_keys(gateway))
+    keys = layered(
+        _gateway_keys(gateway.settings, gateway.place),
+        derived.agent_keys(gateway, wiring),
+        _messaging_config.keys(gateway, wiring),
+        _discord_config.keys(gateway, wiring.guilds),
+    )
     general = gateway.settings["openclaw_config"]
     for roster in dig(general, "agents").keys() & {"entries", "list"}:
         place.at("agents", roster).refuse("would make agents that nothing contains", "Use openclaw_agents.NAME.config.")
@@ -120,8 +139,9 @@ def gateway_config(gateway: Member) -> Data:
         )
         for agent in gateway.agents
     }
-    layers = [derived.suggested(gateway.agents), keys, reader.read(general, keys, place)]
-    config: Data = reduce(merge_patch, [*layers, {"agents": {"entries": entries}} if entries else {}])
+    raw, suggested = reader.read(general, keys, place), (derived.suggested(gateway.agents), _discord_config.suggested(gateway))
+    config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
+    _check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
     return _stamp(gateway, config)
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._discord_token import bare
 from ..module_utils._gateway_unit import GATEWAY_TOKEN
 from ._gather import Secret
-from ._model import Data, Member, dig
+from ._model import Data, Member, agent_id, dig
 from ._problems import Place, nearest
 
 PROVIDER = "clawfleet"
@@ -21,17 +22,26 @@ def named_secret(name: str) -> str:
     return f"secret.{name}"
 
 
+def discord_secret(agent: str) -> str:
+    return f"discord.{agent}"
+
+
 def reference(secret: str) -> Data:
     return {"source": "file", "provider": PROVIDER, "id": f"/{secret}"}
 
 
 def secret_values(providers: Mapping[str, Any] | None, secrets: Mapping[str, Any] | None, token: Any) -> dict[str, str]:
-    """The one function that sees the values. They go from here to a no_log option."""
+    """The values go from here, and from discord_tokens, straight to a no_log option."""
     values = {provider_secret(name): (entry or {}).get("api_key") for name, entry in dict(providers or {}).items()}
     values |= {named_secret(name): value for name, value in dict(secrets or {}).items()}
     values[GATEWAY_TOKEN] = token
     # A vaulted file usually ends in a line break.
     return {name: str(value).strip() for name, value in values.items() if value and str(value).strip()}
+
+
+def discord_tokens(agents: Mapping[Any, Any] | None) -> dict[str, str]:
+    bots = {str(name): (entry or {}).get("discord") or {} for name, entry in dict(agents or {}).items()}
+    return {discord_secret(agent_id(name)): bare(str(bot["token"])) for name, bot in bots.items() if bot.get("token")}
 
 
 def _require(value: object, place: Place) -> None:
@@ -66,7 +76,9 @@ def check_credentials(member: Member, config: Data) -> None:
         _require(value or Secret("is empty"), place.at("openclaw_secrets", name))
     if settings["openclaw_model"]:
         _check_model(member, config, settings["openclaw_model"], place.at("openclaw_model"))
-    for agent in member.agents:
+    for agent in (agent for agent in member.agents if not agent.front_of):
+        if agent.discord:
+            _require(agent.discord["token"] or Secret("is missing"), agent.place.at("discord", "token"))
         if agent.model:
             _check_model(member, config, agent.model, agent.place.at("model"))
         elif not any(dig(config, "agents", *keys).get("model") for keys in (["entries", agent.id], ["defaults"])):

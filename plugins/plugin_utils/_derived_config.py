@@ -7,8 +7,10 @@ from ..module_utils._image_recipe import Recipe
 from ..module_utils._names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
 from ._agent_schema import SANDBOX
 from ._credentials import PROVIDER, provider_secret, reference
+from ._messaging_config import denied_tools, granted_tools
 from ._model import Agent, Data, Member
 from ._readers import defaults
+from ._wiring import Wiring
 
 
 def _given(**values: object) -> Data:
@@ -17,7 +19,7 @@ def _given(**values: object) -> Data:
 
 def suggested(agents: list[Agent]) -> Data:
     """Defaults that raw config may change freely. They stop traffic and spending that nobody asked for."""
-    ids = [agent.id for agent in agents]
+    ids = [agent.id for agent in agents if not agent.front_of]
     owner = {"agentId": "main" if "main" in ids else ids[0]} if ids else {}
     return {
         "update": {"checkOnStart": False},
@@ -91,40 +93,49 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
     sandbox = agent.sandbox
     keys = {"mode": sandbox["mode"], "scope": sandbox["scope"], "workspaceAccess": sandbox["workspace_access"]}
     if agent.has_own_sandbox:
-        keys["docker"] = _docker(gateway, sandbox, network_name(agent.id))
+        keys["docker"] = _docker(gateway, sandbox, network_name(agent.id) if agent.has_network else "none")
         if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
     return keys
 
 
-def _entry(gateway: Member, agent: Agent) -> Data:
-    tools = agent.tools
+def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+    tools, denied = agent.tools, denied_tools(gateway, agent)
+    listed = [*(tools.get("allow") or tools.get("also_allow") or []), *granted_tools(gateway, agent, wiring)]
+    for tool in sorted(set(listed).intersection(denied)):
+        agent.place.at("tools").warn(
+            f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there."
+        )
     # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
-    granted = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
+    by_name = [tool for tool in listed if "*" not in tool]
     return _given(
-        workspace=agent.workspace,
-        model=agent.model,
-        identity=_given(
-            **{**agent.identity, "name": agent.identity.get("name") or (agent.name if agent.name != agent.id else None)}
-        ),
-        sandbox=_sandbox(gateway, agent),
-        tools=_given(
-            profile=tools.get("profile"),
-            allow=tools.get("allow"),
-            alsoAllow=tools.get("also_allow"),
-            deny=tools.get("deny"),
-            sandbox={"tools": {"alsoAllow": granted}} if granted and agent.has_sandbox else None,
-        ),
+        profile=tools.get("profile"),
+        **{"allow" if tools.get("allow") else "alsoAllow": listed},
+        deny=list(dict.fromkeys([*(tools.get("deny") or []), *denied])),
+        sandbox={"tools": {"alsoAllow": by_name}} if by_name and agent.has_sandbox else None,
     )
 
 
-def agent_keys(gateway: Member) -> Data:
+def _entry(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+    spawns = gateway.ids_of(agent.spawns)
+    entry = _given(
+        workspace=agent.workspace,
+        model=agent.model,
+        identity=agent.shown_identity,
+        sandbox=_sandbox(gateway, agent),
+        tools=_tools(gateway, agent, wiring),
+        subagents={"allowAgents": sorted({agent.id, *spawns})} if spawns else None,
+    )
+    return {**entry, "skills": []} if agent.front_of else entry
+
+
+def agent_keys(gateway: Member, wiring: Wiring) -> Data:
     # These defaults are also the sandbox that agents with scope: shared get.
     sandbox = {
         "mode": "all",
         "sessionToolsVisibility": "spawned",
         "docker": _docker(gateway, defaults(SANDBOX), "none"),
     }
-    entries = {agent.id: _entry(gateway, agent) for agent in gateway.agents}
+    entries = {agent.id: _entry(gateway, agent, wiring) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}
     return {"agents": {"defaults": {"sandbox": sandbox}, **roster}}

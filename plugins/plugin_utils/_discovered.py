@@ -7,18 +7,47 @@ from collections.abc import Callable
 from typing import Any
 
 from ..module_utils._agent_entries import merge_patch
+from ..module_utils._names import PLUGIN_ID
 from ._briefing import BRIDGE_ADDRESS
+from ._model import dig
+from ._paths import host_label
 
 Data = dict[str, Any]
 # The result that a host has registered under a name; empty if it has not, or if that task failed.
 Reports = Callable[[str, str], Data]
 
 
+def _link_key(host: str, reports: Reports) -> str | None:
+    found = reports(host, "gateway_link_key_result") or reports(host, "common_host").get("link") or {}
+    return found.get("public_key")
+
+
+def peers(plan: Data, host: str, reports: Reports) -> list[Data]:
+    remembered = (reports(host, "common_host").get("link") or {}).get("peers", {})
+    items = []
+    for planned in plan["gateway"]["link"]["peers"]:
+        name = planned["name"]
+        now = {"address": reports(name, "tailscale_result").get("address"), "public_key": _link_key(name, reports)}
+        items.append(planned | {key: value or remembered.get(name, {}).get(key) for key, value in now.items()})
+    return items
+
+
+def fence_link(plan: Data, host: str, reports: Reports) -> Data | None:
+    linked = peers(plan, host, reports)
+    callers = [peer["address"] for peer in linked if peer["calls"] and peer["address"] and peer["public_key"]]
+    return {"port": plan["settings"]["fleet_link_port"], "callers": callers} if linked else None
+
+
 def config(plan: Data, host: str, reports: Reports) -> Any:
     """Left to itself, OpenClaw runs a sandbox as whoever owns its workspace, root included."""
     user = reports(host, "openclaw_install_result") or reports(host, "common_host")["user"]
     base = {"agents": {"defaults": {"sandbox": {"docker": {"user": f"{user['uid']}:{user['gid']}"}}}}}
-    return merge_patch(base, plan["gateway"]["config"])
+    whole = merge_patch(base, plan["gateway"]["config"])
+    callees = dig(whole, "plugins", "entries", PLUGIN_ID, "config", "gateways")
+    found = {host_label(peer["name"]): peer["address"] for peer in peers(plan, host, reports) if peer["public_key"]}
+    addresses = {name: {"address": found[name]} for name in callees if found.get(name)}
+    patch = {"plugins": {"entries": {PLUGIN_ID: {"config": {"gateways": addresses}}}}}
+    return merge_patch(whole, patch) if addresses else whole
 
 
 def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
@@ -90,6 +119,9 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
             )
         elif not reports(vps, "shared_vps_accounts_result"):
             lines.append(f"Pending: {vps} was not in this run, so any change to {agent}'s account or key waits for it.")
+    for peer in plan["gateway"]["link"]["peers"]:
+        if not reports(peer["name"], "openclaw_gateway_result"):
+            lines.append(f"Pending: {peer['name']} was not in this run, so its half of any new path waits for it.")
     agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
     if agents:
         message = "List the shared folder on the VPS." if plan["gateway"]["ssh"] else "Hello. What can you reach?"

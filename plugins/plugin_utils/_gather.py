@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import datetime
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
+from ..module_utils._discord_token import bot_id
+from ..module_utils._names import digest
 from ._problems import Place
 
 MAX_DEPTH = 24
@@ -35,6 +37,9 @@ class Secret:
     """Stands where a secret was. `fault` says why there is none to be had."""
 
     fault: str | None = None
+    # Tells whether two secrets are the same. It is never saved or shown.
+    fingerprint: str | None = field(default=None, repr=False)
+    bot_id: str | None = None
 
 
 class Unreadable:
@@ -96,7 +101,8 @@ class _Walk:
             return raw
         if isinstance(raw, bool) or not isinstance(raw, str | int):
             return Secret("is not text")
-        return Secret() if str(raw).strip() else None
+        text = str(raw).strip()
+        return Secret(None, digest(text, 32), bot_id(text)) if text else None
 
     @staticmethod
     def scalar(raw: object, place: Place) -> object:

@@ -34,8 +34,27 @@ class Agent:
     vps: str | Data | None
     gateway_bridge: bool
     talks_to: list[str]
+    trusts: list[str]
+    reads: list[str]
+    spawns: list[str]
+    renamed_from: str | None
     discord: Data | None
     config: Data
+    # For a front agent, the name of the agent whose messages it takes.
+    front_of: str | None = None
+
+    @property
+    def first_id(self) -> str:
+        return agent_id(self.renamed_from) if self.renamed_from else self.id
+
+    @property
+    def shown_identity(self) -> Data:
+        name = self.identity.get("name") or (self.name if self.name != self.id else None)
+        return {key: value for key, value in {**self.identity, "name": name}.items() if value}
+
+    @property
+    def has_network(self) -> bool:
+        return self.has_own_sandbox and not self.front_of
 
     @property
     def has_sandbox(self) -> bool:
@@ -62,6 +81,29 @@ class Member:
     is_vps: bool
     settings: Data
     agents: list[Agent]
+
+    @cached_property
+    def agents_by_id(self) -> dict[str, Agent]:
+        """An id from before a rename still leads to its agent."""
+        return {agent.first_id: agent for agent in self.agents} | {agent.id: agent for agent in self.agents}
+
+    def ids_of(self, names: list[str]) -> list[str]:
+        found = (self.agents_by_id.get(agent_id(name.partition("@")[0].strip())) for name in names)
+        return sorted({agent.id for agent in found if agent})
+
+    def guilds_of(self, agent: Agent) -> dict[str, Data]:
+        """By ID."""
+        known = self.settings["discord_guilds"]
+        return {known[name]["id"]: known[name] for name in (agent.discord or {}).get("guilds", []) if name in known}
+
+    def contains(self, agent: Agent) -> bool:
+        """False if any of the agent's commands can run on the host, through acknowledged raw config too."""
+        policies = (dig(self.settings["openclaw_config"], "tools"), dig(agent.config, "tools"))
+        leaves = any(
+            dig(tools, "elevated").get("enabled") or dig(tools, "exec").get("host") not in (None, "auto", "sandbox")
+            for tools in policies
+        )
+        return not leaves and agent.sandbox["mode"] == "all" and dig(agent.config, "sandbox").get("mode") in (None, "all")
 
     def exposure(self, agent: Agent, folder: str) -> str | None:
         """Why `agent` may not have this host folder in its sandbox."""

@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from ..module_utils._names import FINGERPRINT_VARIABLE, ascii_name, interface_name
 from ..module_utils._sandbox_state import SHARED
 from . import _briefing
 from ._checks import check_fleet
 from ._config import effective_sandbox, environment, gateway_config
-from ._credentials import check_credentials
+from ._credentials import check_credentials, discord_secret
+from ._messaging_config import pair_tokens
 from ._model import Agent, Data, Fleet, HostInput, Member, account_name, read_member
 from ._problems import Findings, Place
 from ._readers import mebibytes
+from ._tailnet_policy import tailnet_policy
+from ._wiring import Wiring, wire
 
 # The plan holds what follows from these, and secrets reach the roles straight from the inventory.
 _NOT_PASSED_ON = {
@@ -59,7 +63,28 @@ def _shared_folder(fleet: Fleet, agent: Agent) -> str | None:
     return str(fleet[agent.vps].settings["shared_vps_workspace"]) if agent.vps else None
 
 
-def _gateway_plan(fleet: Fleet, gateway: Member, config: Data) -> Data:
+def _bots(gateway: Member) -> list[Data]:
+    guilds = gateway.settings["discord_guilds"]
+    return [
+        {
+            "name": agent.place.at("discord").variable,
+            "secret": discord_secret(agent.id),
+            "guilds": {guilds[name]["id"]: name for name in agent.discord["guilds"]},
+        }
+        for agent in gateway.agents
+        if agent.discord
+    ]
+
+
+def _link(gateway: Member, wiring: Wiring) -> Data:
+    peers = sorted({*wiring.callers, *wiring.callees})
+    return {
+        "peers": [{"name": name, "calls": name in wiring.callers} for name in peers],
+        "pair_tokens": pair_tokens(gateway, wiring),
+    }
+
+
+def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -> Data:
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
     workspaces = {
@@ -67,15 +92,17 @@ def _gateway_plan(fleet: Fleet, gateway: Member, config: Data) -> Data:
             "name": agent.workspace,
             "agent": agent.id,
             "soul": _briefing.soul(agent),
-            "block": _briefing.block(gateway, agent, _shared_folder(fleet, agent)),
+            "block": _briefing.block(gateway, agent, wiring, _shared_folder(fleet, agent)),
         }
         for agent in gateway.agents
     }
     return {
-        "agents": [agent.id for agent in gateway.agents],
+        "agents": [agent.id for agent in gateway.agents if not agent.front_of],
         "config": config,
+        "link": _link(gateway, wiring),
+        "bots": _bots(gateway),
         "images": [{"name": agent.id, "packages": agent.sandbox["packages"]} for agent in sandboxed],
-        "networks": [{"name": agent.id} for agent in sandboxed if agent.has_own_sandbox],
+        "networks": [{"name": agent.id} for agent in sandboxed if agent.has_network],
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
         "bridges": bridges,
         "openings": [{"interface": bridge["interface"], "port": bridge["port"]} for bridge in bridges],
@@ -98,27 +125,37 @@ def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
     return accounts
 
 
-def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool) -> tuple[dict[str, Data], Findings]:
-    """The plans are empty if there is any problem."""
+@dataclass(frozen=True)
+class FleetPlan:
+    """With any problem there are only findings."""
+
+    findings: Findings
+    hosts: dict[str, Data] = field(default_factory=dict)
+    tailnet_policy: Data = field(default_factory=dict)
+
+
+def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool, with_policy: bool = False) -> FleetPlan:
     findings = Findings()
     fleet = {name: read_member(name, given, findings) for name, given in hosts}
     check_fleet(fleet)
+    fleet, wirings = wire(fleet)
     configs, environments = {}, {}
     for name, member in fleet.items():
         if member.is_gateway:
-            configs[name] = gateway_config(member)
+            configs[name] = gateway_config(member, wirings[name])
             environments[name] = environment(member.settings, member.place)
         if need_secrets:
             check_credentials(member, configs.get(name, {}))
     if findings.problems:
-        return {}, findings
+        return FleetPlan(findings)
 
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
         if member.is_gateway:
-            plan["gateway"] = {**_gateway_plan(fleet, member, configs[name]), "environment": environments[name]}
+            plan["gateway"] = _gateway_plan(fleet, member, wirings[name], configs[name])
+            plan["gateway"]["environment"] = environments[name]
         if member.is_vps:
             plan["vps"] = {"accounts": accounts[name]}
         plans[name] = plan
-    return plans, findings
+    return FleetPlan(findings, plans, tailnet_policy(fleet, wirings) if with_policy else {})

@@ -29,7 +29,7 @@ class Findings:
 class Place:
     """A spot in one host's variables."""
 
-    findings: Findings
+    findings: Findings = field(compare=False)
     host: str
     path: tuple[str | int, ...] = ()
 

@@ -6,13 +6,14 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
-from ..module_utils._agent_entries import exact_ids
+from ..module_utils._agent_entries import exact_ids, merge_patch
 from ..module_utils._config_diff import KeyPath, is_secret_path
 from ._credentials import named_secret, reference
 from ._gather import Unreadable
-from ._model import Data
+from ._model import Data, dig
 from ._problems import Place, suggestion
 
 FROM_SECRET = "from_secret"
@@ -25,6 +26,13 @@ _GUARDED = re.compile(
     r"|agents\.(defaults|entries\.[^.]+)\.("
     r"agentDir|subagents\.allowAgents"
     r"|sandbox\.(workspaceRoot|browser\..*|docker\.(binds|user|gpus|seccompProfile|apparmorProfile|dangerously.*)))"
+)
+# Raw config may extend these lists of ours.
+_EXTENDED = (("bindings",), ("plugins", "load", "paths"))
+# Where the inventory makes the bots, these would let others reach them.
+_GUARDED_WITH_BOTS = re.compile(
+    r"channels\.discord\.(accounts\.[^.]+\.)?(token|dangerously.*|(guilds|dm|pluralkit|botLoopProtection)\..*)"
+    r"|commands\.(ownerAllowFrom|allowFrom\.\*)"
 )
 
 
@@ -83,7 +91,8 @@ class RawReader:
     def read(self, raw: Data, derived: Data, place: Place, path: KeyPath = ()) -> Data:
         """Both `raw` and `derived` stand at `path` in the whole config."""
         cleaned: Data = self.clean(raw, place, path)
-        for keys in _overrides(cleaned, derived, path):
+        guards = [_GUARDED, *([_GUARDED_WITH_BOTS] if dig(derived, "channels", "discord") else [])]
+        for keys in _overrides(cleaned, derived, path, guards):
             spot = place.at(*keys[len(path) :])
             if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker"):
                 spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
@@ -96,9 +105,25 @@ class RawReader:
         return cleaned
 
 
-def _overrides(raw: Any, derived: Any, path: KeyPath) -> Iterator[KeyPath]:
+def _overrides(raw: Any, derived: Any, path: KeyPath, guards: list[re.Pattern[str]]) -> Iterator[KeyPath]:
     if isinstance(raw, dict) and (derived is None or isinstance(derived, dict)):
+        # An empty guild is open to all its members.
+        if not raw and derived is None and path[-2:-1] == ("guilds",) and len(guards) > 1:
+            yield path
         for key, inner in raw.items():
-            yield from _overrides(inner, (derived or {}).get(key), (*path, key))
-    elif raw != derived and (derived is not None or (raw is not False and _GUARDED.fullmatch(".".join(path)))):
-        yield path
+            yield from _overrides(inner, (derived or {}).get(key), (*path, key), guards)
+    elif raw != derived and not (path in _EXTENDED and isinstance(raw, list)):
+        guarded = raw is not False and any(guard.fullmatch(".".join(path)) for guard in guards)
+        if guarded or derived is not None:
+            yield path
+
+
+def layered(*layers: Data) -> Data:
+    """Later layers win, but for the lists that they extend."""
+    config: Data = reduce(merge_patch, layers)
+    for *parents, key in _EXTENDED:
+        lists = [found for layer in layers if isinstance(found := dig(layer, *parents).get(key), list)]
+        if len(lists) > 1:
+            joined: Any = [item for found in lists for item in found]
+            config = merge_patch(config, reduce(lambda inner, name: {name: inner}, reversed([*parents, key]), joined))
+    return config

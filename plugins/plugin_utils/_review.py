@@ -21,7 +21,8 @@ def host_files(plan: Data) -> dict[str, str]:
     files = {}
     if gateway:
         files["openclaw.json"] = json_text(gateway.pop("config"))
-        files["fence.nft"] = _fence.rules_file(settings["fleet_name"], _fence.table(gateway["openings"]))
+        link = {"port": settings["fleet_link_port"], "callers": []} if gateway["link"]["peers"] else None
+        files["fence.nft"] = _fence.rules_file(settings["fleet_name"], _fence.table(gateway["openings"], link))
         blocks = {workspace["name"]: workspace["block"] for workspace in gateway.pop("workspaces")}
         for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
             files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")
@@ -40,12 +41,16 @@ def _remove_with_empty_parents(controller: Host, path: Path, folder: Path) -> No
             parent.rmdir()
 
 
-def write_review(controller: Host, owner: Account, folder: Path, plans: dict[str, Data]) -> None:
+def review_files(plans: dict[str, Data], tailnet_policy: Data) -> dict[str, str]:
     files = {
         f"{host.replace('/', '_')}/{name}": text
         for host, plan in plans.items()
         for name, text in host_files(plan).items()
     }
+    return {**files, "tailnet-policy.json": json_text(tailnet_policy)}
+
+
+def write_review(controller: Host, owner: Account, folder: Path, files: dict[str, str]) -> None:
     for name in sorted(set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys()):
         path = folder / name
         # A link, a folder or a path that leads elsewhere is not what we wrote.

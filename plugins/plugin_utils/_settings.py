@@ -10,12 +10,11 @@ from ..module_utils._image_recipe import DEFAULT_BASE, DEFAULT_SUITE
 from ..module_utils._subnets import DEFAULT_POOL
 from ..module_utils._ufw_policy import parse_service
 from . import _readers as r
-from ._agent_schema import agent, model, path, port, public_key
+from ._agent_schema import agent, discord_id, discord_ids, model, path, port, public_key
 from ._problems import Place
 
 MAX_AGENTS = 200
 SUPPORTED_VERSIONS = ("2026.9.6",)
-_DISCORD_ID = r.formed(names.Form(r"\d{17,20}", "a Discord ID of 17 to 20 digits"))
 _url = r.formed(names.URL, lambda found: found.rstrip("/"))
 _high_port = r.number(1024, 65535)
 
@@ -51,7 +50,7 @@ _PROVIDER: r.Fields = {
     "api": (r.text, None),
     "models": (r.list_of(_provider_model), None),
 }
-_GUILD: r.Fields = {"id": (_DISCORD_ID, None), "users": (r.list_of(_DISCORD_ID), []), "shared": (r.boolean, False)}
+_GUILD: r.Fields = {"id": (discord_id, None), "users": (discord_ids, []), "shared": (r.boolean, False)}
 
 EVERY_HOST: r.Fields = {
     "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
@@ -105,6 +104,9 @@ GATEWAY: r.Fields = {
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
     "sandbox_image_apt_mirror": (_url, None),
     "fleet_bridge_port": (_high_port, 22022),
+    "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
+    "fleet_reply_timeout": (r.number(5, 600), 120),
+    "discord_check": (r.choice("stop", "warn", "skip"), "stop"),
     "discord_guilds": (r.mapping_of(r.record(_GUILD, required=("id",)), empty={}), {}),
 }
 

@@ -30,7 +30,8 @@ def plan(gateway: str | Data, *, need_secrets: bool = False, **others: str | Dat
         variables = yaml.safe_load(given) if isinstance(given, str) else given
         is_vps = name.startswith("vps")
         hosts.append((name, HostInput(variables, is_gateway=not is_vps, is_vps=is_vps)))
-    return plan_fleet(hosts, need_secrets=need_secrets)
+    found = plan_fleet(hosts, need_secrets=need_secrets)
+    return found.hosts, found.findings
 
 
 def with_scout(entry: str = "", rest: str = "") -> str:

@@ -3,7 +3,11 @@
   clawfleet.sandbox.openclaw_gateway:
     config: "{{ __openclaw_files['config'] }}"
     environment: "{{ __openclaw_files['environment'] }}"
-    secrets: "{{ openclaw_providers | clawfleet.sandbox.secret_values(openclaw_secrets, openclaw_gateway_token) }}"
+    secrets: "{{ __openclaw_secret_values }}"
+    pair_tokens: "{{ __openclaw_files['pair_tokens'] | default({}) }}"
+    plugin_files: "{{ __openclaw_plugin_files if 'clawfleet' in __openclaw_plugins else {} }}"
+    plugin_packages: "{{ __openclaw_plugins | select('in', __openclaw_pins) | map('extract', __openclaw_pins) }}"
+    npm_registry: "{{ openclaw_npm_registry | default(omit, true) }}"
     user: "{{ openclaw_user }}"
     adopt: "{{ openclaw_adopt }}"
   check_mode: true

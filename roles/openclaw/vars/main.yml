@@ -13,3 +13,14 @@ __openclaw_settings:
   openclaw_config: "{{ openclaw_config }}"
   openclaw_environment: "{{ openclaw_environment }}"
   openclaw_acknowledge: "{{ openclaw_acknowledge }}"
+__openclaw_secret_values: >-
+  {{ openclaw_providers | clawfleet.sandbox.secret_values(openclaw_secrets, openclaw_gateway_token)
+     | combine(__openclaw_planned_secrets | default({})) }}
+
+__openclaw_plugins: >-
+  {{ __openclaw_files['config']['plugins']['entries'] | dict2items
+     | selectattr('value.enabled', 'true') | map(attribute='key') }}
+__openclaw_pins: "{{ lookup('ansible.builtin.file', openclaw_version ~ '/plugins.json') | from_json }}"
+__openclaw_plugin_paths: "{{ query('ansible.builtin.fileglob', 'plugin/*') }}"
+__openclaw_plugin_files: >-
+  {{ dict(__openclaw_plugin_paths | map('basename') | zip(query('ansible.builtin.file', *__openclaw_plugin_paths))) }}

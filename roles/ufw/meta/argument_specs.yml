@@ -32,6 +32,9 @@ argument_specs:
         description: The C(openings) of M(clawfleet.sandbox.sandbox_fence). If unset, that table is not loaded.
         type: list
         elements: dict
+      ufw_fence_link:
+        description: The C(link) of M(clawfleet.sandbox.sandbox_fence).
+        type: dict
       ufw_fleet:
         description: The owner's name in the mark on what the role makes. By default C(fleet_name), or V(fleet).
         type: str

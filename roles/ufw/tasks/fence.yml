@@ -8,4 +8,5 @@
 - name: Keep each sandbox to its own bridges
   clawfleet.sandbox.sandbox_fence:
     openings: "{{ ufw_fence_openings }}"
+    link: "{{ ufw_fence_link | default(omit, true) }}"
     fleet: "{{ ufw_fleet }}"

@@ -1,0 +1,37 @@
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: discord_tokens
+short_description: The agents' Discord tokens, by their names in the gateway's secrets file
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - For this collection's playbooks. Pass the result only to an option that is C(no_log).
+options:
+  _input:
+    description: C(openclaw_agents).
+    type: dict
+    required: true
+"""
+
+EXAMPLES = r"""
+tokens: "{{ openclaw_agents | clawfleet.sandbox.discord_tokens }}"
+"""
+
+RETURN = r"""
+_value:
+  description: Each token, by name.
+  type: dict
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from ..plugin_utils._credentials import discord_tokens
+
+
+class FilterModule:
+    def filters(self) -> dict[str, Callable[..., Any]]:
+        return {"discord_tokens": discord_tokens}

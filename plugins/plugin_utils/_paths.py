@@ -1,0 +1,135 @@
+"""Who may message whom. Each path is one ordered pair of agents."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..module_utils._names import LABEL, ascii_name, digest
+from . import _agent_schema as schema
+from ._model import Agent, Fleet, Member, agent_id
+from ._problems import Place, suggestion
+from ._readers import defaults
+
+
+def host_label(name: str) -> str:
+    return name if LABEL.matches(name) else ascii_name(name, 64)
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    gateway: Member
+    agent: Agent
+
+    @property
+    def contained(self) -> bool:
+        return self.gateway.contains(self.agent)
+
+    def address_from(self, gateway: Member) -> str:
+        return self.agent.id if gateway is self.gateway else f"{self.agent.id}@{host_label(self.gateway.name)}"
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    sender: End
+    receiver: End
+    trusted: bool
+
+    @property
+    def remote(self) -> bool:
+        return self.sender.gateway is not self.receiver.gateway
+
+    @property
+    def fronted(self) -> bool:
+        return not (self.receiver.contained or self.trusted) and (self.remote or self.sender.contained)
+
+    @property
+    def answerer(self) -> str:
+        return front_id(self.receiver.agent) if self.fronted else self.receiver.agent.id
+
+    @cached_property
+    def key(self) -> str:
+        """From the ids before a rename, so that a gateway left out of that run keeps its half of the path."""
+        return digest(repr([(end.gateway.name, end.agent.first_id) for end in (self.sender, self.receiver)]), 16)
+
+    @property
+    def peer(self) -> str:
+        """The sender's name in the receiving gateway's A2A channel."""
+        return f"{self.sender.agent.first_id[:40]}.{self.key}"
+
+
+def front_id(agent: Agent) -> str:
+    return ascii_name(f"{agent.id}-front", 64)
+
+
+def named(fleet: Fleet, gateway: Member, agent: Agent, key: str) -> Iterator[tuple[End, Place]]:
+    """The other agents that one of an agent's lists names."""
+    for index, target in enumerate(getattr(agent, key)):
+        name, _, host = (part.strip() for part in target.partition("@"))
+        place, other = agent.place.at(key, index), fleet.get(host or gateway.name)
+        if not (other and other.is_gateway):
+            known = [member.name for member in fleet.values() if member.is_gateway]
+            place.refuse(f"{host!r} is no gateway", suggestion(host, known))
+        elif not (found := other.agents_by_id.get(agent_id(name))):
+            place.refuse(f"{other.name} has no agent {name!r}", suggestion(name, [one.name for one in other.agents]))
+        elif found is not agent:
+            if found.id != agent_id(name):
+                place.warn(f"{name!r} is now called {found.name}", "Write that name before you remove renamed_from.")
+            yield End(other, found), place
+
+
+def _check_local_grants(fleet: Fleet, own: End, trust: set[tuple[Place, Place]]) -> None:
+    for key in ("reads", "spawns"):
+        for other, place in named(fleet, own.gateway, own.agent, key):
+            if other.gateway is not own.gateway:
+                place.refuse("is on another gateway", "Only talks_to reaches that far.")
+            elif own.contained and not other.contained:
+                if key == "spawns":
+                    place.refuse("would let a sandboxed agent start one that runs on the host", "Use talks_to.")
+                elif (other.agent.place, own.agent.place) not in trust:
+                    place.refuse(
+                        f"would show a sandboxed agent the conversations of {other.agent.name}, which is not sandboxed",
+                        f"Remove it or, if you mean it, add {own.agent.name} to that agent's trusts.",
+                    )
+
+
+def find_paths(fleet: Fleet) -> list[Path]:
+    ends = [End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents]
+    trust = set()
+    for own in ends:
+        for other, place in named(fleet, own.gateway, own.agent, "trusts"):
+            trust.add((own.agent.place, other.agent.place))
+            if not own.contained and any(guild["shared"] for guild in other.gateway.guilds_of(other.agent).values()):
+                place.warn(
+                    f"{other.agent.name} is in a shared guild, so strangers there can run commands on this host",
+                    "Remove it, unless you trust them all.",
+                )
+    paths = {}
+    for own in ends:
+        _check_local_grants(fleet, own, trust)
+        for other, _place in named(fleet, own.gateway, own.agent, "talks_to"):
+            pair = (other.agent.place, own.agent.place)
+            paths[pair] = Path(own, other, trusted=pair in trust)
+    return list(paths.values())
+
+
+def front_of(gateway: Member, agent: Agent) -> Agent:
+    """Takes an unsandboxed agent's untrusted messages. It has no tools, and knows nothing that the other knows."""
+    name = front_id(agent)
+    workspace = f"{gateway.settings['openclaw_home']}/workspaces/{name}"
+    for other in gateway.agents:
+        if name in (other.id, other.first_id):
+            other.place.refuse(f"has the id that {agent.name}'s front agent needs: {name}", "Rename it.")
+        elif f"{workspace}/".startswith(other.writable_folders) and gateway.contains(other):
+            other.place.refuse(f"can write {workspace}, which {agent.name}'s front agent needs", "Use another folder.")
+    blank = Agent(name=name, id=name, place=agent.place, **{**defaults(schema.AGENT), "workspace": workspace})
+    return replace(
+        blank,
+        sandbox={**blank.sandbox, "workspace_access": "none", "memory": 64, "pids": 16},
+        model=agent.model,
+        tools={"deny": ["*"]},
+        config={key: value for key, value in agent.config.items() if key == "model"},
+        renamed_from=agent.renamed_from and ascii_name(f"{agent.first_id}-front", 64),
+        front_of=agent.name,
+    )

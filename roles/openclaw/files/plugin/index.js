@@ -1,0 +1,47 @@
+// Only adds tools. Nothing that OpenClaw closes is opened for it, so without it agents reach less, never more.
+import { askAgent } from "./ask.js";
+import { discordPost, keepToOwnBot } from "./discord.js";
+import { readAgentHistory } from "./history.js";
+import { registerInbox } from "./inbox.js";
+
+const TOOLS = { ask_agent: askAgent, read_agent_history: readAgentHistory, discord_post: discordPost };
+
+function registerTool(api, name, make) {
+  api.registerTool(
+    (context) => {
+      // Read at each call, so that a path that was closed during a turn is closed for that turn too.
+      const current = () => {
+        const config = api.runtime.config.current();
+        const settings = config.plugins?.entries?.clawfleet?.config ?? {};
+        const agents = settings.agents ?? {};
+        return { config, settings, grants: Object.hasOwn(agents, context.agentId) ? agents[context.agentId] : {} };
+      };
+      const tool = make({ api, context, current });
+      const execute = async (_call, input, signal) => ({
+        content: [{ type: "text", text: await tool.run(input, signal) }],
+      });
+      return tool && { name, description: tool.description, parameters: tool.parameters, execute };
+    },
+    { name, optional: true },
+  );
+}
+
+export default {
+  id: "clawfleet",
+  name: "clawfleet",
+  register(api) {
+    for (const [name, make] of Object.entries(TOOLS)) registerTool(api, name, make);
+    api.on("before_tool_call", (event, context) => keepToOwnBot(api.runtime.config.current(), event, context));
+    registerInbox(api);
+    // Last, so that it answers only if all the rest is in place.
+    api.registerHttpRoute({
+      path: "/clawfleet/ready",
+      auth: "plugin",
+      handler(_request, response) {
+        response.setHeader("Content-Type", "application/json");
+        response.end('{"ready":true}');
+        return true;
+      },
+    });
+  },
+};
