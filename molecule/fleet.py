@@ -12,11 +12,15 @@ from pathlib import Path
 from typing import Any
 
 from lab import hosts
+from lab.discord import client as discord
+from lab.discord.world import COMMONS, OWNER
 
 PROJECT = Path(__file__).resolve().parent.parent
 GATEWAY_UNIT = "clawfleet-gateway.service"
 CONFIG = "/home/openclaw/.openclaw/openclaw.json"
 WORKSPACES = "/home/openclaw/workspaces"
+# The IDs of the bots in the lab's inventory.
+MAIN_BOT, SCOUT_BOT, ARCHIVIST_BOT = (f"90000000000000000{number}" for number in (1, 2, 3))
 
 
 @dataclass(frozen=True)
@@ -112,9 +116,18 @@ def say(host: str, agent: str, message: str, *options: str) -> str:
     return "\n".join(payload["text"] for payload in json.loads(sh(host, command))["result"]["payloads"])
 
 
+def call(tool: str, **arguments: Any) -> str:
+    """The words that make the scripted model call a tool, and answer with its result."""
+    return f"CALL {tool} {json.dumps(arguments)}"
+
+
+def ask(host: str, agent: str, other: str, message: str) -> str:
+    return say(host, agent, call("ask_agent", agent=other, message=message))
+
+
 def turn(host: str, agent: str, command: str, *options: str) -> str:
     """A turn in which the scripted model runs `command` and answers with its output."""
-    return say(host, agent, "CALL exec " + json.dumps({"command": command, "yieldMs": 60000}), *options)
+    return say(host, agent, call("exec", command=command, yieldMs=60000), *options)
 
 
 def container_of(host: str, agent: str) -> str | None:
@@ -139,3 +152,11 @@ def work_together(note: str) -> tuple[str, str]:
     first = turn("gateway-a", "scout", f"ssh vps 'echo written by $(whoami) > {path}; cat {path}'")
     second = turn("gateway-b", "archivist", f"ssh vps 'echo added to by $(whoami) >> {path}; cat {path}'")
     return first, second
+
+
+def bots_confer() -> list[tuple[str, str]]:
+    """A person mentions scout's bot, which asks archivist's. Returns the channel's authors and messages."""
+    discord.wait_until_connected(SCOUT_BOT, ARCHIVIST_BOT)
+    channel = discord.new_channel(COMMONS)
+    discord.ask(channel, OWNER, f"<@{SCOUT_BOT}> SAY @archivist WHO ARE YOU", ARCHIVIST_BOT)
+    return discord.transcript(channel)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import time
 import uuid
 from collections.abc import Sequence
 from itertools import takewhile
@@ -36,7 +37,23 @@ def answer(request: Json, key: str) -> Json:
             name, arguments = "tool_call", {"id": name, "args": arguments}
         function = {"name": name, "arguments": json.dumps(arguments)}
         return {"tool_calls": [{"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}]}
-    return {"content": hashlib.sha256(key.encode()).hexdigest() if "WHICH KEY" in prompt else "PONG"}
+    return {"content": _words(prompt, request, key)}
+
+
+def _words(prompt: str, request: Json, key: str) -> str:
+    if volleys := re.findall(r"VOLLEY (\d+) (\d+) ([\d.]+)", prompt):
+        other, own, seconds = volleys[-1]
+        time.sleep(float(seconds))
+        return f"<@{other}> VOLLEY {own} {other} {seconds} {uuid.uuid4().hex[:6]}"
+    if lines := re.findall(r"SAY (.+)", prompt):
+        return str(lines[-1])
+    if "REVEAL" in prompt:
+        return " ".join(["KNOWN", *sorted(set(re.findall(r"canary-\w+", json.dumps(request))))])
+    if "WHICH TOOLS" in prompt:
+        return " ".join(["TOOLS", *sorted(tool["function"]["name"] for tool in request.get("tools") or [])])
+    if "WHO ARE YOU" in prompt:
+        return f"I AM {' '.join(re.findall(r'Runtime: .*?agent=([^ |]+)', json.dumps(request))[:1])}"
+    return hashlib.sha256(key.encode()).hexdigest() if "WHICH KEY" in prompt else "PONG"
 
 
 def _text(messages: Sequence[Json], *roles: str) -> str:

@@ -37,12 +37,12 @@ def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False).returncode == 0
 
 
-def wait_for(what: str, ready: Callable[[], bool], seconds: float = 60) -> None:
+def wait_for(what: str, ready: Callable[[], bool], seconds: float = 60, pause: float = 0.1) -> None:
     deadline = time.monotonic() + seconds
     while not ready():
         if time.monotonic() > deadline:
             raise LabError(f"gave up after {seconds:.0f}s waiting for {what}")
-        time.sleep(0.1)
+        time.sleep(pause)
 
 
 def in_parallel(work: Callable[[T], object], items: Iterable[T]) -> None:

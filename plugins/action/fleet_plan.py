@@ -91,7 +91,12 @@ class ActionModule(ActionBase):
 
         controller, folder = Host(check_mode=bool(self._task.check_mode)), Path(args["review_dir"]).resolve()
         try:
-            write_review(controller, Account("", os.geteuid(), os.getegid(), ""), folder, review_files(plan.hosts, plan.tailnet_policy))
+            write_review(
+                controller,
+                Account("", os.geteuid(), os.getegid(), ""),
+                folder,
+                review_files(plan.hosts, plan.tailnet_policy),
+            )
         except (OSError, ValueError) as error:
             raise AnsibleActionFail(f"Cannot write the plan to {folder}: {error}. Set plan_dir to another.") from error
         diff = {"diff": [change.as_diff() for change in controller.changes]} if self._task.diff else {}

@@ -37,7 +37,9 @@ def faults(application: Mapping[str, Any], joined: Iterable[Mapping[str, Any]], 
     for guild, name in wanted.items():
         if guild not in held:
             found.append(f"It is not in the guild {name}. Have an admin there open {invite_url(own_id, guild)}")
-        elif not held[guild] & _ADMINISTRATOR and (lacks := [n for n, bit in PERMISSIONS.items() if not held[guild] & bit]):
+        elif not held[guild] & _ADMINISTRATOR and (
+            lacks := [n for n, bit in PERMISSIONS.items() if not held[guild] & bit]
+        ):
             found.append(
                 f"In the guild {name} it lacks {', '.join(lacks)}. Switch that on for its role, under Server "
                 f"Settings, Roles, Permissions, or invite it again with {invite_url(own_id, guild)}"

@@ -76,7 +76,9 @@ class GatewayFiles:
         all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **params["secrets"]}
         tokens = pair_tokens(host, params["pair_tokens"], str(all_secrets[GATEWAY_TOKEN]))
         self.config = config = with_tokens(exact_ids(params["config"]), tokens)
-        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values(), *tokens.values()] if value)
+        host.secrets.update(
+            str(value) for value in [*old_secrets.values(), *all_secrets.values(), *tokens.values()] if value
+        )
         self.environment = {name: _resolved(name, value, all_secrets) for name, value in params["environment"].items()}
         self.new = {
             self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),

@@ -41,7 +41,9 @@ LABEL = Form(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,99}", "up to 100 letters, digits, dot
 USER_NAME = Form(r"[a-z_][a-z0-9_-]{0,31}", "an account name: up to 32 lower-case letters, digits, - and _")
 INTERFACE = Form(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,14}", "an interface name of up to 15 characters")
 HOST_ADDRESS = Form(r"[A-Za-z0-9]([A-Za-z0-9.-]{0,251}[A-Za-z0-9])?", "an IPv4 address or a host name")
-TAILNET_ADDRESS = Form(r"100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])(\.(25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)){2}", "a tailnet IPv4 address")
+TAILNET_ADDRESS = Form(
+    r"100\.(6[4-9]|[7-9]\d|1[01]\d|12[0-7])(\.(25[0-5]|2[0-4]\d|1?[1-9]?\d|10\d)){2}", "a tailnet IPv4 address"
+)
 PATH = Form(r"(/(?!\.\.?(/|$))[A-Za-z0-9_.@+-]+)+", "an absolute path of letters, digits and _.@+-")
 URL = Form(r"https?://[\w.~:\[\]-]+(/[\w.~%+/-]*)?", "an http or https URL with no password or query")
 PACKAGE = Form(r"[a-z0-9][a-z0-9+.-]+(=[A-Za-z0-9+.:~-]+)?", "a Debian package name, with =version if you like")

@@ -139,7 +139,10 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
         )
         for agent in gateway.agents
     }
-    raw, suggested = reader.read(general, keys, place), (derived.suggested(gateway.agents), _discord_config.suggested(gateway))
+    raw, suggested = (
+        reader.read(general, keys, place),
+        (derived.suggested(gateway.agents), _discord_config.suggested(gateway)),
+    )
     config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
     _check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)

@@ -103,7 +103,9 @@ class Member:
             dig(tools, "elevated").get("enabled") or dig(tools, "exec").get("host") not in (None, "auto", "sandbox")
             for tools in policies
         )
-        return not leaves and agent.sandbox["mode"] == "all" and dig(agent.config, "sandbox").get("mode") in (None, "all")
+        return (
+            not leaves and agent.sandbox["mode"] == "all" and dig(agent.config, "sandbox").get("mode") in (None, "all")
+        )
 
     def exposure(self, agent: Agent, folder: str) -> str | None:
         """Why `agent` may not have this host folder in its sandbox."""

@@ -69,7 +69,9 @@ def _openings(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]) ->
 def _test(source: str, opened: set[tuple[str, int]], ports: dict[str, set[int]], bystanders: list[str]) -> Data:
     targets = {*(target for target, _port in opened if target in ports), *bystanders}
     closed = {(target, port) for target in targets for port in ports[target]} - opened
-    lists = {key: [f"{to}:{port}" for to, port in sorted(found)] for key, found in (("accept", opened), ("deny", closed))}
+    lists = {
+        key: [f"{to}:{port}" for to, port in sorted(found)] for key, found in (("accept", opened), ("deny", closed))
+    }
     return {"src": source, "proto": "tcp", **{key: found for key, found in lists.items() if found}}
 
 

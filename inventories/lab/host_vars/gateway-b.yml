@@ -6,3 +6,4 @@ openclaw_agents:
   archivist:
     identity: {name: Archivist, emoji: "📚"}
     vps: vps
+    discord: {token: OTAwMDAwMDAwMDAwMDAwMDAz.lab-planted.one, guilds: [commons]}

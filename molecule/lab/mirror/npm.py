@@ -1,4 +1,4 @@
-"""/npm: the packuments and tarballs that `npm ci` asks for, given the openclaw role's lock files."""
+"""/npm: the packuments and tarballs that npm asks for, given the openclaw role's lock files and pins."""
 
 import base64
 import hashlib
@@ -35,11 +35,13 @@ class _Release(NamedTuple):
 
 def fill() -> None:
     locks = sorted(PROJECT.glob("roles/openclaw/files/*/package-lock.json"))
-    once("npm", lambda: _fetch(locks), MIRROR_URL, *locks)
+    pins = sorted(PROJECT.glob("roles/openclaw/files/*/plugins.json"))
+    once("npm", lambda: _fetch(locks, pins), MIRROR_URL, *locks, *pins)
 
 
-def _fetch(locks: Sequence[Path]) -> None:
-    releases = {release for lock in locks for release in _releases(lock)}
+def _fetch(locks: Sequence[Path], pins: Sequence[Path]) -> None:
+    plugins = {_Release(**plugin) for path in pins for plugin in json.loads(path.read_text()).values()}
+    releases = {release for lock in locks for release in _releases(lock)} | plugins
     path = f"{os.environ['PATH']}:{node.PREFIX / 'bin'}"  # for a machine with no npm of its own
     registry = call("npm", "config", "get", "registry", cwd=CACHE, env={"PATH": path}).strip().rstrip("/")
     in_parallel(lambda release: _download(registry, release), releases)
@@ -47,9 +49,17 @@ def _fetch(locks: Sequence[Path]) -> None:
     versions: dict[str, dict[str, object]] = defaultdict(dict)
     for release in sorted(releases):
         dist = {"tarball": f"{MIRROR_URL}/npm/{release.tarball}", "integrity": release.integrity}
-        versions[release.name][release.version] = {"name": release.name, "version": release.version, "dist": dist}
+        manifest = _manifest(release) if release in plugins else {"name": release.name, "version": release.version}
+        versions[release.name][release.version] = {**manifest, "dist": dist}
     for name, known in versions.items():
         write(_ROOT / name / "index.json", json.dumps({"name": name, "dist-tags": {}, "versions": known}))
+
+
+def _manifest(release: _Release) -> dict[str, object]:
+    """With no lock file to go by, npm needs what a real registry copies from package.json."""
+    return dict(
+        json.loads(call("tar", "--extract", "--to-stdout", "--file", _ROOT / release.tarball, "package/package.json"))
+    )
 
 
 def _releases(lock: Path) -> Iterator[_Release]:

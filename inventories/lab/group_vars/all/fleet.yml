@@ -8,3 +8,7 @@ openclaw_providers:
     models: [{id: model, contextWindow: 200000, maxTokens: 4096}]
 # Tests look for `lab-planted` in output, to show that no secret gets there.
 lab_model_key: lab-planted-model-key-one
+
+discord_guilds:
+  home: {id: 200000000000000001, users: [100000000000000001]}
+  commons: {id: 200000000000000002, shared: true}

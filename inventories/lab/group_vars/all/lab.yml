@@ -22,3 +22,6 @@ openclaw_npm_registry: "{{ lab_mirror_url }}/npm/"
 
 sandbox_image_bootstrap: true
 sandbox_image_apt_mirror: "{{ lab_mirror_url }}/debian"
+
+openclaw_environment:
+  DISCORD_API_URL: http://127.0.0.1:8090/api/v10

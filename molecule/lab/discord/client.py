@@ -1,0 +1,53 @@
+"""How the demo and the tests act on the stand-in."""
+
+import json
+import sys
+import time
+from typing import Any
+
+from lab import network
+from lab.discord.world import Json, channel_in
+from lab.settings import DISCORD_PORT, ROUTER
+from lab.util import call, wait_for
+
+_POST = f"""
+import http.client, sys
+connection = http.client.HTTPConnection({ROUTER!r}, {DISCORD_PORT})
+connection.request("POST", sys.argv[1], sys.stdin.buffer.read())
+sys.stdout.buffer.write(connection.getresponse().read())
+"""
+
+
+def control(action: str, **given: Any) -> Json:
+    answer = call(*network.ENTER, sys.executable, "-S", "-c", _POST, f"/lab/{action}", stdin=json.dumps(given))
+    state: Json = json.loads(answer)
+    return state
+
+
+def new_channel(guild: str) -> str:
+    return channel_in(guild, int(time.time() * 1000))
+
+
+def say(channel: str, author: str, content: str) -> None:
+    control("say", channel=channel, author=author, content=content)
+
+
+def transcript(channel: str) -> list[tuple[str, str]]:
+    messages = control("state")["messages"]
+    return [(found["author"]["id"], found["content"]) for found in messages if found["channel_id"] == channel]
+
+
+def wait_until_connected(*bots: str) -> None:
+    wait_for("the bots to connect", lambda: set(bots) <= set(control("state")["connected"]), 180, pause=1)
+
+
+def ask(channel: str, author: str, content: str, answerer: str) -> str:
+    """Post, and wait for the next message of `answerer`."""
+
+    def answers() -> list[str]:
+        return [text for sender, text in transcript(channel) if sender == answerer]
+
+    earlier = len(answers())
+    say(channel, author, content)
+    wait_for(f"an answer to {content!r}", lambda: len(answers()) > earlier, 120, pause=1)
+    return answers()[earlier]
