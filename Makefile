@@ -2,7 +2,7 @@
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/molecule
-SCENARIO ?= default changes standalone
+SCENARIO ?= default changes talk standalone
 
 .PHONY: demo demo-down test test-full lint unit
 

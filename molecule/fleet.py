@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import yaml
 from lab import hosts
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, OWNER
@@ -19,6 +20,8 @@ PROJECT = Path(__file__).resolve().parent.parent
 GATEWAY_UNIT = "clawfleet-gateway.service"
 CONFIG = "/home/openclaw/.openclaw/openclaw.json"
 WORKSPACES = "/home/openclaw/workspaces"
+# By host, what a scenario puts in place of the lab inventory's variables in all its runs.
+SCENARIO_VARS: dict[str, dict[str, Any]] = {}
 # The IDs of the bots in the lab's inventory.
 MAIN_BOT, SCOUT_BOT, ARCHIVIST_BOT = (f"90000000000000000{number}" for number in (1, 2, 3))
 
@@ -68,7 +71,8 @@ def playbook(
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "hosts.yml").write_text("all: {}\n")
         Path(folder, "host_vars").mkdir()
-        for host, variables in (host_vars or {}).items():
+        for host in {*SCENARIO_VARS, *(host_vars or {})}:
+            variables = {**SCENARIO_VARS.get(host, {}), **(host_vars or {}).get(host, {})}
             Path(folder, "host_vars", f"{host}.yml").write_text(json.dumps(variables))
         done = subprocess.run(
             ["ansible-playbook", "-i", PROJECT / "inventories/lab", "-i", f"{folder}/hosts.yml", name, *options],
@@ -85,6 +89,10 @@ def playbook(
     if bool(run.status) != fails:
         raise AssertionError(f"{name} ended with {run!r}")
     return run
+
+
+def lab_agents(host: str) -> dict[str, Any]:
+    return dict(yaml.safe_load((PROJECT / f"inventories/lab/host_vars/{host}.yml").read_text())["openclaw_agents"])
 
 
 def site(*options: str, host_vars: dict[str, dict[str, Any]] | None = None, fails: bool = False) -> Run:

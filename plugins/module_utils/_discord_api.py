@@ -44,7 +44,7 @@ class Api:
         if max(self._not_before, time.monotonic()) >= self._deadline:
             raise UnavailableError(f"it limits our rate, or is slow, for longer than {self.patience:g} s")
         time.sleep(max(0, self._not_before - time.monotonic()))
-        response = open_url(  # type: ignore[no-untyped-call]
+        response = open_url(
             self.url + path,
             headers={"Authorization": f"Bot {token}"},
             http_agent=_USER_AGENT,

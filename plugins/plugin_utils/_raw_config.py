@@ -22,6 +22,7 @@ _ENVIRONMENT_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?")
 _GUARDED = re.compile(
     r"(.*\.)?\$include"
     r"|gateway\.(auth|tailscale)\..*"
+    r"|plugins\.entries\.clawfleet\..*"
     r"|(agents\.entries\.[^.]+\.)?tools\.(elevated\..*|exec\.host)"
     r"|agents\.(defaults|entries\.[^.]+)\.("
     r"agentDir|subagents\.allowAgents"

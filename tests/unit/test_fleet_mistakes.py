@@ -145,5 +145,5 @@ def test_a_non_main_agent_is_called_unsandboxed() -> None:
 
 
 def test_what_is_not_built_yet_is_not_passed_over_in_silence() -> None:
-    findings = plan(with_scout("talks_to: scout, discord: {token: x}, sandbox: {egress: pypi.org}"))[1]
-    assert [warning.variable.split(".")[-1] for warning in findings.warnings] == ["talks_to", "discord", "egress"]
+    findings = plan(with_scout("sandbox: {egress: pypi.org}"))[1]
+    assert [warning.variable.split(".")[-1] for warning in findings.warnings] == ["egress"]

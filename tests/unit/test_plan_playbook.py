@@ -47,7 +47,8 @@ def config(folder: Path, host: str) -> Any:
 def test_the_example_needs_no_secrets(tmp_path: Path) -> None:
     output = run(tmp_path, "-i", str(REPOSITORY / "inventories/example"), "-e", "ansible_ssh_executable=/bin/false")
     assert "WARNING" not in output
-    assert list(at(config(tmp_path, "gateway-a"), "agents.entries")) == ["main", "scout"]
+    assert list(at(config(tmp_path, "gateway-a"), "agents.entries")) == ["main", "main-front", "scout"]
+    assert json.loads((tmp_path / "plan/tailnet-policy.json").read_text())["grants"]
     assert at(config(tmp_path, "gateway-b"), "agents.entries.archivist.identity.emoji") == "📚"
 
 

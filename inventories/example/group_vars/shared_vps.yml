@@ -1,4 +1,3 @@
 ---
-tailscale_tags: [tag:clawfleet-vps]
 # For people. Agents have an sshd of their own.
 tailscale_ssh: true

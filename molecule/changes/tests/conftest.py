@@ -1,9 +1,20 @@
 import pytest
-import yaml
-from fleet import PROJECT
+from fleet import SCENARIO_VARS, lab_agents, site
+
+
+def without_paths(host):
+    unwanted = ("talks_to", "discord")
+    return {name: {k: v for k, v in entry.items() if k not in unwanted} for name, entry in lab_agents(host).items()}
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _agents_that_do_not_talk():
+    """So that a test can remove any agent."""
+    SCENARIO_VARS.update({host: {"openclaw_agents": without_paths(host)} for host in ("gateway-a", "gateway-b")})
+    site()
 
 
 @pytest.fixture
 def agents():
-    """gateway-a's agents in the lab's inventory, to change."""
-    return yaml.safe_load((PROJECT / "inventories/lab/host_vars/gateway-a.yml").read_text())["openclaw_agents"]
+    """gateway-a's agents, to change."""
+    return without_paths("gateway-a")

@@ -130,5 +130,5 @@ def test_built_in_providers_and_users_text_reach_openclaw_unchanged(tmp_path):
     assert config["agents"]["entries"]["archivist"]["identity"]["theme"] == "{{ message }}"
     assert config["commands"]["ownerAllowFrom"] == ["100000000000000001"]
     assert set(config["skills"]["entries"]) == {"${GUILD_ID}", "200000000000000001"}
-    assert not succeeds(HOST, "ls /home/openclaw/.openclaw/npm/projects/*")
+    assert not succeeds(HOST, "ls /home/openclaw/.openclaw/npm/projects/*codex*")
     run()

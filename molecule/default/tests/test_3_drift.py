@@ -1,7 +1,7 @@
 """Things broken by hand: --check --diff names each and changes nothing, and one run mends them all."""
 
 import pytest
-from fleet import CONFIG, WORKSPACES, in_sandbox, sh, site, work_together
+from fleet import CONFIG, WORKSPACES, ask, in_sandbox, sh, site, work_together
 from lab import hosts
 
 UNITS = "/etc/systemd/system"
@@ -40,6 +40,10 @@ DRIFTS = {
     "block edited": ("gateway-a", f"sed -i 's/no internet/all/' {WORKSPACES}/clerk/AGENTS.md", "clerk/AGENTS.md"),
     "limit lifted": ("gateway-a", "docker update --pids-limit 9999 $(docker ps -q)", "stale: process limit"),
     "command removed": ("gateway-a", "rm /usr/local/bin/openclaw", "before: /usr/local/bin/openclaw"),
+    "plugin edited": ("gateway-a", "echo 'throw 1' >> /opt/clawfleet/plugin/ask.js", "-throw 1"),
+    "link key removed": ("gateway-b", "rm /var/lib/clawfleet/link/key.pem", "/var/lib/clawfleet/link/key.pem"),
+    "proxy opened": ("gateway-b", "sed -i /deny/d /etc/clawfleet/link.cfg", "+ http-request deny unless"),
+    "proxy stopped": ("gateway-b", "systemctl stop clawfleet-link.socket", "after: clawfleet-link.socket @@"),
     "image removed": (
         "gateway-b",
         "docker rm -f $(docker ps -aq); docker rmi $(docker images -q clawfleet-sandbox)",
@@ -100,3 +104,4 @@ def test_one_run_mends_it_all():
     again = site("--diff")
     assert again.quiet, again
     assert "written by lab-gateway-a-scout" in work_together("mended.txt")[1]
+    assert "PONG" in ask("gateway-a", "scout", "archivist@gateway-b", "hello")

@@ -1,14 +1,14 @@
 """The fleet needs no Ansible run to come back, and does not come back without its fence."""
 
 import pytest
-from fleet import GATEWAY_UNIT, in_sandbox, sh, succeeds, wait_for, wait_for_gateway, work_together
+from fleet import GATEWAY_UNIT, ask, in_sandbox, sh, succeeds, wait_for, wait_for_gateway, work_together
 from lab import hosts
 
 RULES = "/etc/clawfleet/fence.nft"
 
 
 def test_nothing_starts_without_the_fence():
-    units = ["socat-bridge-archivist-vps", GATEWAY_UNIT, "docker"]
+    units = ["clawfleet-link", "socat-bridge-archivist-vps", GATEWAY_UNIT, "docker"]
     try:
         sh("gateway-b", f"mv {RULES} {RULES}.away")
         for unit in units:
@@ -23,6 +23,7 @@ def test_the_turn_works_after_all_hosts_restart():
     for host in ("gateway-a", "gateway-b"):
         wait_for_gateway(host)
     assert "written by lab-gateway-a-scout" in work_together("restarted.txt")[1]
+    assert "PONG" in ask("gateway-a", "scout", "archivist@gateway-b", "hello")
     assert [sh(host, "systemctl --failed --quiet") for host in hosts.ADDRESSES] == ["", "", ""]
 
 

@@ -8,7 +8,7 @@ TRACES = """
 find /etc /opt /usr/local -iname '*clawfleet*' -o -name 'socat-bridge-*' -o -name openclaw | grep -v /etc/apt/
 nft list tables | grep clawfleet; grep -h '^### tuple' /etc/ufw/user*.rules | grep -v 'allow tcp 8080 '
 docker ps -a --format '{{.Names}}'; docker network ls | grep clawfleet; docker images | grep clawfleet
-getent passwd | grep lab-; pgrep -a 'socat|openclaw'; ss -Hltn | grep -E ':(22022|18789) '
+getent passwd | grep lab-; pgrep -a 'socat|openclaw'; ss -Hltn | grep -E ':(22022|18789|18790) '
 true
 """
 

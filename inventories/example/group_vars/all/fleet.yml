@@ -13,3 +13,5 @@ openclaw_providers:
 
 # A reusable auth key or an OAuth client secret. Hosts that have joined need none.
 tailscale_auth_key: "{{ vault_tailscale_key | default(none) }}"
+# A tag for each host lets the tailnet's policy tell them apart. Tags take letters, digits and hyphens.
+tailscale_tags: ["tag:{{ fleet_name }}-{{ inventory_hostname | regex_replace('[^A-Za-z0-9]', '-') }}"]

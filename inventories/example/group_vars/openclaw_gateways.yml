@@ -1,2 +1,0 @@
----
-tailscale_tags: [tag:clawfleet-gateway]
