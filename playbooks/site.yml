@@ -108,6 +108,12 @@
           ansible.builtin.import_role:
             name: clawfleet.sandbox.sandbox_image
 
+        - name: Move what renamed agents had
+          clawfleet.sandbox.openclaw_rename:
+            agents: "{{ __fleet_plan['gateway']['renames'] }}"
+            user: "{{ openclaw_user }}"
+          when: __fleet_plan['gateway']['renames'] | length > 0
+
         - name: Prepare keys and workspaces
           ansible.builtin.import_role:
             name: clawfleet.sandbox.openclaw_agents

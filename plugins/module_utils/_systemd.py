@@ -128,6 +128,12 @@ def restart(host: Host, name: str) -> None:
         raise HostError(f"{name} did not start. Its log ends:\n{last_lines(journal(host, name))}")
 
 
+def stop(host: Host, unit: Unit) -> None:
+    if unit.activity != "inactive" and host.change(unit.name, unit.activity, "stopped"):
+        host.run("systemctl", "stop", unit.name, timeout=400)
+        host.run("systemctl", "reset-failed", unit.name, check=False)
+
+
 def warn_of_overrides(host: Host, unit: Unit) -> None:
     host.warnings.extend(
         f"{path} overrides {unit.name}. It is not ours, so it stays; remove it unless you put it there."
@@ -139,9 +145,7 @@ def warn_of_overrides(host: Host, unit: Unit) -> None:
 def remove_units(host: Host, names: Iterable[str]) -> None:
     units = [unit for unit in show_units(host, list(names)) if unit.loaded or unit.active]
     for unit in units:
-        if unit.activity != "inactive" and host.change(unit.name, unit.activity, "stopped"):
-            host.run("systemctl", "stop", unit.name, timeout=400)
-            host.run("systemctl", "reset-failed", unit.name, check=False)
+        stop(host, unit)
         if unit.enablement == "enabled" and host.change(f"{unit.name} at boot", "enabled", "disabled"):
             host.run("systemctl", "disable", unit.name)
         remove(host, unit_path(unit.name))

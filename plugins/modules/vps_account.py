@@ -28,6 +28,7 @@ options:
     name: {description: The account's name., type: str}
     public_key: {description: "Its key. If omitted, the key that it has stays.", type: str}
     source: {description: "The one tailnet address that may use the key. If omitted, any.", type: str}
+    renamed_from: {description: "An account of this fleet that is to get this name, with its home and key.", type: str}
   accounts:
     description: A list of accounts, in place of O(name).
     type: list
@@ -72,7 +73,12 @@ from ..module_utils._module import EXCLUSIVE, FLEET, Params, one_or_many, run_mo
 from ..module_utils._names import HOST_ADDRESS, USER_NAME, bare_public_key, require
 from ..module_utils._network import TAILNET_RANGE
 
-ITEM: Params = {"name": {"type": "str"}, "public_key": {"type": "str", "no_log": False}, "source": {"type": "str"}}
+ITEM: Params = {
+    "name": {"type": "str"},
+    "public_key": {"type": "str", "no_log": False},
+    "source": {"type": "str"},
+    "renamed_from": {"type": "str"},
+}
 ARGUMENT_SPEC: Params = {**one_or_many("accounts", ITEM), **FLEET, **EXCLUSIVE}
 # What would run an account's commands with no connection open.
 UNATTENDED = ("/var/spool/cron/crontabs", "/var/lib/systemd/linger")
@@ -110,6 +116,23 @@ def ensure_key(host: Host, account: Account, line: str) -> None:
         _accounts.end_processes(host, account)
 
 
+def rename(host: Host, account: Account, name: str) -> None:
+    """The uid stays, and with it the account's files in the shared folder. The login is renamed last."""
+    moves = {f"{folder}/{account.name}": f"{folder}/{name}" for folder in (HOMES, KEYS_FOLDER)}
+    if find_account(name) or any(os.path.lexists(old) and os.path.lexists(new) for old, new in moves.items()):
+        raise HostError(
+            f"{account.name} cannot be renamed, because {name} or its home in {HOMES} exists too. "
+            "Remove the one that you do not want, or remove renamed_from."
+        )
+    if host.change(f"user {account.name}", "present", f"renamed to {name}"):
+        for old in filter(os.path.lexists, moves):
+            os.rename(old, moves[old])
+        _accounts.end_processes(host, account)
+        if _accounts.find_group(account.name):
+            host.run("groupmod", f"--new-name={name}", account.name)
+        host.run("usermod", f"--login={name}", f"--home={HOMES}/{name}", account.name)
+
+
 def delete(host: Host, account: Account) -> None:
     for folder in (KEYS_FOLDER, *UNATTENDED):
         remove(host, f"{folder}/{account.name}")
@@ -130,6 +153,10 @@ def apply(host: Host, params: Params) -> Params:
     if keys and not os.path.isdir(KEYS_FOLDER):
         host.lacks("The sshd for agents", "Run vps_sshd first, or use the shared_vps role.")
 
+    for item in items:
+        if item["renamed_from"] in ours - keys.keys():
+            rename(host, host.account(item["renamed_from"]), item["name"])
+            ours.remove(item["renamed_from"])
     for name in sorted(ours - keys.keys() if params["exclusive"] else ours.intersection(absent)):
         delete(host, host.account(name))
     for name, line in keys.items():

@@ -104,7 +104,8 @@ def accounts(plan: Data, _host: str, reports: Reports) -> list[Data]:
             source = reports(gateway, "tailscale_result").get("address")
             # Without its address the key would be admitted from the whole tailnet.
             key = source and agents.get(planned["agent"], {}).get("public_key")
-        items.append({"name": planned["name"], "public_key": key, "source": source})
+        names = {name: planned[name] for name in ("name", "renamed_from") if name in planned}
+        items.append({**names, "public_key": key, "source": source})
     return items
 
 

@@ -141,6 +141,10 @@ def agent_id(name: str) -> str:
     return ascii_name(name, 64)
 
 
+def default_workspace(settings: Data, agent: str) -> str:
+    return f"{settings['openclaw_home']}/workspaces/{agent}"
+
+
 def account_name(fleet: str, host: str, name: str) -> str:
     return ascii_name(f"{fleet}-{host}-{name}", 32)
 
@@ -190,7 +194,7 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
             name=key,
             id=agent_id(key),
             place=place.at("openclaw_agents", key),
-            **{**entry, "workspace": entry["workspace"] or f"{settings['openclaw_home']}/workspaces/{agent_id(key)}"},
+            **{**entry, "workspace": entry["workspace"] or default_workspace(settings, agent_id(key))},
         )
         for key, entry in (entries or {}).items()
     ]

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ..module_utils._names import LABEL, ascii_name, digest
 from . import _agent_schema as schema
-from ._model import Agent, Fleet, Member, agent_id
+from ._model import Agent, Fleet, Member, agent_id, default_workspace
 from ._problems import Place, suggestion
 from ._readers import defaults
 
@@ -117,7 +117,7 @@ def find_paths(fleet: Fleet) -> list[Path]:
 def front_of(gateway: Member, agent: Agent) -> Agent:
     """Takes an unsandboxed agent's untrusted messages. It has no tools, and knows nothing that the other knows."""
     name = front_id(agent)
-    workspace = f"{gateway.settings['openclaw_home']}/workspaces/{name}"
+    workspace = default_workspace(gateway.settings, name)
     for other in gateway.agents:
         if name in (other.id, other.first_id):
             other.place.refuse(f"has the id that {agent.name}'s front agent needs: {name}", "Rename it.")

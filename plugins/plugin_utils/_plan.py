@@ -13,7 +13,7 @@ from ._checks import check_fleet
 from ._config import effective_sandbox, environment, gateway_config
 from ._credentials import check_credentials, discord_secret
 from ._messaging_config import pair_tokens
-from ._model import Agent, Data, Fleet, HostInput, Member, account_name, read_member
+from ._model import Agent, Data, Fleet, HostInput, Member, account_name, default_workspace, read_member
 from ._problems import Findings, Place
 from ._readers import mebibytes
 from ._tailnet_policy import tailnet_policy
@@ -76,6 +76,20 @@ def _bots(gateway: Member) -> list[Data]:
     ]
 
 
+def _renames(gateway: Member) -> list[Data]:
+    """A workspace that the inventory names, or that another agent uses, stays where it is."""
+    renames, taken = [], {agent.workspace for agent in gateway.agents}
+    for agent in gateway.agents:
+        old, new = (default_workspace(gateway.settings, name) for name in (agent.first_id, agent.id))
+        if old != new:
+            folders = {
+                "workspace": agent.workspace,
+                "old_workspace": old if agent.workspace == new and old not in taken else agent.workspace,
+            }
+            renames.append({"name": agent.id, "renamed_from": agent.first_id, **folders})
+    return renames
+
+
 def _link(gateway: Member, wiring: Wiring) -> Data:
     peers = sorted({*wiring.callers, *wiring.callees})
     return {
@@ -101,6 +115,7 @@ def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -
         "config": config,
         "link": _link(gateway, wiring),
         "bots": _bots(gateway),
+        "renames": _renames(gateway),
         "images": [{"name": agent.id, "packages": agent.sandbox["packages"]} for agent in sandboxed],
         "networks": [{"name": agent.id} for agent in sandboxed if agent.has_network],
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
@@ -118,8 +133,9 @@ def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
         fleet_name = member.settings["fleet_name"]
         for agent in member.agents:
             if isinstance(agent.vps, str):
-                name = account_name(fleet_name, member.name, agent.id)
-                accounts[agent.vps].append({"name": name, "gateway": member.name, "agent": agent.id})
+                name, first = (account_name(fleet_name, member.name, found) for found in (agent.id, agent.first_id))
+                account = {"name": name, "gateway": member.name, "agent": agent.id}
+                accounts[agent.vps].append(account | ({"renamed_from": first} if first != name else {}))
         for guest, entry in member.settings.get("shared_vps_guests", {}).items():
             accounts[member.name].append({"name": account_name(fleet_name, "guest", guest), "guest": guest, **entry})
     return accounts

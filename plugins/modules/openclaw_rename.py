@@ -1,0 +1,124 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: openclaw_rename
+short_description: Move an agent's history, workspace and key to a new id
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - >-
+    Stops the gateway, copies the databases to C(~/clawfleet-backups), and moves what the old id had. Run
+    M(clawfleet.sandbox.openclaw_gateway) next, with a config that has the new id.
+  - If both ids have a history or a workspace, nothing is changed. A rename that was cut off is finished by the next.
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+options:
+  agents:
+    description: The renames.
+    type: list
+    elements: dict
+    required: true
+    suboptions:
+      name: {description: The new id., type: str, required: true}
+      renamed_from: {description: The old id., type: str, required: true}
+      workspace: {description: Where its workspace is to be., type: str, required: true}
+      old_workspace: {description: Where its workspace was., type: str, required: true}
+  user: {description: The gateway's user., type: str, default: openclaw}
+"""
+
+EXAMPLES = r"""
+- name: Rename scout
+  clawfleet.sandbox.openclaw_rename:
+    agents:
+      - name: ranger
+        renamed_from: scout
+        workspace: /home/openclaw/workspaces/ranger
+        old_workspace: /home/openclaw/workspaces/scout
+"""
+
+RETURN = r"""
+changes:
+  description: The subject of each change.
+  returned: always
+  type: list
+  elements: str
+"""
+
+import glob
+import os
+import time
+
+from ..module_utils import _systemd
+from ..module_utils._agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
+from ..module_utils._files import ensure_folder
+from ..module_utils._gateway_unit import UNIT
+from ..module_utils._host import Account, Host, HostError
+from ..module_utils._module import Params, run_module
+from ..module_utils._names import AGENT_ID, PATH, SSH_DIR, require
+
+ARGUMENT_SPEC: Params = {
+    "agents": {
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            key: {"type": "str", "required": True} for key in ("name", "renamed_from", "workspace", "old_workspace")
+        },
+    },
+    "user": {"type": "str", "default": "openclaw"},
+}
+
+
+def pending_moves(item: Params, user: Account) -> dict[str, str]:
+    old, new = (require(AGENT_ID, item[key], key) for key in ("renamed_from", "name"))
+    pairs = [
+        (f"{SSH_DIR}/{old}", f"{SSH_DIR}/{new}"),
+        (require(PATH, item["old_workspace"], "old_workspace"), require(PATH, item["workspace"], "workspace")),
+        (f"{user.home}/.openclaw/agents/{old}", f"{user.home}/.openclaw/agents/{new}"),
+    ]
+    moves = {source: target for source, target in pairs if source != target and os.path.lexists(source)}
+    if clashes := [f"{source} and {target}" for source, target in moves.items() if os.path.lexists(target)]:
+        raise HostError(
+            f"{old} cannot be renamed to {new}, because these both exist: {'; '.join(clashes)}. "
+            "Move away the one that you do not want, or remove renamed_from."
+        )
+    return moves
+
+
+def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
+    state = f"{user.home}/.openclaw"
+    databases = [f"{state}/{SHARED_DATABASE}", f"{state}/agents/{old}/{AGENT_DATABASE}"]
+    if not (found := [path for path in databases if os.path.isfile(path)]):
+        return
+    backup = f"{user.home}/clawfleet-backups/rename-{old}-{time.strftime('%Y%m%dT%H%M%S')}"
+    for folder in (os.path.dirname(backup), backup):
+        ensure_folder(host, folder, 0o700, user)
+    if host.change(f"the id in {' and '.join(found)}", old, new):
+        with_logs = [name for path in found for name in glob.glob(f"{glob.escape(path)}*")]
+        host.run("cp", "--archive", "--backup=numbered", f"--target-directory={backup}", *with_logs, timeout=1800)
+        for path in found:
+            rename_in(path, old, new)
+
+
+def apply(host: Host, params: Params) -> Params:
+    user = host.account(params["user"])
+    work = [(item, moves) for item in params["agents"] if (moves := pending_moves(item, user))]
+    if work:
+        _systemd.stop(host, _systemd.show_unit(host, UNIT))
+    for item, moves in work:
+        rewrite_databases(host, user, item["renamed_from"], item["name"])
+        for source, target in moves.items():
+            if host.change(source, "present", f"moved to {target}"):
+                host.run("mv", "--no-target-directory", source, target, timeout=1800)
+    return {}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()
