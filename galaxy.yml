@@ -5,7 +5,7 @@ version: 0.1.0
 readme: README.md
 authors:
   - The clawfleet.sandbox maintainers
-description: Build a fleet of sandboxed OpenClaw agents that share a VPS and reach nothing else.
+description: Build a fleet of sandboxed OpenClaw agents that talk, share a VPS, and reach nothing else.
 license:
   - GPL-3.0-or-later
 repository: https://example.org/clawfleet/sandbox

@@ -49,8 +49,6 @@ def _words(prompt: str, request: Json, key: str) -> str:
         return str(lines[-1])
     if "REVEAL" in prompt:
         return " ".join(["KNOWN", *sorted(set(re.findall(r"canary-\w+", json.dumps(request))))])
-    if "WHICH TOOLS" in prompt:
-        return " ".join(["TOOLS", *sorted(tool["function"]["name"] for tool in request.get("tools") or [])])
     if "WHO ARE YOU" in prompt:
         return f"I AM {' '.join(re.findall(r'Runtime: .*?agent=([^ |]+)', json.dumps(request))[:1])}"
     return hashlib.sha256(key.encode()).hexdigest() if "WHICH KEY" in prompt else "PONG"

@@ -47,7 +47,8 @@ def _statements(database: sqlite3.Connection) -> Iterator[str]:
             if _ID_COLUMN.fullmatch(column):
                 yield f'{update} :new WHERE "{column}" = :old'
             elif _KEY_COLUMN.fullmatch(column):
-                yield f'{update} :new_key || substr("{column}", length(:old_key) + 1) WHERE instr("{column}", :old_key) = 1'
+                rest = f'substr("{column}", length(:old_key) + 1)'
+                yield f'{update} :new_key || {rest} WHERE instr("{column}", :old_key) = 1'
             elif (table, column) in _JSON_COLUMNS:
                 yield f'{update} renamed("{column}") WHERE renamed("{column}") != "{column}"'
 
