@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 import os
+import time
 import urllib.request
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -64,15 +65,23 @@ def _allows(rules: Sequence[str], value: str) -> bool:
     return f"!{value}" not in rules and (value in rules or all(rule.startswith("!") for rule in rules))
 
 
+def _get(url: str, tries: int = 4) -> bytes:
+    """Among hundreds of downloads on a busy machine, one look-up or connection often fails."""
+    try:
+        with urllib.request.urlopen(url, timeout=180) as response:
+            return bytes(response.read())
+    except OSError as error:
+        if tries == 1:
+            raise LabError(f"cannot fetch {url}: {error}") from error
+    time.sleep(3)
+    return _get(url, tries - 1)
+
+
 def _download(registry: str, release: _Release) -> None:
     target = _ROOT / release.tarball
     if target.exists() and release.matches(target.read_bytes()):
         return
-    try:
-        with urllib.request.urlopen(f"{registry}/{release.tarball}", timeout=180) as response:
-            data = response.read()
-    except OSError as error:
-        raise LabError(f"cannot fetch {release.tarball}: {error}") from error
+    data = _get(f"{registry}/{release.tarball}")
     if not release.matches(data):
         raise LabError(f"{release.tarball} does not match its lock file")
     target.parent.mkdir(parents=True, exist_ok=True)
