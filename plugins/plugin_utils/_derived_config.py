@@ -23,6 +23,7 @@ def suggested(agents: list[Agent]) -> Data:
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
         "models": {"catalogRefresh": {"enabled": False}},
+        "skills": {"workshop": {"autonomous": {"mode": "off"}}},
         "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
         "plugins": {
             "entries": {
