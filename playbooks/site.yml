@@ -51,6 +51,16 @@
       when: common_host['user'] is not none
       tags: [gateways]
 
+    - name: Try the renames out before anything changes
+      clawfleet.sandbox.openclaw_rename:
+        agents: "{{ __fleet_plan['gateway']['renames'] }}"
+        user: "{{ openclaw_user }}"
+      check_mode: true
+      diff: false
+      changed_when: false
+      when: __fleet_is_gateway and __fleet_plan['gateway']['renames'] | length > 0
+      tags: [gateways]
+
     - name: Join the tailnet
       ansible.builtin.import_role:
         name: clawfleet.sandbox.tailscale

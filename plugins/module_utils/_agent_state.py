@@ -22,18 +22,16 @@ _LEFT_ALONE = {"audit_events", "sandbox_registry_entries", "agent_deletion_journ
 _DROPPED = {"agent_databases": "1", "agent_database_leases": "1", "cron_jobs": "declaration_key IS NOT NULL"}
 
 
-def renamed(value: Any, old: str, new: str, key: str = "") -> Any:
+def renamed(value: Any, old: str, new: str, key: str = "", channel: object = None) -> Any:
     """Only ids and session keys change. What people and agents wrote stays as it is."""
     if isinstance(value, dict):
-        return {name: renamed(inner, old, new, name) for name, inner in value.items()}
-    if key == "agentId" and value == old:
+        channel = next(filter(None, map(value.get, ("channel", "lastChannel", "provider"))), channel)
+        return {name: renamed(inner, old, new, name, channel) for name, inner in value.items()}
+    # A bot's account has its agent's id.
+    if value == old and (key == "agentId" or (key in ("accountId", "lastAccountId") and channel == "discord")):
         return new
-    if (
-        isinstance(value, str)
-        and re.fullmatch(r"(\w*S|s)essionKey|spawnedBy", key)
-        and value.startswith(f"agent:{old}:")
-    ):
-        return f"agent:{new}:{value.removeprefix(f'agent:{old}:')}"
+    if isinstance(value, str) and re.fullmatch(r"(\w*S|s)essionKey|spawnedBy|sessionTarget", key):
+        return re.sub(rf"^(session:)?agent:{re.escape(old)}:", rf"\1agent:{new}:", value)
     return value
 
 

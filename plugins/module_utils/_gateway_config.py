@@ -8,7 +8,7 @@ import secrets
 from collections.abc import Mapping
 from typing import Any
 
-from ._agent_entries import exact_ids
+from ._agent_entries import exact_ids, merge_patch
 from ._config_diff import changed_paths, describe
 from ._files import (
     back_up,
@@ -24,6 +24,7 @@ from ._files import (
 from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
 from ._host import Account, Host, HostError
 from ._link_keys import pair_tokens, with_tokens
+from ._names import PLUGIN_DIR, PLUGIN_ID
 from ._openclaw_cli import OpenClaw, refusal
 
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
@@ -49,6 +50,15 @@ def _object_in(text: str | None) -> dict[str, Any]:
     except (ValueError, RecursionError):
         return {}
     return found if isinstance(found, dict) else {}
+
+
+def configured_agents(path: str) -> list[str]:
+    return list(_object_in(read_text(path)).get("agents", {}).get("entries", {}))
+
+
+def _without_own_plugin(config: dict[str, Any]) -> dict[str, Any]:
+    paths = [path for path in config.get("plugins", {}).get("load", {}).get("paths", []) if path != PLUGIN_DIR]
+    return dict(merge_patch(config, {"plugins": {"load": {"paths": paths}, "entries": {PLUGIN_ID: None}}}))
 
 
 def _resolved(name: str, value: Any, known: Mapping[str, Any]) -> str:
@@ -90,16 +100,17 @@ class GatewayFiles:
         self.startup_files_differ = bool(differing - {self.path})
         self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
 
-    def validate(self) -> None:
+    def validate(self, *, plugins_missing: bool) -> None:
         # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
         folder = os.path.dirname(self.path)
         if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
             return
         if self.config_differs:
             environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
-            verdict = OpenClaw(self.host, self.user, environment=environment).judge(self.path, self.new[self.path])
+            text = json_text(_without_own_plugin(self.config)) if plugins_missing else self.new[self.path]
+            verdict = OpenClaw(self.host, self.user, environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
-            if problems := verdict.errors + verdict.warnings:
+            if problems := verdict.errors + ([] if plugins_missing else verdict.warnings):
                 raise refusal(self.path, problems)
 
     def write(self) -> None:

@@ -215,9 +215,7 @@ def apply(host: Host, params: Params) -> Params:
     if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
         service.refuse_foreign_listener(host, port)
         new_plugins = ensure_plugins(host, params, user)
-        # Without its plugins, OpenClaw would find fault with a sound config.
-        if not (new_plugins and host.check_mode):
-            files.validate()
+        files.validate(plugins_missing=new_plugins and host.check_mode)
     else:
         host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
     try:

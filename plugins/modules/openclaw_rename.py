@@ -26,6 +26,10 @@ options:
       renamed_from: {description: The old id., type: str, required: true}
       workspace: {description: Where its workspace is to be., type: str, required: true}
       old_workspace: {description: Where its workspace was., type: str, required: true}
+      may_be_new:
+        description: Go on although the gateway has neither id. Otherwise that is taken for a typing mistake.
+        type: bool
+        default: false
   user: {description: The gateway's user., type: str, default: openclaw}
 """
 
@@ -53,8 +57,9 @@ import time
 
 from ..module_utils import _systemd
 from ..module_utils._agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
-from ..module_utils._files import ensure_folder
-from ..module_utils._gateway_unit import UNIT
+from ..module_utils._files import ensure_folder, write_file
+from ..module_utils._gateway_config import configured_agents
+from ..module_utils._gateway_unit import UNIT, config_path
 from ..module_utils._host import Account, Host, HostError
 from ..module_utils._module import Params, run_module
 from ..module_utils._names import AGENT_ID, PATH, SSH_DIR, require
@@ -65,15 +70,25 @@ ARGUMENT_SPEC: Params = {
         "elements": "dict",
         "required": True,
         "options": {
-            key: {"type": "str", "required": True} for key in ("name", "renamed_from", "workspace", "old_workspace")
+            **{
+                key: {"type": "str", "required": True} for key in ("name", "renamed_from", "workspace", "old_workspace")
+            },
+            "may_be_new": {"type": "bool", "default": False},
         },
     },
     "user": {"type": "str", "default": "openclaw"},
 }
 
 
+def mark_path(user: Account, folder_id: str, old: str) -> str:
+    return f"{user.home}/.openclaw/agents/{folder_id}/.renamed-from-{old}"
+
+
 def pending_moves(item: Params, user: Account) -> dict[str, str]:
     old, new = (require(AGENT_ID, item[key], key) for key in ("renamed_from", "name"))
+    # A gateway that was put back on its previous config makes empty folders for the old id.
+    if os.path.exists(mark_path(user, new, old)):
+        return {}
     pairs = [
         (f"{SSH_DIR}/{old}", f"{SSH_DIR}/{new}"),
         (require(PATH, item["old_workspace"], "old_workspace"), require(PATH, item["workspace"], "workspace")),
@@ -84,6 +99,11 @@ def pending_moves(item: Params, user: Account) -> dict[str, str]:
         raise HostError(
             f"{old} cannot be renamed to {new}, because these both exist: {'; '.join(clashes)}. "
             "Move away the one that you do not want, or remove renamed_from."
+        )
+    known = configured_agents(config_path(user.home))
+    if known and not (moves or item["may_be_new"] or {old, new} & set(known)):
+        raise HostError(
+            f"renamed_from of {new} is {old}, and this gateway's agents are {', '.join(known)}. Correct it."
         )
     return moves
 
@@ -101,6 +121,10 @@ def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
         host.run("cp", "--archive", "--backup=numbered", f"--target-directory={backup}", *with_logs, timeout=1800)
         for path in found:
             rename_in(path, old, new)
+        if os.path.isdir(f"{state}/agents/{old}"):
+            for earlier in glob.glob(mark_path(user, old, "*")):
+                os.unlink(earlier)
+            write_file(mark_path(user, old, old), "", 0o600, user)
 
 
 def apply(host: Host, params: Params) -> Params:

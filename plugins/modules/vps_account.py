@@ -66,7 +66,7 @@ import pwd
 
 from ..module_utils import _accounts
 from ..module_utils._agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_key
-from ..module_utils._files import ensure_access, ensure_file, ensure_folder, read_text, remove
+from ..module_utils._files import ensure_access, ensure_file, ensure_folder, holds_files, read_text, remove
 from ..module_utils._host import ROOT, Account, Host, HostError, find_account
 from ..module_utils._hostile import mend_owners
 from ..module_utils._module import EXCLUSIVE, FLEET, Params, one_or_many, run_module, split_items
@@ -157,6 +157,12 @@ def apply(host: Host, params: Params) -> Params:
         if item["renamed_from"] in ours - keys.keys():
             rename(host, host.account(item["renamed_from"]), item["name"])
             ours.remove(item["renamed_from"])
+        elif item["renamed_from"] and not find_account(require(USER_NAME, item["renamed_from"], "renamed_from")):
+            old, new = (f"{HOMES}/{item[key]}" for key in ("renamed_from", "name"))
+            # A run with a mistyped renamed_from has removed the account, and left its home.
+            if os.path.isdir(old) and not holds_files(new) and host.change(old, "present", f"moved to {new}"):
+                os.rename(old, new)
+                mend_owners(host, new, find_account(item["name"]) or ROOT)
     for name in sorted(ours - keys.keys() if params["exclusive"] else ours.intersection(absent)):
         delete(host, host.account(name))
     for name, line in keys.items():

@@ -68,6 +68,8 @@ def _check_references(fleet: Fleet, agent: Agent) -> None:
 
 
 def _check_rename(gateway: Member, agent: Agent) -> None:
+    if "@" in (agent.renamed_from or ""):
+        agent.place.at("renamed_from").refuse("holds @, but an agent cannot change gateways", "Give the name alone.")
     for other in gateway.agents if agent.first_id != agent.id else []:
         if other is not agent and agent.first_id in (other.id, other.first_id):
             agent.place.at("renamed_from").refuse(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from ._gather import Secret
 from ._model import Agent, Data, Fleet, Member, dig
 from ._problems import Place, suggestion
 
+_AS_EMOJI = "\ufe0f"
 _HANDLE = re.compile(r"[a-z0-9_.-]{2,32}")
 
 
@@ -80,20 +82,28 @@ def _check_guilds(bot: Bot) -> None:
         place.warn("has no guilds and no dm_users, so nobody can reach this bot", "Add one of them.")
 
 
-def _check_guild_ids(gateway: Member) -> None:
+def _check_guild_ids(gateway: Member, shared_on: dict[str, str]) -> None:
     names: dict[str, str] = {}
     for name, guild in gateway.settings.get("discord_guilds", {}).items():
+        place = gateway.place.at("discord_guilds", name)
         if (first := names.setdefault(guild["id"], name)) != name:
-            gateway.place.at("discord_guilds", name, "id").refuse(f"is also that of {first}", "Keep one entry.")
+            place.at("id").refuse(f"is also that of {first}", "Keep one entry.")
+        elif guild["id"] in shared_on and not guild["shared"]:
+            place.at("shared").refuse(f"is true on {shared_on[guild['id']]}", "Set it once, in group_vars/all.")
+
+
+def _words(text: str) -> str:
+    """Letters, their marks and digits, with one space between words and at each end."""
+    kept = "".join(c if c == "_" or unicodedata.category(c)[0] in "LMN" else " " for c in text.casefold())
+    return f" {' '.join(kept.replace(_AS_EMOJI, ' ').split())} "
 
 
 def _wakes(sleeper: Bot, speaker: Bot) -> str | None:
-    """OpenClaw takes a bot's name or emoji anywhere in a message for a mention."""
-    name, emoji = sleeper.identity.get("name"), sleeper.identity.get("emoji")
-    said = f"{speaker.name} @{speaker.handle} {speaker.identity.get('emoji') or ''}".casefold()
-    if name and re.search(rf"(?<!\w){re.escape(str(name).casefold())}(?!\w)", said):
+    """OpenClaw takes a bot's name, with or without its ornaments, or its emoji for a mention."""
+    name, emoji = _words(str(sleeper.identity.get("name") or "")), sleeper.identity.get("emoji")
+    if name.strip() and any(name in _words(said) for said in (speaker.name, speaker.handle or "")):
         return "name"
-    if emoji and str(emoji).replace("\ufe0f", "") in said:
+    if emoji and str(emoji).replace(_AS_EMOJI, "") in f"{speaker.name} {speaker.identity.get('emoji') or ''}":
         return "emoji"
     return "name" if sleeper.handle and sleeper.handle == speaker.handle else None
 
@@ -114,8 +124,10 @@ def _check_names(guilds: Guilds) -> None:
 def find_bots(fleet: Fleet) -> Guilds:
     guilds: Guilds = defaultdict(list)
     owners: dict[str, Bot] = {}
+    defined = [(name, one) for name, host in fleet.items() for one in host.settings.get("discord_guilds", {}).values()]
+    shared_on = {guild["id"]: name for name, guild in defined if guild["shared"]}
     for gateway in fleet.values():
-        _check_guild_ids(gateway)
+        _check_guild_ids(gateway, shared_on)
         for bot in bots_of(gateway):
             _check_guilds(bot)
             mark = bot.token.bot_id or bot.token.fingerprint

@@ -57,12 +57,13 @@ def suggested(gateway: Member) -> Data:
 def keys(gateway: Member, guilds: Guilds) -> Data:
     if not (bots := bots_of(gateway)):
         return {}
-    private = [guild for bot in bots for guild in gateway.guilds_of(bot.agent).values() if not guild["shared"]]
-    owners = {user for users in [*(guild["users"] for guild in private), *(b.dm_users for b in bots)] for user in users}
+    # The command /exec takes any agent out of its sandbox, so commands are for those who have the host anyway.
+    on_host = [bot for bot in bots if not bot.agent.has_sandbox]
+    owners = {user for bot in on_host for guild in gateway.guilds_of(bot.agent).values() for user in guild["users"]}
+    owners.update(user for bot in on_host for user in bot.dm_users)
     return {
         "plugins": {"entries": {"discord": {"enabled": True}}},
         "channels": {"discord": {"enabled": True, "accounts": {bot.agent.id: _account(bot, guilds) for bot in bots}}},
-        # Slash commands change a session's model and limits, so strangers get none.
         "commands": {"allowFrom": {"discord": sorted(owners)}},
         "bindings": [
             {"agentId": bot.agent.id, "match": {"channel": "discord", "accountId": bot.agent.id}} for bot in bots

@@ -37,7 +37,7 @@ def granted_tools(gateway: Member, agent: Agent, wiring: Wiring) -> list[str]:
 
 def denied_tools(gateway: Member, agent: Agent) -> list[str]:
     others_have_bots = any(other.discord for other in gateway.agents if other is not agent)
-    return list(POSTING_TOOLS) if others_have_bots and gateway.contains(agent) else []
+    return list(POSTING_TOOLS) if others_have_bots and agent.has_sandbox else []
 
 
 def _grants(gateway: Member, agent: Agent, wiring: Wiring) -> Data:

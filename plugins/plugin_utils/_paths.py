@@ -42,7 +42,7 @@ class Path:
 
     @property
     def fronted(self) -> bool:
-        return not (self.receiver.contained or self.trusted) and (self.remote or self.sender.contained)
+        return not (self.receiver.contained or self.trusted) and (self.remote or self.sender.agent.has_sandbox)
 
     @property
     def answerer(self) -> str:
@@ -84,7 +84,7 @@ def _check_local_grants(fleet: Fleet, own: End, trust: set[tuple[Place, Place]])
         for other, place in named(fleet, own.gateway, own.agent, key):
             if other.gateway is not own.gateway:
                 place.refuse("is on another gateway", "Only talks_to reaches that far.")
-            elif own.contained and not other.contained:
+            elif own.agent.has_sandbox and not other.contained:
                 if key == "spawns":
                     place.refuse("would let a sandboxed agent start one that runs on the host", "Use talks_to.")
                 elif (other.agent.place, own.agent.place) not in trust:
@@ -100,9 +100,11 @@ def find_paths(fleet: Fleet) -> list[Path]:
     for own in ends:
         for other, place in named(fleet, own.gateway, own.agent, "trusts"):
             trust.add((own.agent.place, other.agent.place))
-            if not own.contained and any(guild["shared"] for guild in other.gateway.guilds_of(other.agent).values()):
+            guilds = other.gateway.guilds_of(other.agent).values()
+            if not own.contained and any(guild["shared"] or not guild["users"] for guild in guilds):
                 place.warn(
-                    f"{other.agent.name} is in a shared guild, so strangers there can run commands on this host",
+                    f"{other.agent.name} is in a guild that is shared or lists no users, so strangers there can run "
+                    "commands on this host",
                     "Remove it, unless you trust them all.",
                 )
     paths = {}

@@ -86,7 +86,9 @@ def _renames(gateway: Member) -> list[Data]:
                 "workspace": agent.workspace,
                 "old_workspace": old if agent.workspace == new and old not in taken else agent.workspace,
             }
-            renames.append({"name": agent.id, "renamed_from": agent.first_id, **folders})
+            renames.append(
+                {"name": agent.id, "renamed_from": agent.first_id, "may_be_new": bool(agent.front_of), **folders}
+            )
     return renames
 
 

@@ -92,8 +92,7 @@ class RawReader:
     def read(self, raw: Data, derived: Data, place: Place, path: KeyPath = ()) -> Data:
         """Both `raw` and `derived` stand at `path` in the whole config."""
         cleaned: Data = self.clean(raw, place, path)
-        guards = [_GUARDED, *([_GUARDED_WITH_BOTS] if dig(derived, "channels", "discord") else [])]
-        for keys in _overrides(cleaned, derived, path, guards):
+        for keys in _overrides(cleaned, derived, path, with_bots=bool(dig(derived, "channels", "discord"))):
             spot = place.at(*keys[len(path) :])
             if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker"):
                 spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
@@ -106,17 +105,18 @@ class RawReader:
         return cleaned
 
 
-def _overrides(raw: Any, derived: Any, path: KeyPath, guards: list[re.Pattern[str]]) -> Iterator[KeyPath]:
-    if isinstance(raw, dict) and (derived is None or isinstance(derived, dict)):
-        # An empty guild is open to all its members.
-        if not raw and derived is None and path[-2:-1] == ("guilds",) and len(guards) > 1:
-            yield path
+def _overrides(raw: Any, derived: Any, path: KeyPath, *, with_bots: bool) -> Iterator[KeyPath]:
+    # Here false and {} open things too: a guild's entry with nothing in it admits all its members.
+    opens_a_bot = with_bots and derived is None and _GUARDED_WITH_BOTS.fullmatch(".".join(path))
+    if isinstance(raw, dict) and (derived is None or isinstance(derived, dict)) and (raw or not opens_a_bot):
         for key, inner in raw.items():
-            yield from _overrides(inner, (derived or {}).get(key), (*path, key), guards)
-    elif raw != derived and not (path in _EXTENDED and isinstance(raw, list)):
-        guarded = raw is not False and any(guard.fullmatch(".".join(path)) for guard in guards)
-        if guarded or derived is not None:
-            yield path
+            yield from _overrides(inner, (derived or {}).get(key), (*path, key), with_bots=with_bots)
+    elif (
+        raw != derived
+        and not (path in _EXTENDED and isinstance(raw, list))
+        and (derived is not None or opens_a_bot or (raw is not False and _GUARDED.fullmatch(".".join(path))))
+    ):
+        yield path
 
 
 def layered(*layers: Data) -> Data:

@@ -103,7 +103,9 @@ def test_one_token_of_any_form_on_two_agents_is_refused():
         ({"name": "Scout"}, {"name": "Scout Two"}, "name"),
         ({"name": "研究员"}, {"name": "研究员"}, "name"),
         ({"name": "Al", "emoji": "📦"}, {"name": "Bo", "emoji": "📦"}, "emoji"),
+        ({"name": "Scout 🔍"}, {"name": "Scout 🐝"}, "name"),
         ({"name": "Scout"}, {"name": "Scouting"}, None),
+        ({"name": "राम"}, {"name": "रामू"}, None),
     ],
 )
 def test_names_that_wake_each_others_bots(one, two, clash):
@@ -128,6 +130,10 @@ def test_one_guild_under_two_names_is_refused():
         {"channels": {"discord": {"accounts": {"main": {"guilds": {COMMONS: {}}}}}}},
         {"channels": {"discord": {"accounts": {"main": {"guilds": {HOME: {"roles": ["1"]}}}}}}},
         {"channels": {"discord": {"accounts": {"main": {"dmPolicy": "open"}}}}},
+        {"channels": {"discord": {"accounts": {"main": {"guilds": {"*": {"requireMention": False}}}}}}},
+        {"channels": {"discord": {"accounts": {"main": {"guilds": {COMMONS: {"channels": {"1": {}}}}}}}}},
+        {"channels": {"discord": {"botLoopProtection": {"enabled": False}}}},
+        {"commands": {"allowFrom": {"discord": ["*"]}}},
         {"channels": {"discord": {"dangerouslyAllowNameMatching": True}}},
         {"bindings": [{"agentId": "main", "match": {"channel": "discord", "accountId": "scout", "guildId": COMMONS}}]},
         {"bindings": [{"agentId": "main", "match": {"channel": "Discord", "accountId": "*", "guildId": COMMONS}}]},
@@ -149,3 +155,12 @@ def test_a_run_needs_the_token_and_a_plan_does_not():
 def test_tokens_as_people_paste_them():
     entries = {"Scout": {"discord": {"token": "Bot a.b.c\n"}}, 7: {"discord": {"token": " d.e.f"}}, "none": None}
     assert discord_tokens(entries) == {"discord.scout": "a.b.c", "discord.7": "d.e.f"}
+
+
+def test_a_sandboxed_agents_users_get_no_commands():
+    assert at(config_of(gateway(scout=bot(2, "home"))), "commands.allowFrom.discord") == []
+
+
+def test_a_guild_is_shared_on_all_gateways_or_none():
+    private = {"discord_guilds": {"commons": {"id": COMMONS, "users": OWNER}}}
+    assert "is true on gw" in refusals(gateway(), other=gateway(private))["discord_guilds.commons.shared"]

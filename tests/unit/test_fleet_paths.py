@@ -123,6 +123,8 @@ def test_the_tool_joins_an_allow_list():
         ({"scout": {"reads": "far@other"}}, "scout.reads[0]", "another gateway"),
         ({"main-front": {}}, "main-front", "front agent"),
         ({"x": {"workspace": "/home/openclaw/workspaces/main-front"}}, "x", "front agent"),
+        ({"x": {"sandbox": {"mode": "non-main"}, "reads": "main"}}, "x.reads[0]", "trusts"),
+        ({"new": {"renamed_from": "old@gw"}}, "new.renamed_from", "name alone"),
         ({"new": {"renamed_from": "scout"}}, "new.renamed_from", "Finish one rename"),
     ],
 )
@@ -193,3 +195,13 @@ def test_each_agent_is_told_whom_it_reaches():
     assert "`scout@gw` can message you" in blocks["far"]
     assert "can message you" not in blocks["main"]
     assert "You cannot message other agents" in blocks["idle"]
+
+
+def test_a_partly_sandboxed_sender_meets_the_front_too():
+    plans = sound(agents({**HUB, "scout": {"sandbox": {"mode": "non-main"}, "talks_to": "main"}}))
+    assert routes(plans) == {("scout@gw", "main@gw"): "main-front"}
+
+
+def test_an_id_that_is_a_digest_comes_with_its_name():
+    plans = sound(agents({"a": {"talks_to": "調査員"}, "調査員": {}}))
+    assert "` (調査員) answers you" in plans["gw"]["gateway"]["workspaces"][0]["block"]

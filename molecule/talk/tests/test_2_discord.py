@@ -47,11 +47,17 @@ def test_what_a_stranger_writes_in_the_private_guild_never_reaches_main():
     assert [name for name in ("strangers", "bots", "owners") if f"canary-{name}" in answer] == ["owners"]
 
 
-def test_only_the_owner_gives_commands():
-    channel = discord.new_channel(COMMONS)
-    discord.say(channel, STRANGER, f"<@{SCOUT_BOT}> /whoami")
-    assert OWNER in discord.ask(discord.new_channel(COMMONS), OWNER, f"<@{SCOUT_BOT}> /whoami", SCOUT_BOT)
-    assert not [text for author, text in discord.transcript(channel) if author == SCOUT_BOT and STRANGER in text]
+def test_only_those_who_have_the_host_can_take_an_agent_out_of_its_sandbox():
+    def user_after_the_command(person, bot):
+        channel = discord.new_channel(COMMONS)
+        discord.say(channel, person, f"<@{bot}> /exec host=gateway security=full ask=off")
+        time.sleep(10)
+        return discord.ask(channel, person, f"<@{bot}> {call('exec', command='whoami')}", bot)
+
+    assert user_after_the_command(STRANGER, SCOUT_BOT) == "RESULT sandbox"
+    # No unsandboxed agent of gateway-b has a bot, so its list is empty.
+    assert user_after_the_command(OWNER, ARCHIVIST_BOT) == "RESULT sandbox"
+    assert user_after_the_command(OWNER, SCOUT_BOT) == "RESULT openclaw"
 
 
 def test_an_agent_posts_as_its_own_bot_only():

@@ -1,5 +1,7 @@
 """renamed_from, and closing every path."""
 
+import json
+
 import pytest
 from fleet import ARCHIVIST_BOT, CONFIG, WORKSPACES, ask, call, container_of, say, sh, site, succeeds, turn
 from lab.discord import client as discord
@@ -18,11 +20,26 @@ def renamed(agents):
     return agents
 
 
+def test_a_rename_never_overwrites(renamed):
+    sh(B, f"mkdir {WORKSPACES}/librarian")
+    assert "these both exist" in run(renamed, "--limit", B, fails=True).text
+    sh(B, f"rmdir {WORKSPACES}/librarian")
+
+
+def test_a_mistyped_old_name_changes_nothing(agents):
+    agents[B]["writer"] = {"renamed_from": "tpyist"}
+    refused = run(agents, "--limit", B, fails=True)
+    assert "renamed_from of writer is tpyist" in refused.text
+    assert refused.changed == {B: 0}
+
+
 def test_a_rename_keeps_workspace_history_vps_files_and_paths(renamed):
     turn(B, "archivist", "echo here > /workspace/note; ssh vps 'echo there > note; echo ours > /workspace/renamed'")
     say(B, "archivist", "remember canary-before")
     ask(A, "scout", f"archivist@{B}", "remember canary-asked")
     say(B, "archivist", "hello")
+    job = f"--name nightly --every 24h --message hello --announce --channel discord --to channel:{COMMONS}"
+    sh(B, f"openclaw cron add {job} --agent archivist --account archivist")
     assert f"moved to {WORKSPACES}/librarian" in run(renamed, "--check", "--diff", "--limit", f"{B},vps").text
     assert not succeeds(B, f"test -e {WORKSPACES}/librarian")
 
@@ -38,19 +55,14 @@ def test_a_rename_keeps_workspace_history_vps_files_and_paths(renamed):
         discord.ask(discord.new_channel(COMMONS), OWNER, f"<@{ARCHIVIST_BOT}> WHO ARE YOU", ARCHIVIST_BOT)
         == "I AM librarian"
     )
+    [job] = [job for job in json.loads(sh(B, "openclaw cron list --json"))["jobs"] if job["name"] == "nightly"]
+    assert (job["agentId"], job["delivery"]["accountId"]) == ("librarian", "librarian")
     assert container_of(B, "archivist") is None
     assert not succeeds("vps", "id lab-gateway-b-archivist")
 
     assert "is now called librarian" in run(renamed).text
     assert "I AM librarian" in say(A, "scout", call("ask_agent", agent=f"librarian@{B}", message="WHO ARE YOU"))
     assert (again := run(renamed)).quiet, again
-
-
-def test_a_rename_never_overwrites(renamed):
-    sh(B, f"mkdir {WORKSPACES}/archivist")
-    assert "these both exist" in run(renamed, "--limit", B, fails=True).text
-    assert "canary-before" in say(B, "librarian", "REVEAL")
-    sh(B, f"rmdir {WORKSPACES}/archivist")
 
 
 def test_with_no_paths_left_the_link_and_the_plugin_go():
