@@ -33,6 +33,17 @@
       register: common_host
       tags: [always]
 
+    - name: Leave out revoked agents
+      ansible.builtin.import_tasks: tasks/without_revoked.yml
+      tags: [always]
+
+    - name: Copy their marks to hosts that lack them
+      clawfleet.sandbox.agent_revocation:
+        marks: "{{ __fleet_plan['revoked'] }}"
+        fleet: "{{ fleet_name }}"
+      when: __fleet_plan['revoked'] != common_host['revoked'].get(fleet_name, [])
+      tags: [always]
+
     - name: Ask Discord whether the bots can work
       clawfleet.sandbox.discord_bot_info:
         bots: "{{ __fleet_plan['gateway']['bots'] }}"
@@ -143,6 +154,10 @@
         - name: Run the bridges
           ansible.builtin.import_role:
             name: clawfleet.sandbox.socat_bridges
+
+        - name: Let sandboxes reach their domains
+          ansible.builtin.import_role:
+            name: clawfleet.sandbox.sandbox_egress
 
         - name: Remove old keys
           ansible.builtin.import_role:

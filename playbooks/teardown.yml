@@ -18,6 +18,7 @@
     - name: Check that the host is this fleet's
       clawfleet.sandbox.host_info:
         fleet: "{{ fleet_name if 'gateway' in __fleet_plan else omit }}"
+      register: __fleet_host
 
     - name: Take the gateway down
       when: "'gateway' in __fleet_plan"
@@ -41,6 +42,11 @@
             bridges: []
             exclusive: true
             fleet: "{{ fleet_name }}"
+
+        - name: Remove the proxies
+          clawfleet.sandbox.sandbox_egress:
+            agents: []
+            exclusive: true
 
         - name: Remove the networks
           clawfleet.sandbox.sandbox_network:
@@ -85,6 +91,13 @@
             delete_data: "{{ teardown_delete_data | default(false) }}"
             fleet: "{{ fleet_name }}"
           register: __fleet_sshd
+
+    - name: Forget revoked agents, along with their data
+      clawfleet.sandbox.agent_revocation:
+        state: absent
+        marks: "{{ __fleet_host['revoked'].get(fleet_name, []) }}"
+        fleet: "{{ fleet_name }}"
+      when: teardown_delete_data | default(false) | bool
 
     - name: Put ufw back as it was found
       clawfleet.sandbox.ufw_firewall:

@@ -17,7 +17,7 @@ from ansible.utils.display import Display
 from ..module_utils._host import Account, Host
 from ..plugin_utils._gather import UnrenderableError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
-from ..plugin_utils._plan_store import save_plans
+from ..plugin_utils._plan_store import load_plan, save_plans
 from ..plugin_utils._problems import report_lines
 from ..plugin_utils._review import review_files, write_review
 
@@ -25,7 +25,11 @@ if TYPE_CHECKING:
     from ansible.template import Templar
 
 OLDEST_ANSIBLE = (2, 19)
-ARGUMENT_SPEC = {"need_secrets": {"type": "bool", "default": False}, "review_dir": {"type": "path"}}
+ARGUMENT_SPEC = {
+    "need_secrets": {"type": "bool", "default": False},
+    "review_dir": {"type": "path"},
+    "revoke": {"type": "str"},
+}
 
 
 def refuse_unfit_controller() -> None:
@@ -54,6 +58,15 @@ def renderer(templar: Templar) -> Callable[[object], object]:
     return render
 
 
+def reported_marks(task_vars: dict[str, Any]) -> set[str]:
+    """What the hosts of this run have said is revoked. Before they were asked, nothing."""
+    marks: set[str] = set()
+    for name in task_vars["ansible_play_hosts_all"]:
+        if revoked := (task_vars["hostvars"].raw_get(name).get("common_host") or {}).get("revoked"):
+            marks.update(revoked.get(load_plan(name)["settings"]["fleet_name"], []))
+    return marks
+
+
 class ActionModule(ActionBase):
     _requires_connection = False
 
@@ -75,11 +88,15 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         refuse_unfit_controller()
-        from ..plugin_utils._plan import plan_fleet  # noqa: PLC0415 - needs netaddr
+        from ..plugin_utils._plan import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
 
         _, args = self.validate_argument_spec(ARGUMENT_SPEC)
         hosts = self._hosts(task_vars or {})
-        plan = plan_fleet(hosts, need_secrets=args["need_secrets"], with_policy=bool(args["review_dir"]))
+        if args["revoke"] is not None:
+            plan = plan_revocation(hosts, args["revoke"])
+        else:
+            options = {"need_secrets": args["need_secrets"], "with_policy": bool(args["review_dir"])}
+            plan = plan_fleet(hosts, **options, revoked=reported_marks(task_vars or {}))
         if mistakes := report_lines(plan.findings.problems):
             count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
             return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}

@@ -15,8 +15,8 @@ options:
     description:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
       - >-
-        V(config), V(rules), V(peers), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts) hold what hosts
-        reported in this run.
+        V(config), V(rules), V(peers), V(proxies), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts)
+        hold what hosts reported in this run.
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -63,6 +63,7 @@ class LookupModule(LookupBase):
             "config": _discovered.config,
             "rules": _discovered.rules,
             "workspaces": _discovered.workspaces,
+            "proxies": _discovered.proxies,
             "peers": _discovered.peers,
             "fence_link": _discovered.fence_link,
             "ssh": _discovered.ssh,

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from ._names import CONFIG_DIR, header
+from ._names import AGENTS_GROUP, AGENTS_HOMES, CONFIG_DIR, header
 from ._network import TAILNET_RANGE
+from ._vps_limits import FULL_PATH, Limits
 
-GROUP = "clawfleet-agents"
-HOMES = "/home/clawfleet"
+GROUP, HOMES = AGENTS_GROUP, AGENTS_HOMES
 FOLDER = f"{CONFIG_DIR}/sshd"
 CONFIG_PATH = f"{FOLDER}/sshd_config"
 HOST_KEY_PATH = f"{FOLDER}/host_key"
@@ -19,6 +19,7 @@ SERVICE = "clawfleet-sshd@.service"
 # Without PAM a session gets no user manager, and stays in the unit below, which ends with the connection.
 CONFIG = f"""{header()}HostKey {HOST_KEY_PATH}
 AuthorizedKeysFile {KEYS_FOLDER}/%u
+Include {FULL_PATH}
 AllowGroups {GROUP}
 AllowUsers *@{TAILNET_RANGE}
 AuthenticationMethods publickey
@@ -35,7 +36,9 @@ ClientAliveInterval 60
 Subsystem sftp internal-sftp
 """
 
-SERVICE_UNIT = f"""{header()}[Unit]
+
+def service_unit(limits: Limits) -> str:
+    return f"""{header()}[Unit]
 Description=An agent's SSH connection
 CollectMode=inactive-or-failed
 
@@ -50,7 +53,7 @@ NoNewPrivileges=yes
 # An empty /run hides D-Bus (and so lingering), tailscaled's socket and Docker's.
 TemporaryFileSystem=/run:mode=0755 /run/sshd:mode=0755
 BindReadOnlyPaths=-/run/systemd/resolve -/run/resolvconf
-"""
+{limits.unit_lines()}"""
 
 
 def socket_unit(address: str, ports: Iterable[int]) -> str:

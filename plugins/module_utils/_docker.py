@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 from ._host import Host, HostError
+from ._names import CONTAINER_PREFIX
 
 SOCKET = "/var/run/docker.sock"
 # The SDK's low-level client, whose methods take and return the engine's own JSON.
@@ -29,6 +30,11 @@ def connect(host: Host, *, needed: bool = True) -> Engine | None:
         return docker.APIClient(base_url=f"unix://{SOCKET}", version="auto", timeout=300)
     except docker.errors.DockerException as error:
         raise HostError(f"Docker does not answer on {SOCKET}: {error}. See `systemctl status docker`.") from error
+
+
+def our_containers(engine: Engine) -> list[dict[str, Any]]:
+    listed = engine.containers(all=True, filters={"label": "openclaw.sandbox=1", "name": f"^/{CONTAINER_PREFIX}"})
+    return [engine.inspect_container(container["Id"]) for container in listed]
 
 
 def remove_containers_on(host: Host, engine: Engine, network: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import Any
 
 from ._names import CONFIG_DIR, INTERFACE_PREFIX, header
@@ -16,6 +17,25 @@ LOAD = f"/usr/sbin/nft --file {RULES_PATH}"
 # Requires= would stop Docker, and everyone's containers, along with the fence's unit, and would not notice a
 # flushed table. Loading it again is atomic, and a failure stops the start.
 GUARD_LINE = f"ExecStartPre=+{LOAD}\n"
+
+PRIVATE_RANGES = (
+    *("0.0.0.0/8", "10.0.0.0/8", TAILNET_RANGE, "127.0.0.0/8", "169.254.0.0/16", "172.16.0.0/12", "192.0.0.0/24"),
+    # The last is Azure's host agent.
+    *("192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "168.63.129.16"),
+)
+# The resolver is often on loopback or the tailnet.
+PUBLIC_ONLY_CHAIN = (
+    "\tchain public_only {\n\t\tct direction reply return\n\t\tudp dport 53 return\n"
+    f'\t\tfib daddr type != unicast drop\n\t\toifname "{TAILNET_INTERFACE}" drop\n'
+    + "".join(f"\t\tip daddr {found} drop\n" for found in PRIVATE_RANGES)
+    + "\t\tip6 daddr != 2000::/3 drop\n\t}"
+)
+
+
+def is_private(address: IPv4Address | IPv6Address) -> bool:
+    if address.version == 6:
+        return address not in ip_network("2000::/3")
+    return any(address in ip_network(found) for found in PRIVATE_RANGES)
 
 
 def _link_chains(link: Mapping[str, Any]) -> str:
@@ -31,22 +51,42 @@ def _link_chains(link: Mapping[str, Any]) -> str:
     )
 
 
-def table(openings: Iterable[Mapping[str, Any]], link: Mapping[str, Any] | None = None) -> str:
+def _logs(verb: str, names: Mapping[str, str], match: str = "") -> str:
+    return "".join(
+        f'\t\tiifname "{interface}" {match}limit rate 10/minute burst 20 packets log prefix "clawfleet {verb} {name} "\n'
+        for interface, name in sorted(names.items())
+    )
+
+
+def table(
+    openings: Iterable[Mapping[str, Any]],
+    link: Mapping[str, Any] | None = None,
+    names: Mapping[str, str] | None = None,
+    proxy_uid: int | None = None,
+) -> str:
     """The table as `nft list table` prints it, so that the live one can be compared with it line by line."""
     sandboxes = f'"{INTERFACE_PREFIX}*"'
     # A bridge listens on its interface's own address. A wildcard listener on that port is some other service.
     bridges = "".join(
-        f'\t\tiifname "{interface}" tcp dport {port} fib daddr . iif type local return\n'
+        f'\t\tiifname "{interface}" tcp dport {port} fib daddr . iif type local goto allowed\n'
         for interface, port in sorted({(opening["interface"], opening["port"]) for opening in openings})
+    )
+    proxy = (
+        f"\n{PUBLIC_ONLY_CHAIN}\n\n"
+        "\tchain proxy_output {\n\t\ttype filter hook output priority filter - 10; policy accept;\n"
+        f"\t\tmeta skuid {proxy_uid} jump public_only\n\t}}\n"
     )
     return (
         f"table {TABLE} {{\n"
-        f"\tchain from_sandbox {{\n\t\tmeta nfproto ipv6 drop\n\t\tsocket wildcard 1 drop\n{bridges}\t\tdrop\n\t}}\n\n"
+        f"\tchain allowed {{\n{_logs('allowed', names or {}, 'ct state new ')}\t}}\n\n"
+        f"\tchain denied {{\n{_logs('denied', names or {})}\t\tdrop\n\t}}\n\n"
+        "\tchain from_sandbox {\n\t\tmeta nfproto ipv6 drop\n\t\tsocket wildcard 1 goto denied\n"
+        f"{bridges}\t\tgoto denied\n\t}}\n\n"
         "\tchain input {\n\t\ttype filter hook input priority filter - 10; policy accept;\n"
         f"\t\tiifname {sandboxes} jump from_sandbox\n\t}}\n\n"
         "\tchain forward {\n\t\ttype filter hook forward priority filter - 10; policy accept;\n"
-        f"\t\tiifname {sandboxes} drop\n\t\toifname {sandboxes} drop\n\t}}\n"
-        f"{_link_chains(link) if link else ''}}}\n"
+        f"\t\tiifname {sandboxes} goto denied\n\t\toifname {sandboxes} drop\n\t}}\n"
+        f"{_link_chains(link) if link else ''}{proxy if proxy_uid is not None else ''}}}\n"
     )
 
 

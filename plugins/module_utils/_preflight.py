@@ -12,7 +12,7 @@ USED_PACKAGES = frozenset(
     {
         *("acl", "ca-certificates", "debian-archive-keyring", "iproute2", "libatomic1", "mmdebstrap", "nftables"),
         *("openssh-client", "openssh-server", "procps", "python3-docker", "python3-json5", "python3-netaddr"),
-        *("haproxy", "openssl", "socat", "ufw"),
+        *("haproxy", "openssl", "socat", "squid", "ufw"),
     }
 )
 

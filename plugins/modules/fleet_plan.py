@@ -26,6 +26,9 @@ options:
     description: Also refuse a secret that cannot be read, an agent with no model, and a model with no key.
     type: bool
     default: false
+  revoke:
+    description: Plan only the revocation of this agent, given as C(NAME@GATEWAY). Other mistakes are passed over.
+    type: str
   review_dir:
     description: A folder on the controller to write each host's derived files to.
     type: path

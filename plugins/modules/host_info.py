@@ -68,6 +68,19 @@ link:
   description: The C(public_key) and remembered C(peers) of M(clawfleet.sandbox.gateway_link); null if it left nothing.
   returned: success
   type: dict
+addresses:
+  description: By interface, the host's address on each agent's network.
+  returned: success
+  type: dict
+proxies:
+  description: The agents that have an egress proxy, or what is left of one.
+  returned: success
+  type: list
+  elements: str
+revoked:
+  description: By fleet, the agents that this host has marked as revoked.
+  returned: success
+  type: dict
 programs:
   description: Which of C(dockerd) and C(tailscale) are there, from whatever source.
   returned: success
@@ -80,13 +93,16 @@ import platform
 
 from ..module_utils import _link_keys
 from ..module_utils._apt import package_states
+from ..module_utils._egress_proxy import agents_with_traces
 from ..module_utils._fence import RULES_PATH
 from ..module_utils._files import read_text, record_path
 from ..module_utils._host import Host, HostError, find_account
 from ..module_utils._link_proxy import SOCKET
 from ..module_utils._module import Params, run_module
-from ..module_utils._names import fleet_in
+from ..module_utils._names import INTERFACE_PREFIX, fleet_in
+from ..module_utils._network import first_ipv4, interface_addresses
 from ..module_utils._preflight import USED_PACKAGES, System, objections
+from ..module_utils._revocations import all_marks
 from ..module_utils._systemd import unit_path
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
@@ -127,6 +143,7 @@ def apply(host: Host, params: Params) -> Params:
     )
     if found := objections(system, **{key: value for key, value in params.items() if key != "user"}):
         raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
+    interfaces = interface_addresses(host) if host.has_program("ip") else {}
     return {
         "distribution": system.distribution,
         "release": release.get("VERSION_CODENAME"),
@@ -135,6 +152,11 @@ def apply(host: Host, params: Params) -> Params:
             name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
         ],
         "link": link_state(host),
+        "addresses": {
+            name: first_ipv4(found) for name, found in interfaces.items() if name.startswith(INTERFACE_PREFIX)
+        },
+        "proxies": sorted(agents_with_traces()),
+        "revoked": all_marks(),
         "user": user and {"uid": user.uid, "gid": user.gid},
     }
 

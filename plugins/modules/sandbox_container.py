@@ -64,10 +64,9 @@ changes:
   elements: str
 """
 
-from ..module_utils._docker import Engine, connect, find_image
+from ..module_utils._docker import connect, find_image, our_containers
 from ..module_utils._host import Host, find_account
 from ..module_utils._module import EXCLUSIVE, Params, one_or_many, run_module, split_items
-from ..module_utils._names import CONTAINER_PREFIX
 from ..module_utils._openclaw_cli import OpenClaw
 from ..module_utils._sandbox_state import SHARED, agent_of, differences
 
@@ -82,11 +81,6 @@ ITEM: Params = {
     "as_user": {"type": "bool", "default": True},
 }
 ARGUMENT_SPEC: Params = {**one_or_many("sandboxes", ITEM), "user": {"type": "str", "default": "openclaw"}, **EXCLUSIVE}
-
-
-def our_containers(engine: Engine) -> list[Params]:
-    listed = engine.containers(all=True, filters={"label": "openclaw.sandbox=1", "name": f"^/{CONTAINER_PREFIX}"})
-    return [engine.inspect_container(container["Id"]) for container in listed]
 
 
 def apply(host: Host, params: Params) -> Params:

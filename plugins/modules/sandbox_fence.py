@@ -30,6 +30,14 @@ options:
     suboptions:
       interface: {description: A sandbox network's interface., type: str, required: true}
       port: {description: The TCP port of a bridge on it., type: int, required: true}
+  names:
+    description: By interface, the agent's id under which its connections are logged to the kernel's log.
+    type: dict
+    default: {}
+  proxy:
+    description: Make the user of M(clawfleet.sandbox.sandbox_egress), and keep it to public addresses.
+    type: bool
+    default: false
   link:
     description: Keeps the port of M(clawfleet.sandbox.gateway_link) to the tailnet, in both directions.
     type: dict
@@ -53,11 +61,11 @@ changes:
   elements: str
 """
 
-from ..module_utils import _fence, _systemd
+from ..module_utils import _accounts, _fence, _systemd
 from ..module_utils._files import ensure_file, file_holds, remove, staged
-from ..module_utils._host import Host
+from ..module_utils._host import Host, find_account
 from ..module_utils._module import FLEET, STATE, Params, run_module
-from ..module_utils._names import INTERFACE, TAILNET_ADDRESS, require, require_port
+from ..module_utils._names import AGENT_ID, INTERFACE, PROXY_USER, TAILNET_ADDRESS, require, require_port
 
 ARGUMENT_SPEC: Params = {
     "openings": {
@@ -66,6 +74,8 @@ ARGUMENT_SPEC: Params = {
         "default": [],
         "options": {"interface": {"type": "str", "required": True}, "port": {"type": "int", "required": True}},
     },
+    "names": {"type": "dict", "default": {}},
+    "proxy": {"type": "bool", "default": False},
     "link": {
         "type": "dict",
         "options": {
@@ -76,6 +86,7 @@ ARGUMENT_SPEC: Params = {
     **STATE,
     **FLEET,
 }
+PROXY_DESCRIPTION = "Egress proxy made by clawfleet.sandbox"
 SUBJECT = f"nftables table {_fence.TABLE}"
 
 
@@ -92,6 +103,8 @@ def take_down(host: Host, fleet: str) -> None:
     remove(host, _fence.RULES_PATH)
     if (live := live_table(host)) and host.change(SUBJECT, live, "absent"):
         host.run("nft", "delete", "table", *_fence.TABLE.split())
+    if _accounts.description_of(PROXY_USER) == PROXY_DESCRIPTION:
+        _accounts.delete(host, host.account(PROXY_USER))
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -106,7 +119,14 @@ def apply(host: Host, params: Params) -> Params:
         require_port(link["port"], "link.port")
         for address in link["callers"]:
             require(TAILNET_ADDRESS, address, "Each of link.callers")
-    table = _fence.table(params["openings"], link)
+    for interface, name in params["names"].items():
+        require(INTERFACE, interface, "Each key of names")
+        require(AGENT_ID, name, "Each value of names")
+    # Fenced for as long as it exists, so that a proxy that is about to be removed never runs free.
+    user = find_account(PROXY_USER)
+    if params["proxy"] and not user:
+        user = _accounts.create(host, PROXY_USER, "/nonexistent", PROXY_DESCRIPTION, "--system", "--shell=/bin/false")
+    table = _fence.table(params["openings"], link, params["names"], user and user.uid)
     rules = _fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):

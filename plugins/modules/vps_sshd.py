@@ -34,6 +34,19 @@ options:
       - One that already holds files is refused, unless it belongs to the group C(clawfleet-agents).
     type: str
     default: /workspace
+  egress:
+    description:
+      - What agents reach from the VPS. V(public) is the internet, without private ranges, the tailnet or the VPS itself.
+      - Where fleets share the VPS, the strictest value of this and of each limit holds for all.
+    type: str
+    choices: [none, public]
+    default: none
+  memory_mb: {description: Memory for each connection., type: int, default: 1024}
+  processes: {description: Processes and threads for each account., type: int, default: 256}
+  disk_mb:
+    description: An account with more than this in files is locked out. It is measured twice a minute.
+    type: int
+    default: 5120
   delete_data:
     description: With O(state=absent), when the last fleet leaves, also delete the shared folder and the agents' homes.
     type: bool
@@ -76,6 +89,7 @@ import os
 
 from ..module_utils import _accounts, _public_sshd, _shared_folder, _systemd
 from ..module_utils import _agent_sshd as sshd
+from ..module_utils import _vps_limits as limits
 from ..module_utils._files import ensure_file, ensure_folder, read_record, remove, write_record
 from ..module_utils._host import ROOT, Host, HostError
 from ..module_utils._module import FLEET, STATE, Params, run_module
@@ -88,6 +102,10 @@ ARGUMENT_SPEC: Params = {
     "address": {"type": "str"},
     "port": {"type": "int", "default": 22022},
     "workspace": {"type": "str", "default": "/workspace"},
+    "egress": {"type": "str", "choices": ["none", "public"], "default": "none"},
+    "memory_mb": {"type": "int", "default": 1024},
+    "processes": {"type": "int", "default": 256},
+    "disk_mb": {"type": "int", "default": 5120},
     "delete_data": {"type": "bool", "default": False},
     **STATE,
     **FLEET,
@@ -112,8 +130,22 @@ def tailnet_address(host: Host, given: str | None) -> str | None:
 def listen(host: Host, address: str, fleets: Params) -> None:
     socket = _systemd.unit_path(sshd.SOCKET)
     text = sshd.socket_unit(address, [fleet["port"] for fleet in fleets.values()])
-    rewritten = _systemd.write_units(host, {socket: text, _systemd.unit_path(sshd.SERVICE): sshd.SERVICE_UNIT})
-    unit = _systemd.show_unit(host, sshd.SOCKET)
+    chosen = limits.Limits.strictest(fleets.values())
+    ensure_file(host, limits.FENCE_PATH, limits.FENCE, 0o755)
+    ensure_file(host, limits.DISK_PATH, chosen.disk_script(fleet["workspace"] for fleet in fleets.values()), 0o755)
+    units = {
+        sshd.SOCKET: text,
+        sshd.SERVICE: sshd.service_unit(chosen),
+        limits.SLICE: limits.SLICE_UNIT,
+        limits.DISK_SERVICE: limits.DISK_UNIT,
+        limits.DISK_TIMER: limits.DISK_TIMER_UNIT,
+    }
+    rewritten = _systemd.write_units(host, {_systemd.unit_path(name): found for name, found in units.items()})
+    if _systemd.unit_path(sshd.SERVICE) in rewritten and not host.check_mode:
+        # Open connections would keep the old limits.
+        host.run("systemctl", "stop", sshd.SERVICE.replace("@", "@*"))
+    unit, timer = _systemd.show_units(host, [sshd.SOCKET, limits.DISK_TIMER])
+    _systemd.ensure_running(host, timer)
     _systemd.warn_of_overrides(host, unit)
     _systemd.ensure_running(
         host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None
@@ -122,6 +154,9 @@ def listen(host: Host, address: str, fleets: Params) -> None:
 
 def serve(host: Host, params: Params, record: Params) -> Params:
     port, workspace = require_port(params["port"], "port"), require(PATH, params["workspace"], "workspace")
+    chosen = {key: params[key] for key in ("egress", "memory_mb", "processes", "disk_mb")}
+    if min(params["memory_mb"], params["processes"], params["disk_mb"]) < 16:
+        raise HostError("memory_mb, processes and disk_mb must each be 16 or more.")
     address = tailnet_address(host, params["address"])
     for found in listeners(host) if host.has_program("ss") else []:
         if (found.protocol, found.port) == ("tcp", port) and (
@@ -132,7 +167,7 @@ def serve(host: Host, params: Params, record: Params) -> Params:
     _shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))
 
     _public_sshd.refuse_agents(host, first_time=not fleets)
-    fleets[params["fleet"]] = {"port": port, "workspace": workspace}
+    fleets[params["fleet"]] = {"port": port, "workspace": workspace, "limits": chosen}
     write_record(host, RECORD, {"address": address, "fleets": fleets})
     _shared_folder.ensure(host, workspace, _accounts.ensure_group(host, sshd.GROUP))
     for folder in (sshd.FOLDER, sshd.KEYS_FOLDER, sshd.HOMES):
@@ -156,9 +191,16 @@ def withdraw(host: Host, params: Params, record: Params) -> Params:
         return {"other_fleets": sorted(fleets)}
     if remaining := [] if host.check_mode else _accounts.members(sshd.GROUP):
         raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
-    _systemd.remove_units(host, [sshd.SOCKET])
-    for path in (_systemd.unit_path(sshd.SERVICE), sshd.FOLDER):
+    _systemd.remove_units(host, [sshd.SOCKET, limits.DISK_TIMER, limits.DISK_SERVICE])
+    for path in (
+        *map(_systemd.unit_path, (sshd.SERVICE, limits.SLICE)),
+        sshd.FOLDER,
+        limits.FENCE_PATH,
+        limits.DISK_PATH,
+    ):
         remove(host, path)
+    if host.has_program("nft") and not host.check_mode:
+        host.run("nft", "delete", "table", *limits.TABLE.split(), check=False)
     _public_sshd.forget_agents(host)
     # Without delete_data the group stays too, so that its gid, and the files, pass to no one else.
     if params["delete_data"] and (group := _accounts.find_group(sshd.GROUP)):

@@ -5,6 +5,8 @@ from __future__ import annotations
 import posixpath
 from typing import Any
 
+from ..module_utils._egress_rules import PUBLIC, parse_destination
+from ..module_utils._host import HostError
 from ..module_utils._names import HOST_ADDRESS, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
 from . import _readers as r
 from ._problems import Place
@@ -42,6 +44,23 @@ def normal_path(found: str) -> str:
     return posixpath.normpath("/" + found.lstrip("/"))
 
 
+def _destination(value: Any, place: Place) -> str | None:
+    if not (entry := r.text(value, place)) or entry.lower() in ("none", PUBLIC):
+        return entry and entry.lower()
+    try:
+        return str(parse_destination(entry))
+    except HostError as error:
+        place.refuse(str(error).rstrip("."), "Name a domain, with no path or address. For all of them, write public.")
+        return None
+
+
+def egress(value: Any, place: Place) -> list[str]:
+    entries = [] if value is False else r.list_of(_destination)(value, place) or []
+    if len(entries) > 1 and (word := next((found for found in entries if found in ("none", PUBLIC)), None)):
+        place.refuse(f"holds {word} beside other entries", "Keep either that word or the domains.")
+    return [entry for entry in entries if entry != "none"]
+
+
 SANDBOX: r.Fields = {
     "mode": (r.choice("all", "non-main", "off"), "all"),
     "scope": (r.choice("agent", "session", "shared"), "agent"),
@@ -52,14 +71,14 @@ SANDBOX: r.Fields = {
     "pids": (r.number(16, 1_000_000), 512),
     "packages": (r.list_of(r.formed(PACKAGE)), []),
     "mounts": (r.list_of(mount), []),
-    "egress": (r.list_of(r.text), []),
+    "egress": (egress, []),
 }
 _SANDBOX_HINTS = {
     "user": INSTALL_ADVICE,
     "docker": "Its keys go one level up here: memory, cpus, pids, packages, mounts.",
     "binds": "Did you mean mounts?",
     "image": "The image is derived. To add to it, list Debian packages in sandbox.packages.",
-    "network": "Each agent gets a network of its own. To let it reach a VPS, set vps.",
+    "network": "Each agent gets a network of its own. To let it out, set sandbox.egress or vps.",
 }
 
 
@@ -69,7 +88,6 @@ def sandbox(value: Any, place: Place) -> dict[str, Any] | None:
     found: dict[str, Any] | None = r.record(SANDBOX, hints=_SANDBOX_HINTS)(value, place)
     if found:
         found["workspace_access"] = found["workspace_access"] or ("none" if found["scope"] == "shared" else "rw")
-        found["egress"] = [entry for entry in found["egress"] if entry != "none"]
     return found
 
 

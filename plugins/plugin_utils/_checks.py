@@ -15,7 +15,6 @@ from ._problems import Place, suggestion
 
 _PRIVATE_RANGES = netaddr.IPSet(["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"])
 _RESERVED_RANGES = {"172.17.0.0/16": "Docker's default bridge", TAILNET_RANGE: "the tailnet"}
-_NOT_BUILT = "is checked, but this release does not build it, so that path stays closed"
 
 
 def _check_workspace(gateway: Member, agent: Agent) -> None:
@@ -63,8 +62,6 @@ def _check_references(fleet: Fleet, agent: Agent) -> None:
         known = [member.name for member in fleet.values() if member.is_vps]
         fix = suggestion(agent.vps, known, f"Add that host to the group {VPS_GROUP}.")
         agent.place.at("vps").refuse(f"{agent.vps!r} is no host of {VPS_GROUP}", fix)
-    if agent.sandbox["egress"]:
-        agent.place.at("sandbox", "egress").warn(_NOT_BUILT, "It can stay.")
 
 
 def _check_rename(gateway: Member, agent: Agent) -> None:
@@ -105,6 +102,7 @@ def _check_ports(member: Member) -> None:
     rivals = {
         "openclaw_port": (),
         "fleet_bridge_port": ("openclaw_port",),
+        "fleet_egress_port": ("openclaw_port", "fleet_bridge_port"),
         "shared_vps_port": ("openclaw_port",),
         "fleet_link_port": ("shared_vps_port",),
     }

@@ -72,8 +72,10 @@ def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
             agent.place.at(*keys).refuse(
                 f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs."
             )
-    if (agent.vps or agent.gateway_bridge) and sandbox.get("backend", "docker") != "docker":
-        agent.place.at("config", "sandbox", "backend").refuse("has no bridges", "Remove it, or vps and gateway_bridge.")
+    if (agent.vps or agent.gateway_bridge or agent.sandbox["egress"]) and sandbox.get("backend", "docker") != "docker":
+        agent.place.at("config", "sandbox", "backend").refuse(
+            "has no bridges", "Remove it, or vps, egress and gateway_bridge."
+        )
 
 
 def _reroutes(match: Data, ours: Data) -> bool:

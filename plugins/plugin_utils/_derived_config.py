@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from ..module_utils._egress_rules import PUBLIC
 from ..module_utils._gateway_unit import GATEWAY_TOKEN, secrets_path
 from ..module_utils._image_recipe import Recipe
 from ..module_utils._names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
 from ._agent_schema import SANDBOX
+from ._briefing import BRIDGE_ADDRESS
 from ._credentials import PROVIDER, provider_secret, reference
 from ._messaging_config import denied_tools, granted_tools
 from ._model import Agent, Data, Member
@@ -88,6 +90,21 @@ def key_mount(agent: Agent) -> str:
     return f"{SSH_DIR}/{agent.id}:{SSH_MOUNT}:ro"
 
 
+def _proxy_environment(port: int) -> Data:
+    """Programs differ in which case they read."""
+    lower = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{BRIDGE_ADDRESS}:{port}")
+    lower["no_proxy"] = f"localhost,127.0.0.1,{BRIDGE_ADDRESS}"
+    return {**lower, **{name.upper(): value for name, value in lower.items()}, "NODE_USE_ENV_PROXY": "1"}
+
+
+def _unconfined_tools(agent: Agent) -> list[str]:
+    """These run in the gateway, where no fence is, and take addresses from the agent."""
+    if not agent.has_sandbox:
+        return []
+    searches = [] if agent.sandbox["egress"] == [PUBLIC] else ["web_search", "x_search"]
+    return ["web_fetch", "message", *searches]
+
+
 def _sandbox(gateway: Member, agent: Agent) -> Data:
     if not agent.has_sandbox:
         return {"mode": "off"}
@@ -97,13 +114,27 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
         keys["docker"] = _docker(gateway, sandbox, network_name(agent.id) if agent.has_network else "none")
         if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
+        if sandbox["egress"]:
+            keys["docker"]["env"] = _proxy_environment(gateway.settings["fleet_egress_port"])
     return keys
 
 
 def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
-    tools, denied = agent.tools, denied_tools(gateway, agent)
+    tools = agent.tools
     listed = [*(tools.get("allow") or tools.get("also_allow") or []), *granted_tools(gateway, agent, wiring)]
-    for tool in sorted(set(listed).intersection(denied)):
+    insisted = {
+        name.rpartition(".")[2]
+        for name in gateway.settings["openclaw_acknowledge"]
+        if name.startswith(f"agents.entries.{agent.id}.tools.")
+    }
+    for tool in sorted(set(listed).intersection(_unconfined_tools(agent)) - insisted):
+        agent.place.at("tools").warn(
+            f"grants {tool}, which runs outside the sandbox's limits, so it stays off",
+            f"Use sandbox.egress or, if you mean it, add agents.entries.{agent.id}.tools.{tool} to openclaw_acknowledge.",
+        )
+    unconfined = [tool for tool in _unconfined_tools(agent) if tool not in insisted]
+    denied = denied_tools(gateway, agent)
+    for tool in sorted(set(listed).intersection(denied) - set(unconfined)):
         agent.place.at("tools").warn(
             f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there."
         )
@@ -112,7 +143,7 @@ def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     return _given(
         profile=tools.get("profile"),
         **{"allow" if tools.get("allow") else "alsoAllow": listed},
-        deny=list(dict.fromkeys([*(tools.get("deny") or []), *denied])),
+        deny=["*"] if agent.front_of else list(dict.fromkeys([*(tools.get("deny") or []), *denied, *unconfined])),
         sandbox={"tools": {"alsoAllow": by_name}} if by_name and agent.has_sandbox else None,
     )
 

@@ -17,6 +17,18 @@ Data = dict[str, Any]
 Reports = Callable[[str, str], Data]
 
 
+def _network(host: str, reports: Reports, agent: str) -> Data:
+    return dict(reports(host, "docker_networks_result").get("networks", {}).get(agent, {}))
+
+
+def proxies(plan: Data, host: str, reports: Reports) -> list[Data]:
+    return [
+        {"name": proxy["agent"], "allow": proxy["allow"]}
+        | {key: _network(host, reports, proxy["agent"]).get(key) for key in ("address", "subnet")}
+        for proxy in plan["gateway"]["proxies"]
+    ]
+
+
 def _link_key(host: str, reports: Reports) -> str | None:
     found = reports(host, "gateway_link_key_result") or reports(host, "common_host").get("link") or {}
     return found.get("public_key")
@@ -43,6 +55,11 @@ def config(plan: Data, host: str, reports: Reports) -> Any:
     user = reports(host, "openclaw_install_result") or reports(host, "common_host")["user"]
     base = {"agents": {"defaults": {"sandbox": {"docker": {"user": f"{user['uid']}:{user['gid']}"}}}}}
     whole = merge_patch(base, plan["gateway"]["config"])
+    for proxy in plan["gateway"]["proxies"]:
+        docker = dig(whole, "agents", "entries", proxy["agent"], "sandbox", "docker")
+        address = _network(host, reports, proxy["agent"]).get("address")
+        address = address or reports(host, "common_host")["addresses"].get(proxy["interface"]) or "bridge.invalid"
+        docker["env"] = {name: str(value).replace(BRIDGE_ADDRESS, address) for name, value in docker["env"].items()}
     callees = dig(whole, "plugins", "entries", PLUGIN_ID, "config", "gateways")
     found = {host_label(peer["name"]): peer["address"] for peer in peers(plan, host, reports) if peer["public_key"]}
     addresses = {name: {"address": found[name]} for name in callees if found.get(name)}
@@ -54,7 +71,7 @@ def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
     networks = reports(host, "docker_networks_result").get("networks", {})
     return [
         {key: bridge[key] for key in ("name", "interface", "port")} | {"address": networks[bridge["agent"]]["address"]}
-        for bridge in plan.get("gateway", {}).get("bridges", [])
+        for bridge in [*plan.get("gateway", {}).get("bridges", []), *plan.get("gateway", {}).get("proxies", [])]
     ]
 
 
@@ -123,6 +140,8 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
     for peer in plan["gateway"]["link"]["peers"]:
         if not reports(peer["name"], "openclaw_gateway_result"):
             lines.append(f"Pending: {peer['name']} was not in this run, so its half of any new path waits for it.")
+    revoked = [mark for mark in plan["revoked"] if mark.endswith(f"@{host}")]
+    lines += [f"{mark} is revoked. To lift that, run revoke.yml with -e agent={mark} -e undo=true." for mark in revoked]
     agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
     if agents:
         message = "List the shared folder on the VPS." if plan["gateway"]["ssh"] else "Hello. What can you reach?"

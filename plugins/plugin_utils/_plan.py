@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import ipaddress
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from ..module_utils._names import FINGERPRINT_VARIABLE, ascii_name, interface_name
 from ..module_utils._sandbox_state import SHARED
-from . import _briefing
+from . import _briefing, _revocation
 from ._checks import check_fleet
 from ._config import effective_sandbox, environment, gateway_config
 from ._credentials import check_credentials, discord_secret
@@ -40,6 +41,19 @@ def _bridges(gateway: Member, agent: Agent) -> list[Data]:
     to_vps = {**on, "name": f"{agent.id}-vps", "port": gateway.settings["fleet_bridge_port"]}
     to_gateway = {**on, "name": f"{agent.id}-gateway", "port": port, "target_host": "127.0.0.1", "target_port": port}
     return [*([to_vps] if agent.vps else []), *([to_gateway] if agent.gateway_bridge else [])]
+
+
+def _proxy(gateway: Member, agent: Agent) -> Data:
+    on = {"agent": agent.id, "interface": interface_name(agent.id), "port": gateway.settings["fleet_egress_port"]}
+    return {**on, "name": f"{agent.id}-egress", "allow": agent.sandbox["egress"]}
+
+
+def _own_addresses(gateway: Member) -> list[str]:
+    """Behind NAT, a host does not know the public address by which it is reached."""
+    try:
+        return [str(ipaddress.ip_address(str(gateway.settings["ansible_host"] or gateway.name)))]
+    except ValueError:
+        return []
 
 
 def _container(agent: Agent, config: Data) -> Data:
@@ -103,6 +117,7 @@ def _link(gateway: Member, wiring: Wiring) -> Data:
 def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -> Data:
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
+    proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.sandbox["egress"]]
     workspaces = {
         agent.workspace: {
             "name": agent.workspace,
@@ -122,7 +137,10 @@ def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -
         "networks": [{"name": agent.id} for agent in sandboxed if agent.has_network],
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
         "bridges": bridges,
-        "openings": [{"interface": bridge["interface"], "port": bridge["port"]} for bridge in bridges],
+        "proxies": proxies,
+        "openings": [{"interface": found["interface"], "port": found["port"]} for found in bridges + proxies],
+        "interfaces": {interface_name(agent.id): agent.id for agent in sandboxed if agent.has_network},
+        "own_addresses": _own_addresses(gateway),
         "workspaces": list(workspaces.values()),
         "sandboxes": list({found["name"]: found for found in (_container(a, config) for a in sandboxed)}.values()),
         "cpus": max((agent.sandbox["cpus"] for agent in sandboxed), default=0),
@@ -152,10 +170,17 @@ class FleetPlan:
     tailnet_policy: Data = field(default_factory=dict)
 
 
-def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool, with_policy: bool = False) -> FleetPlan:
+def plan_fleet(
+    hosts: Iterable[tuple[str, HostInput]],
+    *,
+    need_secrets: bool,
+    with_policy: bool = False,
+    revoked: Collection[str] = (),
+) -> FleetPlan:
     findings = Findings()
     fleet = {name: read_member(name, given, findings) for name, given in hosts}
     check_fleet(fleet)
+    fleet, marks = _revocation.without(fleet, revoked) if revoked else (fleet, [])
     fleet, wirings = wire(fleet)
     configs, environments = {}, {}
     for name, member in fleet.items():
@@ -170,6 +195,7 @@ def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool, wi
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
+        plan["revoked"] = marks
         if member.is_gateway:
             plan["gateway"] = _gateway_plan(fleet, member, wirings[name], configs[name])
             plan["gateway"]["environment"] = environments[name]
@@ -177,3 +203,12 @@ def plan_fleet(hosts: Iterable[tuple[str, HostInput]], *, need_secrets: bool, wi
             plan["vps"] = {"accounts": accounts[name]}
         plans[name] = plan
     return FleetPlan(findings, plans, tailnet_policy(fleet, wirings) if with_policy else {})
+
+
+def plan_revocation(hosts: Iterable[tuple[str, HostInput]], address: str) -> FleetPlan:
+    """A mistake elsewhere in the inventory must not keep an agent from being cut off."""
+    findings, elsewhere = Findings(), Findings()
+    fleet = {name: read_member(name, given, elsewhere) for name, given in hosts}
+    if not (target := _revocation.find_agent(fleet, address, Place(findings, "-e", ("agent",)))):
+        return FleetPlan(Findings(findings.problems + elsewhere.problems))
+    return FleetPlan(findings, {name: _revocation.cut(member, target) for name, member in fleet.items()})

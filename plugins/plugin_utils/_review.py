@@ -22,7 +22,9 @@ def host_files(plan: Data) -> dict[str, str]:
     if gateway:
         files["openclaw.json"] = json_text(gateway.pop("config"))
         link = {"port": settings["fleet_link_port"], "callers": []} if gateway["link"]["peers"] else None
-        files["fence.nft"] = _fence.rules_file(settings["fleet_name"], _fence.table(gateway["openings"], link))
+        files["fence.nft"] = _fence.rules_file(
+            settings["fleet_name"], _fence.table(gateway["openings"], link, gateway["interfaces"])
+        )
         blocks = {workspace["name"]: workspace["block"] for workspace in gateway.pop("workspaces")}
         for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
             files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")

@@ -55,6 +55,7 @@ _GUILD: r.Fields = {"id": (discord_id, None), "users": (discord_ids, []), "share
 EVERY_HOST: r.Fields = {
     "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
     "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
+    "fleet_verify": (r.boolean, True),
     "tailscale_auth_key": (r.secret, None),
     "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
     "tailscale_login_server": (_url, None),
@@ -104,6 +105,7 @@ GATEWAY: r.Fields = {
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
     "sandbox_image_apt_mirror": (_url, None),
     "fleet_bridge_port": (_high_port, 22022),
+    "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
     "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
     "fleet_reply_timeout": (r.number(5, 600), 120),
     "discord_check": (r.choice("stop", "warn", "skip"), "stop"),
@@ -113,6 +115,10 @@ GATEWAY: r.Fields = {
 VPS: r.Fields = {
     "shared_vps_port": (port, 22022),
     "shared_vps_workspace": (path, "/workspace"),
+    "shared_vps_egress": (r.choice("none", "public"), "none"),
+    "shared_vps_memory_mb": (r.number(16, 2**22), 1024),
+    "shared_vps_processes": (r.number(16, 1_000_000), 256),
+    "shared_vps_disk_mb": (r.number(16, 2**30), 5120),
     "shared_vps_guests": (r.mapping_of(_guest, empty={}), {}),
 }
 

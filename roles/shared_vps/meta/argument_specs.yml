@@ -15,6 +15,23 @@ argument_specs:
         description: The shared folder.
         type: str
         default: /workspace
+      shared_vps_egress:
+        description: What agents reach from the VPS.
+        type: str
+        choices: [none, public]
+        default: none
+      shared_vps_memory_mb:
+        description: Memory for each connection.
+        type: int
+        default: 1024
+      shared_vps_processes:
+        description: Processes and threads for each account.
+        type: int
+        default: 256
+      shared_vps_disk_mb:
+        description: Disk for each account.
+        type: int
+        default: 5120
       shared_vps_accounts:
         description: The C(accounts) of M(clawfleet.sandbox.vps_account).
         type: list

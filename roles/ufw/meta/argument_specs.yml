@@ -35,6 +35,14 @@ argument_specs:
       ufw_fence_link:
         description: The C(link) of M(clawfleet.sandbox.sandbox_fence).
         type: dict
+      ufw_fence_names:
+        description: The C(names) of M(clawfleet.sandbox.sandbox_fence).
+        type: dict
+        default: {}
+      ufw_fence_proxy:
+        description: The C(proxy) of M(clawfleet.sandbox.sandbox_fence).
+        type: bool
+        default: false
       ufw_fleet:
         description: The owner's name in the mark on what the role makes. By default C(fleet_name), or V(fleet).
         type: str

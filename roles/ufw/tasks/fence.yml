@@ -8,5 +8,7 @@
 - name: Keep each sandbox to its own bridges
   clawfleet.sandbox.sandbox_fence:
     openings: "{{ ufw_fence_openings }}"
+    names: "{{ ufw_fence_names }}"
+    proxy: "{{ ufw_fence_proxy }}"
     link: "{{ ufw_fence_link | default(omit, true) }}"
     fleet: "{{ ufw_fleet }}"

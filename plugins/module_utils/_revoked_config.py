@@ -1,0 +1,60 @@
+"""A gateway's live config without one agent. Pure."""
+
+from __future__ import annotations
+
+import copy
+from functools import reduce
+from typing import Any
+
+from ._names import PLUGIN_ID
+
+Data = dict[str, Any]
+
+
+def _at(config: Data, *keys: str) -> Data:
+    return reduce(lambda inner, key: inner.get(key, {}), keys, config)
+
+
+def _drop_entries(config: Data, gone: set[str]) -> None:
+    agents = _at(config, "agents")
+    for name in gone:
+        for table in (agents.get("entries", {}), _at(config, "channels", "discord", "accounts")):
+            table.pop(name, None)
+    left = agents.get("entries", {})
+    for entry in left.values():
+        if "allowAgents" in entry.get("subagents", {}):
+            entry["subagents"]["allowAgents"] = [n for n in entry["subagents"]["allowAgents"] if n not in gone]
+    for key in ("heartbeat", "systemAgent"):
+        if (owner := _at(agents, "defaults", key)).get("agentId") in gone:
+            del owner["agentId"]
+            owner.update({"agentId": next(iter(left))} if left else {})
+    if not left:
+        for key in ("entries", "ownership"):
+            agents.pop(key, None)
+
+
+def without_agent(live: Data, address: str, entries: list[str]) -> Data:
+    """`address` is what this gateway's agents call it. `entries` are its own and its front's, if it runs here."""
+    config, gone = copy.deepcopy(live), set(entries)
+    plugin = _at(config, "plugins", "entries", PLUGIN_ID, "config")
+    peers = {peer for peer, sender in plugin.get("senders", {}).items() if sender == address}
+    kept = []
+    for binding in config.get("bindings", []):
+        peer = _at(binding, "match", "peer").get("id") if binding["match"].get("channel") == "a2a" else None
+        if binding["agentId"] in gone or peer in peers:
+            peers.add(peer)
+        else:
+            kept.append(binding)
+    if "bindings" in config:
+        config["bindings"] = kept
+    for peer in peers:
+        _at(config, "channels", "a2a", "peers").pop(peer, None)
+    for name, grants in list(plugin.get("agents", {}).items()):
+        grants.get("talksTo", {}).pop(address, None)
+        if "reads" in grants:
+            grants["reads"] = [other for other in grants["reads"] if other not in gone]
+        if name in gone:
+            del plugin["agents"][name]
+    if gone & _at(config, "agents", "entries").keys():
+        _drop_entries(config, gone)
+    return config

@@ -1,0 +1,80 @@
+"""Revoked agents: which one is meant, what each host must cut, and the fleet without them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig
+from ._paths import End, front_id
+from ._problems import Place, suggestion
+
+
+def marks_of(gateway: Member, agent: Agent) -> list[str]:
+    """Both of a renamed agent's ids, so that a rename lifts nothing."""
+    return sorted({f"{name}@{gateway.name}" for name in (agent.id, agent.first_id)})
+
+
+def find_agent(fleet: Fleet, address: str, place: Place) -> End | None:
+    name, _, host = (part.strip() for part in address.partition("@"))
+    everyone = [End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents]
+    found = [
+        end
+        for end in everyone
+        if agent_id(name) in (end.agent.id, end.agent.first_id) and host in ("", end.gateway.name)
+    ]
+    if len(found) != 1:
+        known = [f"{end.agent.name}@{end.gateway.name}" for end in found or everyone]
+        what = "is on several gateways" if found else "is no agent of the inventory"
+        place.refuse(f"{address!r} {what}", suggestion("" if found else address, known))
+    return found[0] if len(found) == 1 else None
+
+
+def _left(member: Member, target: End) -> str:
+    if member is target.gateway:
+        return "The agent's entry, sandbox, bot and paths on this gateway may still work."
+    if member.name == target.agent.vps:
+        return "The agent's account and processes on this VPS may remain."
+    return "This host has no mark yet, and any half of the agent's paths that it has remains."
+
+
+def cut(member: Member, target: End) -> Data:
+    """The options of agent_revocation on this host."""
+    gateway, agent = target.gateway, target.agent
+    ids = sorted({agent.id, agent.first_id})
+    accounts = [account_name(member.settings["fleet_name"], gateway.name, name) for name in ids]
+    return {
+        "marks": marks_of(gateway, agent),
+        "accounts": accounts if member.is_vps else [],
+        "address": target.address_from(member) if member.is_gateway else None,
+        "entries": [*ids, front_id(agent)] if member is gateway else [],
+        "user": member.settings.get("openclaw_user"),
+        "fleet": member.settings["fleet_name"],
+        "left": _left(member, target),
+    }
+
+
+def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
+    """The fleet as if the inventory had never named those agents, and all the marks that it should bear."""
+    gone = [(member, agent) for member in fleet.values() for agent in member.agents]
+    gone = [(member, agent) for member, agent in gone if any(mark in marks for mark in marks_of(member, agent))]
+    all_marks = {*marks, *(mark for pair in gone for mark in marks_of(*pair))}
+
+    def stays(gateway: Member, address: str) -> bool:
+        name, _, host = (part.strip() for part in address.partition("@"))
+        return f"{agent_id(name)}@{host or gateway.name}" not in all_marks
+
+    def trimmed(member: Member) -> Member:
+        lists = ("talks_to", "trusts", "reads", "spawns")
+        agents = [
+            replace(agent, **{key: [to for to in getattr(agent, key) if stays(member, to)] for key in lists})  # type: ignore[arg-type]
+            for agent in member.agents
+            if stays(member, agent.id)
+        ]
+        settings, raw = member.settings, member.settings.get("openclaw_config", {})
+        if isinstance(raw.get("bindings"), list):
+            bindings = [found for found in raw["bindings"] if stays(member, str(dig(found).get("agentId")))]
+            settings = {**settings, "openclaw_config": {**raw, "bindings": bindings}}
+        return replace(member, agents=agents, settings=settings)
+
+    return {name: trimmed(member) for name, member in fleet.items()} if gone else fleet, sorted(all_marks)
