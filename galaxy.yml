@@ -22,6 +22,7 @@ build_ignore:
   - molecule
   - plan
   - pyproject.toml
+  - report
   - requirements-dev.txt
   - site.yml
   - tests

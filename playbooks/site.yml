@@ -95,6 +95,7 @@
     - name: Build the gateways
       when: __fleet_is_gateway
       tags: [gateways]
+      notify: Verify what changed
       block:
         - name: Make the key for links to other gateways
           ansible.builtin.import_role:
@@ -176,6 +177,10 @@
       when: __fleet_is_vps
       tags: [vps]
 
+    - name: Verify the gateways that changed
+      ansible.builtin.meta: flush_handlers
+      tags: [always]
+
     - name: Show what is pending, and the command for a first turn
       ansible.builtin.debug:
         msg: "{{ __fleet_summary }}"
@@ -183,3 +188,9 @@
         __fleet_summary: "{{ lookup('clawfleet.sandbox.host_plan', 'summary') }}"
       when: __fleet_summary | length > 0
       tags: [always]
+
+  handlers:
+    - name: Probe
+      listen: Verify what changed
+      when: __fleet_settings['fleet_verify'] and not ansible_check_mode
+      ansible.builtin.include_tasks: tasks/verify_changes.yml

@@ -5,4 +5,5 @@
   run_once: true
   become: false
   when: >-
-    ansible_play_hosts | map('extract', hostvars, ['common_host', 'revoked']) | select | list | length > 0
+    ansible_play_hosts | map('extract', hostvars, 'common_host') | map(attribute='revoked', default={})
+    | select | list | length > 0

@@ -17,6 +17,7 @@ options:
       - >-
         V(config), V(rules), V(peers), V(proxies), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts)
         hold what hosts reported in this run.
+      - V(all_checks) and V(quick_checks) are what verification should find.
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -42,6 +43,7 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..plugin_utils import _discovered
+from ..plugin_utils._expectations import expectations
 from ..plugin_utils._plan_store import load_plan
 
 
@@ -70,6 +72,8 @@ class LookupModule(LookupBase):
             # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
             "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),
             "accounts": _discovered.accounts,
+            "all_checks": functools.partial(expectations, plan_of=load_plan, full=True),
+            "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False),
             "summary": _discovered.summary,
         }
         return [parts[term](load_plan(host), host, reports) for term in terms]

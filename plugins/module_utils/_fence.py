@@ -52,8 +52,9 @@ def _link_chains(link: Mapping[str, Any]) -> str:
 
 
 def _logs(verb: str, names: Mapping[str, str], match: str = "") -> str:
+    limit = "limit rate 10/minute burst 20 packets"
     return "".join(
-        f'\t\tiifname "{interface}" {match}limit rate 10/minute burst 20 packets log prefix "clawfleet {verb} {name} "\n'
+        f'\t\tiifname "{interface}" {match}{limit} log prefix "clawfleet {verb} {name} "\n'
         for interface, name in sorted(names.items())
     )
 

@@ -72,6 +72,10 @@ addresses:
   description: By interface, the host's address on each agent's network.
   returned: success
   type: dict
+known_vps:
+  description: Each VPS as M(clawfleet.sandbox.sandbox_ssh) last knew it.
+  returned: success
+  type: dict
 proxies:
   description: The agents that have an egress proxy, or what is left of one.
   returned: success
@@ -95,7 +99,7 @@ from ..module_utils import _link_keys
 from ..module_utils._apt import package_states
 from ..module_utils._egress_proxy import agents_with_traces
 from ..module_utils._fence import RULES_PATH
-from ..module_utils._files import read_text, record_path
+from ..module_utils._files import read_record, read_text, record_path
 from ..module_utils._host import Host, HostError, find_account
 from ..module_utils._link_proxy import SOCKET
 from ..module_utils._module import Params, run_module
@@ -155,6 +159,7 @@ def apply(host: Host, params: Params) -> Params:
         "addresses": {
             name: first_ipv4(found) for name, found in interfaces.items() if name.startswith(INTERFACE_PREFIX)
         },
+        "known_vps": read_record("known-vps").get("endpoints", {}),
         "proxies": sorted(agents_with_traces()),
         "revoked": all_marks(),
         "user": user and {"uid": user.uid, "gid": user.gid},

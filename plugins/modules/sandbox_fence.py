@@ -126,7 +126,7 @@ def apply(host: Host, params: Params) -> Params:
     user = find_account(PROXY_USER)
     if params["proxy"] and not user:
         user = _accounts.create(host, PROXY_USER, "/nonexistent", PROXY_DESCRIPTION, "--system", "--shell=/bin/false")
-    table = _fence.table(params["openings"], link, params["names"], user and user.uid)
+    table = _fence.table(params["openings"], link, params["names"], user.uid if user else None)
     rules = _fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):

@@ -36,7 +36,7 @@ options:
     default: /workspace
   egress:
     description:
-      - What agents reach from the VPS. V(public) is the internet, without private ranges, the tailnet or the VPS itself.
+      - What agents reach from the VPS. V(public) leaves out private ranges, the tailnet and the VPS itself.
       - Where fleets share the VPS, the strictest value of this and of each limit holds for all.
     type: str
     choices: [none, public]

@@ -130,7 +130,7 @@ def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     for tool in sorted(set(listed).intersection(_unconfined_tools(agent)) - insisted):
         agent.place.at("tools").warn(
             f"grants {tool}, which runs outside the sandbox's limits, so it stays off",
-            f"Use sandbox.egress or, if you mean it, add agents.entries.{agent.id}.tools.{tool} to openclaw_acknowledge.",
+            f"Use sandbox.egress, or add agents.entries.{agent.id}.tools.{tool} to openclaw_acknowledge.",
         )
     unconfined = [tool for tool in _unconfined_tools(agent) if tool not in insisted]
     denied = denied_tools(gateway, agent)

@@ -87,6 +87,11 @@ class Member:
         """An id from before a rename still leads to its agent."""
         return {agent.first_id: agent for agent in self.agents} | {agent.id: agent for agent in self.agents}
 
+    @property
+    def ssh_port(self) -> int:
+        port = str(self.settings["ansible_port"])
+        return int(port) if port.isdecimal() else 22
+
     def ids_of(self, names: list[str]) -> list[str]:
         found = (self.agents_by_id.get(agent_id(name.partition("@")[0].strip())) for name in names)
         return sorted({agent.id for agent in found if agent})

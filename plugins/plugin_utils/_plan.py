@@ -110,6 +110,7 @@ def _link(gateway: Member, wiring: Wiring) -> Data:
     peers = sorted({*wiring.callers, *wiring.callees})
     return {
         "peers": [{"name": name, "calls": name in wiring.callers} for name in peers],
+        "callees": wiring.callees,
         "pair_tokens": pair_tokens(gateway, wiring),
     }
 
@@ -195,7 +196,7 @@ def plan_fleet(
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
-        plan["revoked"] = marks
+        plan |= {"revoked": marks, "ssh": [str(member.settings["ansible_host"] or name), member.ssh_port]}
         if member.is_gateway:
             plan["gateway"] = _gateway_plan(fleet, member, wirings[name], configs[name])
             plan["gateway"]["environment"] = environments[name]

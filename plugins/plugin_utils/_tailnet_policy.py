@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 
-from ._model import Data, Fleet, Member
+from ._model import Data, Fleet
 from ._wiring import Wiring
 
 ADMINS = "autogroup:admin"
@@ -40,11 +40,6 @@ def _warn_of_tags(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]
             )
 
 
-def _ssh_port(member: Member) -> int:
-    port = str(member.settings["ansible_port"])
-    return int(port) if port.isdecimal() else 22
-
-
 def _openings(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]) -> Openings:
     openings: Openings = defaultdict(set)
     for name, member in fleet.items():
@@ -62,7 +57,7 @@ def _openings(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]) ->
         if settings["tailscale_ssh"]:
             openings[ADMINS].add((tag, 22))
         if settings["ufw_ssh_from"] == "tailnet":
-            openings[ADMINS].add((tag, _ssh_port(member)))
+            openings[ADMINS].add((tag, member.ssh_port))
     return openings
 
 
@@ -82,7 +77,7 @@ def tailnet_policy(fleet: Fleet, wirings: dict[str, Wiring]) -> Data:
     ports: dict[str, set[int]] = defaultdict(set)
     for name, member in fleet.items():
         ours = (member.settings.get(key) for key in ("openclaw_port", "fleet_link_port", "shared_vps_port"))
-        ports[tags[name]] |= {22, _ssh_port(member), *filter(None, ours)}
+        ports[tags[name]] |= {22, member.ssh_port, *filter(None, ours)}
     sources = sorted(ports)
     every_tag = {*sources, *(tag for member in fleet.values() for tag in member.settings["tailscale_tags"])}
     policy: Data = {

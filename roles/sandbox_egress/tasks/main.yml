@@ -12,4 +12,5 @@
     deny: "{{ sandbox_egress_deny }}"
     exclusive: true
     fleet: "{{ sandbox_egress_fleet }}"
+  register: sandbox_egress_result
   when: sandbox_egress_agents | length > 0 or common_host['proxies'] | length > 0

@@ -1,0 +1,57 @@
+"""Gather the gateways' checks into one report, on the controller. Documented in modules/fleet_report.py."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._files import json_text, write_file
+from ..module_utils._host import Account
+from ..plugin_utils._findings import checks_of, denied_of
+from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
+from ..plugin_utils._overview import overview
+from ..plugin_utils._plan_store import load_plan
+from ..plugin_utils._report_page import report_page
+from ..plugin_utils._report_table import report_table
+
+ARGUMENT_SPEC = {"hosts": {"type": "list", "elements": "str", "required": True}, "report_dir": {"type": "path"}}
+
+
+def report(task_vars: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
+    members = sorted({name for group in (GATEWAYS_GROUP, VPS_GROUP) for name in task_vars["groups"].get(group, [])})
+    data = overview({str(name): load_plan(name) for name in members})
+    results = {host: task_vars["hostvars"].raw_get(host).get("fleet_verify_result") or {} for host in hosts}
+    checks = [check for host, result in results.items() for check in checks_of(host, result)]
+    denied = [entry for host, result in results.items() for entry in denied_of(host, result, data["agents"])]
+    return {**data, "kind": "verify", "checks": checks, "denied": denied}
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        if args["report_dir"] and not importlib.util.find_spec("jmespath"):
+            raise AnsibleActionFail(f"verify.yml needs jmespath. Run: {sys.executable} -m pip install jmespath")
+        data = report(task_vars or {}, args["hosts"])
+        text = report_table(data)
+        if args["report_dir"] and not self._task.check_mode:
+            folder, owner = Path(args["report_dir"]).resolve(), Account("", os.geteuid(), os.getegid(), "")
+            try:
+                write_file(f"{folder}/report.json", json_text(data), owner=owner)
+                write_file(f"{folder}/report.html", report_page(data), owner=owner)
+            except OSError as error:
+                raise AnsibleActionFail(f"Cannot write to {folder}: {error}. Set report_dir to another.") from error
+            text += f"\nThe full report is {folder}/report.html"
+        Display().display(text)
+        failures = sum(check["verdict"] == "fail" for check in data["checks"])
+        outcome = {"failed": True, "msg": f"{failures} of the checks failed. See above."} if failures else {}
+        return {"changed": False, "failures": failures, **outcome}

@@ -1,0 +1,235 @@
+#!/usr/bin/python
+# GNU General Public License v3.0 or later (see COPYING)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: sandbox_verify_info
+short_description: Try what each agent's sandbox can reach, and compare it with the plan
+version_added: 0.1.0
+author: The clawfleet.sandbox maintainers
+description:
+  - For this collection's playbooks. The layout of its options is internal, and may change.
+  - >-
+    For each agent it starts a short-lived container with the settings in the live C(openclaw.json), and aims at
+    O(targets) and at listeners of its own. A path counts as blocked only if the gateway itself gets through.
+  - It also reads the live firewall, config and containers. It reports what it finds, and does not fail for it.
+requirements:
+  - docker
+  - iproute2
+extends_documentation_fragment:
+  - clawfleet.sandbox._common
+options:
+  agents: {description: What each agent to try should reach., type: list, elements: dict, required: true}
+  config: {description: The planned config., type: dict, required: true}
+  openings: {description: The planned openings of the fence., type: list, elements: dict, default: []}
+  callers: {description: The gateways that the link should admit. Omitted without a link., type: list, elements: str}
+  targets:
+    description: Listeners on the inventory's hosts that no sandbox may reach.
+    type: list
+    elements: dict
+    default: []
+  full: {description: Also run C(openclaw security audit) and list denied domains., type: bool, default: false}
+  user: {description: The gateway's user., type: str, default: openclaw}
+"""
+
+EXAMPLES = r"""
+- name: Check the gateway's guards, and no agent
+  clawfleet.sandbox.sandbox_verify_info:
+    agents: []
+    config: "{{ planned_config }}"
+"""
+
+RETURN = r"""
+checks:
+  description: Each has C(agent), C(area), C(attempt), C(expected), C(verdict), C(cause) and C(fix).
+  returned: success
+  type: list
+  elements: dict
+audit:
+  description: OpenClaw's security audit; empty if it gave none.
+  returned: when O(full=true)
+  type: dict
+denied:
+  description: What the proxies denied as unlisted in the last week. Each has C(agent), C(domain), C(port) and C(count).
+  returned: when O(full=true)
+  type: list
+  elements: dict
+"""
+
+import json
+import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+
+from ..module_utils import _verify_attempts as attempts
+from ..module_utils import _verify_rules as rules
+from ..module_utils._files import read_text
+from ..module_utils._host import Account, Host, HostError, find_account
+from ..module_utils._module import Params, run_module
+from ..module_utils._network import first_ipv4, interface_addresses
+from ..module_utils._openclaw_cli import OpenClaw
+from ..module_utils._verify_attempts import Attempt, Target
+from ..module_utils._verify_checks import Check, holds
+from ..module_utils._verify_probe import canary, probe
+
+# Trying every neighbour from every sandbox would grow with the square of the agents.
+MAX_NEIGHBOURS = 3
+MAX_DENIED = 20
+ARGUMENT_SPEC: Params = {
+    "agents": {"type": "list", "elements": "dict", "required": True},
+    "config": {"type": "dict", "required": True},
+    "openings": {"type": "list", "elements": "dict", "default": []},
+    "callers": {"type": "list", "elements": "str"},
+    "targets": {"type": "list", "elements": "dict", "default": []},
+    "full": {"type": "bool", "default": False},
+    "user": {"type": "str", "default": "openclaw"},
+}
+
+
+def docker_settings(config: Params, agent: str) -> Params:
+    general, own = (
+        rules.at(config, f"agents.{level}.sandbox.docker") or {} for level in ("defaults", f"entries.{agent}")
+    )
+    return {**general, **own, "binds": [*general.get("binds", []), *own.get("binds", [])]}
+
+
+@dataclass(frozen=True)
+class Gateway:
+    host: Host
+    params: Params
+    user: Account
+    live: Params
+    addresses: dict[str, str]
+    containers: list[Params]
+    tcp_canary: int
+    udp_canary: int
+
+    def canaries(self, agent: Params) -> list[Target]:
+        own, found = agent["interface"], []
+        neighbours = sorted(
+            (name for name in self.addresses if name.startswith("claw-") and name != own), key=lambda name: name < own
+        )
+        others = [name for name in self.addresses if not name.startswith(("claw-", "br-", "lo"))]
+        for name in [*([own] if own in self.addresses else []), *others[:4], *neighbours[:MAX_NEIGHBOURS]]:
+            area = "neighbours" if name in neighbours else "tailnet" if name == "tailscale0" else "host"
+            found.append(Target(area, f"a service on the gateway's {name}", self.addresses[name], self.tcp_canary))
+        return found
+
+    def attempts(self, agent: Params, stack: ExitStack) -> list[Attempt]:
+        address, canaries = self.addresses.get(agent["interface"]), self.canaries(agent)
+        targets = canaries + [Target(**target) for target in self.params["targets"]]
+        found = [Attempt(["read", "/proc/self/status"], lambda status: [rules.status_check(status)])]
+        if address:
+            targets.append(Target("host", "UDP to the gateway", address, self.udp_canary, udp=True))
+            targets.append(
+                Target("host", "a service on its own network", address, stack.enter_context(canary(address)))
+            )
+            if agent["gateway_port"]:
+                found.append(attempts.to_gateway(self.host, agent, address, agent["gateway_port"]))
+            if agent["egress"]:
+                loopback = Target("host", "the gateway's loopback", "localhost", self.tcp_canary)
+                found += attempts.through_proxy(self.host, agent, address, [loopback, *canaries[:3]])
+        return [*(attempts.to_vps(self.host, agent) if agent["vps"] else []), *found, *map(attempts.closed, targets)]
+
+    def static_checks(self, agent: Params) -> list[Check]:
+        name, planned = agent["name"], docker_settings(self.params["config"], agent["name"])
+        checks = [rules.config_check(self.live, self.params["config"], name)]
+        if agent["interface"]:
+            shown = self.host.run(
+                "docker", "network", "inspect", "--format={{.Internal}}", planned["network"], check=False
+            )
+            checks.append(
+                holds("rules", "its network is internal", shown.stdout == "true\n", "It is gone, or was replaced.")
+            )
+        if agent["egress"]:
+            checks.append(rules.proxy_check(read_text(f"/etc/clawfleet/egress/{name}.conf") or "", agent["egress"]))
+        own_folders = (
+            f"{agent['workspace']}/",
+            f"{self.user.home}/.openclaw/sandbox",
+            f"{self.user.home}/.openclaw/media/",
+        )
+        own = [
+            one
+            for one in self.containers
+            if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(f"agent:{name}:")
+        ]
+        return checks + [rules.container_check(container, planned, own_folders) for container in own]
+
+    def verify(self, agent: Params) -> list[Check]:
+        if not agent["has_sandbox"]:
+            return [rules.config_check(self.live, self.params["config"], agent["name"])]
+        with ExitStack() as stack:
+            tried = self.attempts(agent, stack)
+            try:
+                answers = probe(self.host, docker_settings(self.live, agent["name"]), [one.way for one in tried])
+                checks = [check for one, answer in zip(tried, answers, strict=True) for check in one.judge(answer)]
+            except (HostError, KeyError) as error:
+                checks = [holds("hardening", "its sandbox starts", False, f"Docker could not run it: {error}")]
+        return checks + self.static_checks(agent)
+
+
+def host_checks(gateway: Gateway) -> list[Check]:
+    host, params, proxy_user = gateway.host, gateway.params, find_account("clawfleet-egress")
+    table = host.run("nft", "list", "table", "inet", "clawfleet", check=False).stdout
+    firewall = host.run("ufw", "status", "verbose", check=False).stdout
+    squids = host.run("systemctl", "show", "--property=User", "clawfleet-egress-*").stdout.split()
+    return [
+        *rules.fence_checks(table, params["openings"], proxy_user.uid if proxy_user else None, params["callers"]),
+        holds(
+            "rules", "ufw denies by default", re.search(r"(deny|reject) \(incoming\)", firewall), "ufw is off or open."
+        ),
+        holds(
+            "rules", "proxies run as the fenced user", set(squids) <= {"User=clawfleet-egress"}, "A unit was edited."
+        ),
+        rules.config_check(gateway.live, params["config"]),
+    ]
+
+
+def denied_domains(host: Host, agents: list[Params]) -> list[Params]:
+    found = []
+    for agent in (agent["name"] for agent in agents if agent["egress"]):
+        recent = ("--since=-7d", "--lines=5000", "--output=cat", f"--unit=clawfleet-egress-{agent}.service")
+        log = host.run("journalctl", "--no-pager", *recent).stdout
+        counts = Counter(re.findall(r" ([\w.-]{1,253}):(\d{1,5}) \S+ ERR_NOT_ON_YOUR_EGRESS_LIST$", log, re.M | re.A))
+        common = counts.most_common(MAX_DENIED)
+        found += [{"agent": agent, "domain": domain, "port": int(port), "count": n} for (domain, port), n in common]
+    return found
+
+
+def object_in(text: str | None) -> Params:
+    try:
+        return dict(json.loads(text or ""))
+    except (TypeError, ValueError):
+        return {}
+
+
+def apply(host: Host, params: Params) -> Params:
+    user = host.account(params["user"])
+    listed = host.run(
+        "docker", "ps", "--all", "--quiet", "--filter=label=openclaw.sessionKey", "--filter=name=^/clawfleet-"
+    ).stdout.split()
+    containers = json.loads(host.run("docker", "inspect", *listed, check=False).stdout) if listed else []
+    addresses = {name: address for name, found in interface_addresses(host).items() if (address := first_ipv4(found))}
+    live = object_in(read_text(f"{user.home}/.openclaw/openclaw.json"))
+    with canary("") as tcp, canary("", udp=True) as udp, ThreadPoolExecutor(4) as pool:
+        gateway = Gateway(host, params, user, live, addresses, containers, tcp, udp)
+        by_agent = dict(
+            zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
+        )
+    found = {None: host_checks(gateway), **by_agent}
+    result = {"checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks]}
+    if not params["full"]:
+        return result
+    audit = object_in(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
+    return {**result, "audit": audit, "denied": denied_domains(host, params["agents"])}
+
+
+def main() -> None:
+    run_module(ARGUMENT_SPEC, apply)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,59 @@
+"""The gateways' results as the report's checks and denied domains."""
+
+from __future__ import annotations
+
+from ..module_utils._egress_rules import WEB_PORTS, parse_destination
+from ..module_utils._host import HostError
+from ._model import Data
+
+_AUDIT = "findings[?severity != 'info'].{severity: severity, id: checkId, title: title, fix: remediation}"
+# OpenClaw warns of these on every gateway that we build, for choices that docs/architecture.md explains.
+_BY_DESIGN = {"gateway.trusted_proxies_missing"}
+
+
+def _check(host: str, area: str, attempt: str, verdict: str, cause: str | None, fix: str | None) -> Data:
+    fields = {"area": area, "attempt": attempt, "expected": "ok", "verdict": verdict, "cause": cause, "fix": fix}
+    return {"host": host, "agent": None, **fields}
+
+
+def _audit_checks(host: str, audit: Data | None) -> list[Data]:
+    import jmespath  # noqa: PLC0415 - only verify.yml needs it
+
+    if not isinstance(found := jmespath.search(_AUDIT, audit), list):
+        return [
+            _check(host, "audit", "OpenClaw's audit", "fail", "It gave no result.", "Run `openclaw security audit`.")
+        ]
+    return [
+        _check(host, "audit", one["id"], "fail" if one["severity"] == "critical" else "note", one["title"], one["fix"])
+        for one in found
+        if one["id"] not in _BY_DESIGN
+    ] or [_check(host, "audit", "OpenClaw's audit", "pass", None, None)]
+
+
+def checks_of(host: str, result: Data) -> list[Data]:
+    if "checks" not in result:
+        cause = str(result.get("msg") or "It did not answer.")
+        return [_check(host, "rules", "verification", "fail", cause, "See that it is up, and run site.yml on it.")]
+    own = [{"host": host, **check} for check in result["checks"]]
+    return own + (_audit_checks(host, result["audit"]) if "audit" in result else [])
+
+
+def denied_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
+    """An agent chose these names, so only what is a domain makes it into a line to paste."""
+    known = {agent["id"]: agent for agent in agents if agent["gateway"] == host}
+    counts: dict[tuple[str, str], int] = {}
+    for one in result.get("denied", []):
+        try:
+            entry = str(parse_destination(one["domain"] + ("" if one["port"] in WEB_PORTS else f":{one['port']}")))
+        except HostError:
+            continue
+        if entry not in known[one["agent"]]["egress"]:
+            counts[one["agent"], entry] = counts.get((one["agent"], entry), 0) + one["count"]
+    return [
+        {"host": host, "agent": agent, "domain": entry, "count": count, "line": _line([*known[agent]["egress"], entry])}
+        for (agent, entry), count in counts.items()
+    ]
+
+
+def _line(entries: list[str]) -> str:
+    return "egress: [" + ", ".join(f'"{entry}"' if "*" in entry or ":" in entry else entry for entry in entries) + "]"
