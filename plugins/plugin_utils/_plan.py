@@ -98,6 +98,26 @@ def _link(gateway: Member, wiring: Wiring) -> Data:
     }
 
 
+def _reach(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+    return {
+        "name": agent.name,
+        "id": agent.id,
+        "gateway": gateway.name,
+        "sandboxed": gateway.contains(agent),
+        "egress": list(agent.sandbox["egress"]),
+        "vps": agent.vps["address"] if isinstance(agent.vps, dict) else agent.vps,
+        "gateway_bridge": agent.gateway_bridge,
+        "talks_to": [
+            {"id": path.receiver.agent.id, "gateway": path.receiver.gateway.name, "fronted": path.fronted}
+            for path in wiring.paths_from(agent)
+        ],
+        "guilds": [
+            {"name": name, "shared": gateway.settings["discord_guilds"][name]["shared"]}
+            for name in dict.fromkeys((agent.discord or {}).get("guilds", []))
+        ],
+    }
+
+
 def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -> Data:
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
@@ -112,6 +132,7 @@ def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -
     }
     return {
         "agents": [agent.id for agent in gateway.agents if not agent.front_of],
+        "reach": [_reach(gateway, agent, wiring) for agent in gateway.agents if not agent.front_of],
         "config": config,
         "link": _link(gateway, wiring),
         "bots": _bots(gateway),

@@ -1,0 +1,20 @@
+"""The fleet as a report describes it. A verification adds its checks and the denied domains."""
+
+from __future__ import annotations
+
+from typing import Any
+
+Data = dict[str, Any]
+
+
+def overview(plans: dict[str, Data]) -> Data:
+    hosts = sorted(plans.items())
+    return {
+        "format": 1,
+        "kind": "plan",
+        "fleet": hosts[0][1]["settings"]["fleet_name"] if hosts else "",
+        "hosts": [{"name": name, "gateway": "gateway" in plan, "vps": "vps" in plan} for name, plan in hosts],
+        "agents": [agent for _, plan in hosts if "gateway" in plan for agent in plan["gateway"]["reach"]],
+        "checks": [],
+        "denied": [],
+    }
