@@ -10,6 +10,8 @@ from ..module_utils import _fence
 from ..module_utils._files import ensure_file, json_text, read_text
 from ..module_utils._host import Account, Host
 from ..module_utils._image_recipe import Recipe
+from ._overview import overview
+from ._report_page import report_page
 
 Data = dict[str, Any]
 # Lists what we wrote, so that a later plan removes its own leftovers and nothing else.
@@ -47,7 +49,7 @@ def review_files(plans: dict[str, Data], tailnet_policy: Data) -> dict[str, str]
         for host, plan in plans.items()
         for name, text in host_files(plan).items()
     }
-    return {**files, "tailnet-policy.json": json_text(tailnet_policy)}
+    return {**files, "tailnet-policy.json": json_text(tailnet_policy), "report.html": report_page(overview(plans))}
 
 
 def write_review(controller: Host, owner: Account, folder: Path, files: dict[str, str]) -> None:

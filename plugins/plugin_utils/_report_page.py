@@ -1,0 +1,65 @@
+"""The report as one HTML page, with no script and nothing to fetch."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from ._overview import Data
+from ._report_picture import report_picture
+from ._report_rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
+from ._report_summary import denials, headline, troubles
+from ._report_text import counted, first_few, plain
+
+MOST_ROWS = 300
+MOST_CHECKS = 3000
+
+
+def _shown(value: object) -> object:
+    return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _checks(data: Data) -> list[tuple[str, Counter[str], list[Data]]]:
+    """By host, worst first. The tally is of all that host's checks, listed or not."""
+    order = ("fail", "unproven", "note", "pass")
+    listed: defaultdict[str, list[Data]] = defaultdict(list)
+    tallies: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for index, check in enumerate(sorted(data["checks"], key=lambda check: order.index(check["verdict"]))):
+        tallies[check["host"]][check["verdict"]] += 1
+        if index < MOST_CHECKS and (check["host"] in listed or len(listed) < MOST_ROWS):
+            listed[check["host"]].append(check)
+    return [(host, tallies[host], listed[host]) for host in sorted(listed)]
+
+
+def report_page(data: Data) -> str:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("report")),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(counted=counted, first_few=first_few)
+    rows = all_rows(data)
+    chosen, checks = chosen_rows(rows, MOST_ROWS), _checks(data)
+    checked = {check["area"] for check in data["checks"]}
+    return environment.get_template("page.html.j2").render(
+        fleet=data["fleet"],
+        verifying=data["kind"] == "verify",
+        head=headline(data, rows),
+        troubles=troubles(data),
+        picture=Markup(report_picture(data, rows)),
+        paths=PATHS,
+        areas=[area for area in AREAS if area in PATHS or area in checked],
+        verdicts=VERDICTS,
+        rows=chosen,
+        more_rows=len(rows) - len(chosen),
+        denials=denials(data),
+        checks=checks,
+        more_checks=len(data["checks"]) - sum(len(listed) for _, _, listed in checks),
+    )

@@ -1,0 +1,74 @@
+"""The report as plain text for a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ._overview import Data
+from ._report_rows import AREAS, PATHS, Row, all_rows, chosen_rows
+from ._report_summary import denials, headline, troubles
+from ._report_text import counted, plain, plain_ascii
+
+MOST_ROWS = 100
+_WORDS = {"pass": "ok", "fail": "FAIL", "unproven": "?", "note": "note"}
+
+
+def _found(row: Row, area: str) -> str:
+    worst = row.worst(area)
+    return _WORDS[worst[0]] if worst else "-"
+
+
+def _allowed(row: Row, area: str) -> str:
+    allowed = row.allowed(area)
+    return counted(len(allowed), "domain") if len(allowed) > 1 else plain_ascii(allowed[0], 24) if allowed else "no"
+
+
+def _grid(data: Data, rows: list[Row]) -> Iterator[str]:
+    areas, cell = (PATHS, _allowed) if data["kind"] == "plan" else (AREAS, _found)
+    chosen = chosen_rows(rows, MOST_ROWS)
+    lines, legend = [["agent", *areas]], [] if data["kind"] == "plan" else ["? unproven", "- not checked"]
+    for row in chosen:
+        loose = row.agent and not row.agent["sandboxed"]
+        if row.agent or row.found:
+            lines.append([plain_ascii(row.address, 60) + (" *" if loose else ""), *(cell(row, area) for area in areas)])
+        if loose:
+            legend.append("* not sandboxed")
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        yield "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip()
+    if left_out := sum(bool(row.agent or row.found) for row in rows) - (len(lines) - 1):
+        yield f"and {counted(left_out, 'more row')}; those with failures are chosen first"
+    if legend:
+        yield f"({', '.join(dict.fromkeys(legend))})"
+
+
+def _troubles(data: Data) -> Iterator[str]:
+    shown, left_out = troubles(data)
+    for trouble in shown:
+        yield ""
+        yield f"{trouble.verdict.upper()} {', '.join(trouble.subjects)}"
+        yield f"  {trouble.area}: {plain(trouble.attempt)} (expected {trouble.expected})"
+        for label, text in (("cause", trouble.cause), ("fix", trouble.fix)):
+            if text:
+                yield f"  {label}: {plain(text)}"
+    if left_out:
+        yield from ("", f"and {counted(left_out, 'more check')} failed or unproven")
+
+
+def _denied(data: Data) -> Iterator[str]:
+    shown, left_out = denials(data)
+    if shown:
+        yield from ("", "Recently denied (agents choose these names; allow only what you know):")
+    for entry in shown:
+        yield f"  {plain(entry['subject'], 140)}: {entry['domain']}, {counted(entry['count'], 'time')}"
+        if entry["line"]:
+            yield f"    to allow: {entry['line']}"
+    if left_out:
+        yield f"  and {left_out:,} more"
+
+
+def report_table(data: Data) -> str:
+    """Ends with the verdict, which is then what stays on the screen."""
+    rows = all_rows(data)
+    head = headline(data, rows)
+    return "\n".join([*_grid(data, rows), *_troubles(data), *_denied(data), "", f"{head.title}. {head.detail}"])
