@@ -14,7 +14,7 @@ MOST_ROWS = 72
 MOST_PLACES = 14
 MOST_MESSAGES = 200
 MARGIN, HEADER, STEP, GAP = 16, 32, 46, 12
-_KINDS = ("vps", "internet", "guild")
+_KINDS = ("vps", "internet", "domains", "guild")
 
 
 class Place(NamedTuple):
@@ -53,7 +53,7 @@ def _places_of(agent: Data, servers: set[str]) -> Iterator[Place]:
     if not agent["sandboxed"] or "public" in agent["egress"]:
         yield Place("internet", "Internet", "any site")
     elif agent["egress"]:
-        yield Place("internet", "Internet", "listed domains only")
+        yield Place("domains", "Internet", "listed domains only")
     for guild in agent["guilds"]:
         yield Place("guild", guild["name"], "Discord, shared" if guild["shared"] else "Discord, private")
 

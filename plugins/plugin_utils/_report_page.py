@@ -47,7 +47,6 @@ def report_page(data: Data) -> str:
     environment.filters.update(counted=counted, first_few=first_few)
     rows = all_rows(data)
     chosen, checks = chosen_rows(rows, MOST_ROWS), _checks(data)
-    checked = {check["area"] for check in data["checks"]}
     return environment.get_template("page.html.j2").render(
         fleet=data["fleet"],
         verifying=data["kind"] == "verify",
@@ -55,7 +54,8 @@ def report_page(data: Data) -> str:
         troubles=troubles(data),
         picture=Markup(report_picture(data, rows)),
         paths=PATHS,
-        areas=[area for area in AREAS if area in PATHS or area in checked],
+        others=[area for area in AREAS if area not in PATHS],
+        names={(agent["gateway"], agent["id"]): agent["name"] for agent in data["agents"]},
         verdicts=VERDICTS,
         rows=chosen,
         more_rows=len(rows) - len(chosen),

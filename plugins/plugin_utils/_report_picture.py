@@ -15,16 +15,19 @@ GATEWAY_WIDTH, PLACE_WIDTH, LANE, PADDING = 204, 148, 11, 10
 # It brings its own background, so that it is readable on a page of either colour.
 _STYLE = """<style>
 .fleet{--back:#fff;--box:#f1f4f8;--edge:#aab4c2;--ink:#18202b;--soft:#525d6c;--talk:#3d4756;--vps:#0b62c4;
---internet:#0a7560;--guild:#7a3fc9;--loose:#915200;--warm:#fff3dc;--bad:#bb1f2b;font:14px system-ui,sans-serif}
+--internet:#c2410c;--domains:#0a7560;--guild:#7a3fc9;--loose:#915200;--warm:#fff3dc;--bad:#bb1f2b;
+font:14px system-ui,sans-serif}
 @media (prefers-color-scheme:dark){.fleet{--back:#171c24;--box:#212834;--edge:#566274;--ink:#e8ecf2;--soft:#a5b0bf;
---talk:#c3ccd9;--vps:#6db3ff;--internet:#4fd1b0;--guild:#c29dff;--loose:#f2b95c;--warm:#382b14;--bad:#ff8f8f}}
+--talk:#c3ccd9;--vps:#6db3ff;--internet:#ff9c66;--domains:#4fd1b0;--guild:#c29dff;
+--loose:#f2b95c;--warm:#382b14;--bad:#ff8f8f}}
 .fleet text{fill:var(--ink)}.fleet .name{font-weight:600}.fleet .small{font-size:12px;fill:var(--soft)}
 .fleet rect{fill:var(--back);stroke:var(--line,var(--edge));stroke-width:1.3}
 .fleet .back{stroke:none}.fleet .gateway rect{fill:var(--box);stroke:none}
 .fleet path{fill:none;stroke:var(--line,var(--talk));stroke-width:1.5}.fleet circle{fill:var(--line)}
 .fleet .head{fill:var(--talk);stroke-width:1}.fleet .fronted{stroke-dasharray:4 3}
 .fleet .hollow{fill:var(--back);stroke-width:1.2}.fleet .wire{--line:var(--edge)}
-.fleet .vps{--line:var(--vps)}.fleet .internet{--line:var(--internet)}.fleet .guild{--line:var(--guild)}
+.fleet .vps{--line:var(--vps)}.fleet .internet{--line:var(--internet)}.fleet .domains{--line:var(--domains)}
+.fleet .guild{--line:var(--guild)}
 .fleet .loose rect{fill:var(--warm);stroke:var(--loose);stroke-dasharray:5 3}.fleet .loose .small{fill:var(--loose)}
 .fleet .failed{font-size:12px;font-weight:700;fill:var(--bad);text-anchor:end}
 </style>"""
@@ -93,10 +96,11 @@ def _message(x: int, message: Message) -> str:
     return _arrow(route, x + PADDING, end, fronted=message.fronted)
 
 
-def _rail(x: int, right: int, place: Place, y: int, users: list[int]) -> str:
-    # A little off the agents' heights, or it would seem to carry one agent's wire on past the other rails.
-    entry = y + 9
+def _rail(x: int, right: int, place: Place, y: int, users: list[int], *, straight: bool) -> str:
+    # Unless it continues a user's wire, it keeps off the agents' heights, or it would seem to continue another's.
+    entry = y if straight else y + 12
     dots = "".join(f'<circle cx="{x}" cy="{user}" r="4"/>' for user in users)
+    dots += "" if straight else f'<circle cx="{x}" cy="{entry}" r="2.2"/>'
     route = f"M{x} {min(*users, entry)}V{max(*users, entry)}M{x} {entry}H{right}"
     return f'<g class="{place.kind}"><path d="{route}"/>{dots}</g>'
 
@@ -107,7 +111,7 @@ def _places(layout: Layout, left: int, right: int, failures: dict[str, int]) -> 
     yield from (f'<path class="wire" d="M{left - PADDING} {y}H{end}"/>' for y, end in sorted(wires.items()))
     for place, y, users in layout.places:
         if users:
-            yield _rail(rails[place], right, place, y, users)
+            yield _rail(rails[place], right, place, y, users, straight=wires.get(y) == rails[place])
         count = failures.get(place.name, 0) if place.kind == "vps" else 0
         yield _card(right, y, PLACE_WIDTH, place.kind, place.name, place.note, failures=count)
 
@@ -121,12 +125,14 @@ def _legend(layout: Layout) -> Iterator[tuple[str, str]]:
         yield _arrow("M0 0", 28, 0, fronted=True), "may message its front agent"
     if any(users for _, _, users in layout.places):
         yield '<path class="wire" d="M0 0H22"/><circle class="vps" cx="22" cy="0" r="4"/>', "reaches"
+    if any(row.agent and not row.agent["sandboxed"] for row, _ in layout.agents):
+        yield '<g class="loose"><rect y="-7" width="27" height="14" rx="4"/></g>', "reaches all that its gateway does"
 
 
 def _footer(layout: Layout, width: int) -> tuple[list[str], int]:
     parts, x, y = [], MARGIN, layout.bottom + 22
     for symbol, meaning in _legend(layout):
-        room = 48 + len(meaning) * 7
+        room = 60 + len(meaning) * 7
         if x + room > width:
             x, y = MARGIN, y + 20
         parts.append(f'<g transform="translate({x} {y})">{symbol}{_text(34, 4, "small", meaning)}</g>')
@@ -145,7 +151,7 @@ def report_picture(data: Data, rows: list[Row] | None = None) -> str:
     right = left + GATEWAY_WIDTH + 30 + len(layout.places) * (LANE + 3)
     width = right + PLACE_WIDTH + MARGIN
     footer, height = _footer(layout, width)
-    style = "fleet large" if width > 520 else "fleet"
+    style = "fleet large" if width > 620 else "fleet"
     failures = {row.host["name"]: row.count("fail") for row in rows if not row.agent}
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" class="{style}" role="img" width="{width}" height="{height}" '

@@ -137,9 +137,14 @@ def test_a_cell_says_in_words_the_worst_that_its_own_checks_found() -> None:
         check("fail", "rules", host="vps", agent=None),
     )
     page = Page(data)
-    assert page.cells("Scout")[:4] == ["bridge ✓ 2 passed", "no not checked", "no ✕ 1 failed", "no ? 1 unproven"]
+    assert page.cells("Scout")[:4] == [
+        "bridge ✓ 2 passed",
+        "no not checked",
+        "plan: no ✕ 1 failed",
+        "plan: no ? 1 unproven",
+    ]
     assert page.cells("clerk")[2] == "no not checked"
-    assert page.cells("vps")[6] == "✕ 1 failed"
+    assert page.cells("vps")[6] == "Rules ✕ 1 failed"
     assert table_row(data, "scout@gw") == ["ok", "-", "FAIL", "?", *"-----"]
     assert table_row(data, "vps") == [*"-------", "FAIL", "-"]
 
@@ -192,7 +197,7 @@ def test_the_picture_joins_the_right_things() -> None:
 
 
 def filled_with(text: str) -> Data:
-    agent = {"name": text, "id": text, "gateway": text, "sandboxed": True, "egress": [text], "vps": text}
+    agent = {"name": f"{text}!", "id": text, "gateway": text, "sandboxed": True, "egress": [text], "vps": text}
     agent |= {"gateway_bridge": False, "guilds": [{"name": text, "shared": True}]}
     agent |= {"talks_to": [{"id": text, "gateway": f"{text}2", "fronted": False}]}
     return {
