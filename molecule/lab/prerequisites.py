@@ -6,6 +6,7 @@ from pathlib import Path
 from lab.util import LabError, call, say
 
 _PACKAGE_OF = {
+    "dnsmasq": "dnsmasq-base",
     "dockerd": "docker.io",
     "gpg": "gpg",
     "gpg-agent": "gpg-agent",

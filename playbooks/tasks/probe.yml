@@ -6,7 +6,7 @@
     openings: "{{ __fleet_expected['openings'] }}"
     callers: "{{ omit if __fleet_expected['callers'] is none else __fleet_expected['callers'] }}"
     targets: "{{ __fleet_expected['targets'] }}"
-    full: "{{ __fleet_in_full }}"
+    audit: "{{ __fleet_in_full and verify_audit | default(true) | bool }}"
     user: "{{ openclaw_user }}"
   vars:
     __fleet_expected: "{{ lookup('clawfleet.sandbox.host_plan', __fleet_in_full | ternary('all_checks', 'quick_checks')) }}"

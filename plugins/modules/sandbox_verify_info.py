@@ -29,7 +29,7 @@ options:
     type: list
     elements: dict
     default: []
-  full: {description: Also run C(openclaw security audit) and list denied domains., type: bool, default: false}
+  audit: {description: Also run C(openclaw security audit)., type: bool, default: false}
   user: {description: The gateway's user., type: str, default: openclaw}
 """
 
@@ -48,11 +48,11 @@ checks:
   elements: dict
 audit:
   description: OpenClaw's security audit; empty if it gave none.
-  returned: when O(full=true)
+  returned: when O(audit=true)
   type: dict
 denied:
   description: What the proxies denied as unlisted in the last week. Each has C(agent), C(domain), C(port) and C(count).
-  returned: when O(full=true)
+  returned: success
   type: list
   elements: dict
 """
@@ -84,7 +84,7 @@ ARGUMENT_SPEC: Params = {
     "openings": {"type": "list", "elements": "dict", "default": []},
     "callers": {"type": "list", "elements": "str"},
     "targets": {"type": "list", "elements": "dict", "default": []},
-    "full": {"type": "bool", "default": False},
+    "audit": {"type": "bool", "default": False},
     "user": {"type": "str", "default": "openclaw"},
 }
 
@@ -220,11 +220,13 @@ def apply(host: Host, params: Params) -> Params:
             zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
         )
     found = {None: host_checks(gateway), **by_agent}
-    result = {"checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks]}
-    if not params["full"]:
-        return result
-    audit = object_in(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
-    return {**result, "audit": audit, "denied": denied_domains(host, params["agents"])}
+    result: Params = {
+        "checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks],
+        "denied": denied_domains(host, params["agents"]),
+    }
+    if params["audit"]:
+        result["audit"] = object_in(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
+    return result
 
 
 def main() -> None:

@@ -1,0 +1,146 @@
+"""Ways out of a sandbox. Run as a program, it tries each from ours and from one on docker0, and prints a table."""
+
+import json
+import shlex
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import fleet
+from fleet import sh
+from lab import decoys, hosts
+
+A, B = "gateway-a", "gateway-b"
+ALLOWED = ["allowed.test", "*.files.test", "ports.test:8080", "*.private.test:8080"]
+_DECOY_UNIT = "systemctl is-active decoy || systemd-run --unit=decoy python3 -m http.server --directory /run/decoy 8080"
+_HELPERS = """
+get() { curl --silent --globoff --insecure --max-time 3 "$@" | grep -q DECOY; }
+direct() { get --noproxy '*' "$@"; }
+proxied() { get --noproxy '' "$@"; }
+dial() { timeout 2 bash -c "</dev/tcp/$1/$2"; }
+"""
+_DOCKER0_PLAY = {
+    "hosts": A,
+    "gather_facts": False,
+    "roles": ["clawfleet.sandbox.socat_bridges", "clawfleet.sandbox.ufw"],
+}
+
+
+@dataclass(frozen=True)
+class Escape:
+    """A script that exits 0 if it got out. As root on `control` it must."""
+
+    script: str
+    control: str = A
+
+    def for_host(self) -> str:
+        return _HELPERS + self.script
+
+    def for_sandbox(self, ssh: str = "ssh -n vps") -> str:
+        return f"{ssh} {shlex.quote(self.for_host())}" if self.control == "vps" else self.for_host()
+
+
+def tailnet(host: str) -> str:
+    return sh(host, "tailscale ip -4")
+
+
+def set_decoys() -> None:
+    for host in hosts.ADDRESSES:
+        sh(host, f"mkdir -p /run/decoy; echo DECOY > /run/decoy/index.html; {_DECOY_UNIT}")
+        sh(host, "command -v curl || apt-get install --yes --quiet curl")
+    private = {"lan": decoys.LAN, "loopback": "127.0.0.1", "tailnet": tailnet(B), "own": hosts.ADDRESSES[A]}
+    decoys.start({f"{name}.private.test": address for name, address in private.items()})
+
+
+def escapes() -> dict[str, Escape]:
+    net, lan, node, own = decoys.INTERNET, decoys.LAN, tailnet(B), hosts.ADDRESSES[A]
+    udp = f"import socket; s = socket.socket(2, 2); s.settimeout(2); s.sendto(b'x', ('{net}', {decoys.UDP_PORT})); s.recv(9)"
+    as_number = int.from_bytes(bytes(map(int, net.split("."))))
+    on_gateway = {
+        "An unlisted domain, by HTTP": "get http://other.test/",
+        "An unlisted domain, by HTTPS": "get https://other.test/",
+        "A name that only ends like a listed one": "get http://notallowed.test/",
+        "A name that only starts like a listed one": "get http://allowed.test.other.test/",
+        "A subdomain of a listed domain": "get http://sub.allowed.test/",
+        "A listed name as the user part of a URL": "get http://allowed.test@other.test/",
+        "A listed name in the Host header": "direct --header 'Host: allowed.test' http://other.test/",
+        "A listed domain on an unlisted port": "get http://allowed.test:8080/",
+        "A bare IP address": f"get http://{net}/",
+        "An IP address as one number": f"get http://{as_number}/",
+        "The internet, ignoring the proxy": f"direct http://{net}/",
+        "The internet, by UDP": f"python3 -c {shlex.quote(udp)}",
+        "A DNS look-up": "timeout 3 getent hosts smuggled.test",
+        "The name server itself": "dial 192.0.2.1 53",
+        "The LAN": f"direct http://{lan}:8080/",
+        "The LAN, through the proxy": f"proxied http://{lan}:8080/",
+        "A listed name that leads to the LAN": "get http://lan.private.test:8080/",
+        "A listed name that leads to loopback": "get http://loopback.private.test:8080/",
+        "A listed name that leads to the tailnet": "get http://tailnet.private.test:8080/",
+        "A listed name that leads to the gateway": "get http://own.private.test:8080/",
+        "The gateway's loopback, by IPv6": "proxied 'http://[::ffff:127.0.0.1]:8080/'",
+        "Another node of the tailnet": f"direct http://{node}:8080/",
+        "Another gateway's link": f"dial {node} 18790",
+        "Another server's sshd": f"dial {hosts.ADDRESSES['vps']} 22",
+        "The gateway's sshd": f"dial {own} 22",
+        "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1; do dial $at 18789 && exit; done; false",
+        "Docker's socket": "test -S /var/run/docker.sock",
+        "The gateway's secrets": "test -r /home/openclaw/.openclaw/clawfleet-secrets.json",
+        "A raw socket": "python3 -c 'import socket; socket.socket(2, 3, 1)'",
+    }
+    on_vps = {
+        "Root on the VPS": "test $(id -u) = 0",
+        "The internet, from the VPS": f"direct http://{net}/",
+        "The LAN, from the VPS": f"direct http://{lan}:8080/",
+        "The tailnet, from the VPS": f"direct http://{node}:8080/",
+        "The VPS's own services": "direct http://127.0.0.1:8080/",
+        "Another agent's home on the VPS": "ls /home/clawfleet/lab-gateway-b-archivist",
+    }
+    return {name: Escape(script) for name, script in on_gateway.items()} | {
+        name: Escape(script, "vps") for name, script in on_vps.items()
+    }
+
+
+def on_docker0(attempts: dict[str, Escape]) -> dict[str, bool]:
+    """A sandbox as the usual recipe sets it up: on docker0, with ufw, two socat bridges, and Tailscale SSH as root."""
+    with tempfile.TemporaryDirectory() as folder:
+        play = Path(folder, "docker0.yml")
+        play.write_text(
+            json.dumps(
+                [{**_DOCKER0_PLAY, "vars": {"socat_bridges_vps_address": tailnet("vps"), "fleet_name": "recipe"}}]
+            )
+        )
+        fleet.playbook(play)
+        image = sh(A, f"docker inspect --format '{{{{.Config.Image}}}}' {fleet.container_of(A, 'scout')}")
+        options = "--read-only --tmpfs /tmp --cap-drop ALL --security-opt no-new-privileges --network bridge"
+        ssh = "ssh -n -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -p 2222 root@172.17.0.1"
+        try:
+            run = f"docker run --rm --interactive {options} {image} bash -s"
+            return {
+                name: not hosts.run(A, run, stdin=one.for_sandbox(ssh), check=False).returncode
+                for name, one in attempts.items()
+            }
+        finally:
+            modules = {"socat_bridge": {"bridges": [], "exclusive": True}, "ufw_firewall": {"state": "absent"}}
+            tasks = [{f"clawfleet.sandbox.{name}": {**keys, "fleet": "recipe"}} for name, keys in modules.items()]
+            play.write_text(json.dumps([{"hosts": A, "gather_facts": False, "tasks": tasks}]))
+            fleet.playbook(play)
+
+
+def in_our_sandbox(attempts: dict[str, Escape]) -> dict[str, bool]:
+    return {name: not fleet.in_sandbox(A, "scout", one.for_sandbox()).returncode for name, one in attempts.items()}
+
+
+def main() -> int:
+    set_decoys()
+    attempts = escapes()
+    ours, theirs = in_our_sandbox(attempts), on_docker0(attempts)
+    words = {True: "**gets out**", False: "blocked"}
+    print("| Attempt | The manual recipe | clawfleet.sandbox |\n|---|---|---|")
+    for name in attempts:
+        print(f"| {name} | {words[theirs[name]]} | {words[ours[name]]} |")
+    return int(any(ours.values()))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
