@@ -48,7 +48,7 @@ def test_the_example_needs_no_secrets(tmp_path: Path) -> None:
     output = run(tmp_path, "-i", str(REPOSITORY / "inventories/example"), "-e", "ansible_ssh_executable=/bin/false")
     assert "WARNING" not in output
     assert list(at(config(tmp_path, "gateway-a"), "agents.entries")) == ["main", "main-front", "scout"]
-    assert json.loads((tmp_path / "plan/tailnet-policy.json").read_text())["grants"]
+    assert json.loads((tmp_path / "out/tailnet-policy.json").read_text())["grants"]
     assert at(config(tmp_path, "gateway-b"), "agents.entries.archivist.identity.emoji") == "📚"
 
 
