@@ -8,8 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from . import _systemd
 from ._files import ensure_file, ensure_folder, read_text, remove, staged
-from ._gateway_unit import config_path
+from ._gateway_unit import UNIT, config_path
 from ._host import Account, Host, HostError, output_tail
 from ._names import LABEL, PLUGIN_DIR, require
 from ._openclaw_cli import OpenClaw
@@ -46,6 +47,8 @@ def ensure_package(host: Host, user: Account, package: Package, registry: str | 
         return
     if not host.change(f"OpenClaw plugin {package['name']}", "absent, or another release", package["version"]):
         return
+    # A running gateway would be asked to do it, and its config is read-only.
+    _systemd.stop(host, _systemd.show_unit(host, UNIT))
     environment = {"CLAWFLEET_ENVIRONMENT_GIVEN": "1", **({"npm_config_registry": registry} if registry else {})}
     # The installer insists on rewriting a config, so it gets one that nobody needs.
     with staged(config_path(user.home), "{}", 0o600, user) as scratch:

@@ -140,13 +140,21 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def ensure_plugins(host: Host, params: Params, user: Account) -> bool:
-    earlier = len(host.changes)
-    if params["plugin_files"]:
-        plugins.ensure_own_plugin(host, params["plugin_files"])
-    for package in params["plugin_packages"]:
-        plugins.ensure_package(host, user, package, params["npm_registry"])
-    return len(host.changes) > earlier
+def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
+    """Install the plugins, and have the config judged with them. True if a plugin changed."""
+    earlier, was_running = len(host.changes), _systemd.show_unit(host, UNIT).active
+    try:
+        if params["plugin_files"]:
+            plugins.ensure_own_plugin(host, params["plugin_files"])
+        for package in params["plugin_packages"]:
+            plugins.ensure_package(host, files.user, package, params["npm_registry"])
+        changed = len(host.changes) > earlier
+        files.validate(plugins_missing=changed and host.check_mode)
+    except HostError:
+        if was_running and not _systemd.show_unit(host, UNIT).active:
+            _systemd.restart(host, UNIT)
+        raise
+    return changed
 
 
 def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
@@ -214,8 +222,7 @@ def apply(host: Host, params: Params) -> Params:
     port, new_plugins = service.Probe.of(files.config).port, False
     if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
         service.refuse_foreign_listener(host, port)
-        new_plugins = ensure_plugins(host, params, user)
-        files.validate(plugins_missing=new_plugins and host.check_mode)
+        new_plugins = prepare(host, params, files)
     else:
         host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
     try:

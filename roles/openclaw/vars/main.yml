@@ -19,7 +19,7 @@ __openclaw_secret_values: >-
 
 __openclaw_plugins: >-
   {{ __openclaw_files['config']['plugins']['entries'] | dict2items
-     | selectattr('value.enabled', 'true') | map(attribute='key') }}
+     | selectattr('value.enabled', 'defined') | selectattr('value.enabled') | map(attribute='key') }}
 __openclaw_pins: "{{ lookup('ansible.builtin.file', openclaw_version ~ '/plugins.json') | from_json }}"
 __openclaw_plugin_paths: "{{ query('ansible.builtin.fileglob', 'plugin/*') }}"
 __openclaw_plugin_files: >-
