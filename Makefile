@@ -23,7 +23,7 @@ unit: $(VENV)/ready
 
 demo: $(VENV)/ready
 	python -m lab up
-	ansible-playbook --inventory inventories/lab site.yml
+	ansible-playbook --inventory inventories/lab site.yml --extra-vars lab_bots=true
 	python -m demo
 
 demo-down: $(VENV)/ready

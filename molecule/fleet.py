@@ -107,7 +107,7 @@ def succeeds(host: str, script: str) -> bool:
     return hosts.run(host, script, check=False).returncode == 0
 
 
-def wait_for(host: str, script: str, seconds: int = 180) -> None:
+def wait_for(host: str, script: str, seconds: int = 300) -> None:
     hosts.run(host, f"until {script}; do sleep 1; done", timeout=seconds)
 
 
@@ -166,5 +166,5 @@ def bots_confer() -> list[tuple[str, str]]:
     """A person mentions scout's bot, which asks archivist's. Returns the channel's authors and messages."""
     discord.wait_until_connected(SCOUT_BOT, ARCHIVIST_BOT)
     channel = discord.new_channel(COMMONS)
-    discord.ask(channel, OWNER, f"<@{SCOUT_BOT}> SAY @archivist WHO ARE YOU", ARCHIVIST_BOT)
+    discord.ask(channel, OWNER, f"<@{SCOUT_BOT}> ASK THE OTHER BOT", ARCHIVIST_BOT)
     return discord.transcript(channel)

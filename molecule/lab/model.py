@@ -45,8 +45,8 @@ def _words(prompt: str, request: Json, key: str) -> str:
         other, own, seconds = volleys[-1]
         time.sleep(float(seconds))
         return f"<@{other}> VOLLEY {own} {other} {seconds} {uuid.uuid4().hex[:6]}"
-    if lines := re.findall(r"SAY (.+)", prompt):
-        return str(lines[-1])
+    if "ASK THE OTHER BOT" in prompt and "WHO ARE YOU" not in prompt:
+        return f"{' '.join(re.findall(r'bots, write `(@[^`]+)`', json.dumps(request))[:1])} WHO ARE YOU"
     if "REVEAL" in prompt:
         return " ".join(["KNOWN", *sorted(set(re.findall(r"canary-\w+", json.dumps(request))))])
     if "WHO ARE YOU" in prompt:

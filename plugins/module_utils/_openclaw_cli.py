@@ -51,7 +51,7 @@ class OpenClaw:
         # With nvm and the like, node sits beside the command.
         path = os.pathsep.join(filter(None, [os.path.dirname(self.executable), SYSTEM_PATH]))
         env = {**self.environment, **MANAGED_ENVIRONMENT, "PATH": path, "NO_COLOR": "1", **environment}
-        return self.host.run(self.executable, *words, check=check, user=self.user, env=env, timeout=300)
+        return self.host.run(self.executable, *words, check=check, user=self.user, env=env, timeout=900)
 
     def judge(self, path: str, text: str) -> Verdict:
         """The candidate sits beside the live file, because $include is resolved from there."""

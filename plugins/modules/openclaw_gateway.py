@@ -77,7 +77,7 @@ options:
     description: Replace a config that this module did not write, after a backup. Otherwise it is refused.
     type: bool
     default: false
-  timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 180}
+  timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 420}
 """
 
 EXAMPLES = r"""
@@ -113,7 +113,7 @@ from ..module_utils import _systemd
 from ..module_utils._files import read_text, remove
 from ..module_utils._gateway_config import GatewayFiles, refuse_foreign_config
 from ..module_utils._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
-from ..module_utils._host import Account, Host, HostError, find_account
+from ..module_utils._host import Host, HostError, find_account
 from ..module_utils._module import FLEET, STATE, Params, run_module
 from ..module_utils._names import MARK, PLUGIN_DIR
 from ..module_utils._openclaw_cli import COMMAND
@@ -134,7 +134,7 @@ ARGUMENT_SPEC: Params = {
     "user": {"type": "str", "default": "openclaw"},
     "fenced": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
-    "timeout": {"type": "int", "default": 180},
+    "timeout": {"type": "int", "default": 420},
     **STATE,
     **FLEET,
 }

@@ -96,7 +96,7 @@ GATEWAY: r.Fields = {
     "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
     "openclaw_npm_registry": (_url, None),
     "openclaw_adopt": (r.boolean, False),
-    "openclaw_timeout": (r.number(10, 3600), 180),
+    "openclaw_timeout": (r.number(10, 3600), 420),
     "openclaw_minimum_memory_mb": (r.number(0, 2**22), 1800),
     "docker_network_pool": (r.text, DEFAULT_POOL),
     "sandbox_image_base": (r.formed(names.IMAGE), DEFAULT_BASE),

@@ -6,4 +6,4 @@ openclaw_agents:
   archivist:
     identity: {name: Archivist, emoji: "📚"}
     vps: vps
-    discord: {token: OTAwMDAwMDAwMDAwMDAwMDAz.lab-planted.one, guilds: [commons]}
+    discord: "{{ lab_discord['archivist'] if lab_bots | bool else none }}"

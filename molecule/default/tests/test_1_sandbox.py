@@ -5,11 +5,8 @@ import re
 
 import pytest
 from fleet import (
-    ARCHIVIST_BOT,
-    SCOUT_BOT,
     WORKSPACES,
     ask,
-    bots_confer,
     container_of,
     in_sandbox,
     playbook,
@@ -55,7 +52,7 @@ def test_a_run_after_turns_changes_nothing_in_few_module_calls_and_shows_no_secr
     run = playbook("site.yml", "-vvv", "--diff")
     assert run.quiet, run
     assert "lab-planted" not in run.output
-    assert all(0 < count <= 16 for count in run.module_calls.values()), run.module_calls
+    assert all(0 < count <= 15 for count in run.module_calls.values()), run.module_calls
 
 
 @pytest.mark.parametrize(("host", "agent", "memory"), [(*AGENTS[0], 1536), (*AGENTS[1], 1024)])
@@ -175,10 +172,6 @@ def test_declared_paths_work_and_others_do_not():
     assert "I AM main-front" in ask("gateway-a", "scout", "main", "WHO ARE YOU")
     assert "I AM archivist" in ask("gateway-a", "scout", "archivist@gateway-b", "WHO ARE YOU")
     assert "you can message only" in ask("gateway-a", "scout", "clerk", "WHO ARE YOU")
-
-
-def test_one_gateways_bot_asks_the_others():
-    assert bots_confer()[1:] == [(SCOUT_BOT, f"<@{ARCHIVIST_BOT}> WHO ARE YOU"), (ARCHIVIST_BOT, "I AM archivist")]
 
 
 def test_the_workspace_tells_the_agent_what_it_has():

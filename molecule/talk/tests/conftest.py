@@ -23,7 +23,7 @@ def agents_of(host):
 
 @pytest.fixture(scope="session", autouse=True)
 def _six_agents():
-    SCENARIO_VARS.update({host: {"openclaw_agents": agents_of(host)} for host in ADDED})
+    SCENARIO_VARS.update({host: {"openclaw_agents": agents_of(host), "lab_bots": True} for host in ADDED})
     discord.control("set")
     site()
 

@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from fleet import ARCHIVIST_BOT, GATEWAY_UNIT, MAIN_BOT, SCOUT_BOT, ask, call, gateway_pid, say, sh, site
+from fleet import ARCHIVIST_BOT, GATEWAY_UNIT, MAIN_BOT, SCOUT_BOT, ask, bots_confer, call, gateway_pid, say, sh, site
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, HOME, OWNER, STRANGER, dm_channel
 
@@ -20,6 +20,10 @@ def _sound_discord():
 
 def authors(channel):
     return [author for author, _text in discord.transcript(channel)]
+
+
+def test_one_gateways_bot_asks_the_others():
+    assert bots_confer()[1:] == [(SCOUT_BOT, f"<@{ARCHIVIST_BOT}> WHO ARE YOU"), (ARCHIVIST_BOT, "I AM archivist")]
 
 
 def test_each_bot_hears_only_whom_it_should():

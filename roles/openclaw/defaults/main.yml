@@ -17,6 +17,6 @@ openclaw_config: {}
 openclaw_environment: {}
 openclaw_acknowledge: []
 openclaw_adopt: false
-openclaw_timeout: 180
+openclaw_timeout: 420
 openclaw_fenced: false
 openclaw_fleet: "{{ fleet_name | default('fleet', true) }}"

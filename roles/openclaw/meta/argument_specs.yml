@@ -77,7 +77,7 @@ argument_specs:
       openclaw_timeout:
         description: Seconds that the gateway may take to become ready.
         type: int
-        default: 180
+        default: 420
       openclaw_fenced:
         description: Start only if the table of M(clawfleet.sandbox.sandbox_fence) can be loaded.
         type: bool
