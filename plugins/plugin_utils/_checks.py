@@ -19,7 +19,7 @@ _NOT_BUILT = "is checked, but this release does not build it, so that path stays
 
 
 def _check_workspace(gateway: Member, agent: Agent) -> None:
-    if reason := gateway.exposure(agent, agent.workspace):
+    if reason := gateway.exposure(agent, agent.workspace, as_workspace=True):
         agent.place.at("workspace").refuse(f"cannot be {agent.workspace}: {reason}", "Choose a folder of its own.")
     for other in gateway.agents:
         if other.workspace == agent.workspace and agent.sandbox["mode"] == "all" != other.sandbox["mode"]:

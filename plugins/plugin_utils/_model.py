@@ -13,6 +13,7 @@ from . import _settings
 from ._gather import gather
 from ._problems import Findings, Place, nearest
 from ._readers import Fields, read
+from ._workspace_layout import is_spare_subfolder, is_workspace_folder
 
 Data = dict[str, Any]
 GATEWAYS_GROUP = "openclaw_gateways"
@@ -71,6 +72,11 @@ class Agent:
         return tuple(f"{folder}/" for folder in (self.workspace, *mounts))
 
 
+def _may_hold(outer: Agent, inner: Agent) -> bool:
+    """No sandbox mounts the workspace of an agent that has none, so others can lie in it."""
+    return not outer.has_sandbox and is_spare_subfolder(inner.workspace, outer.workspace)
+
+
 @dataclass(frozen=True)
 class Member:
     """A host of the fleet. It can be a gateway and a VPS at once."""
@@ -107,12 +113,14 @@ class Member:
             not leaves and agent.sandbox["mode"] == "all" and dig(agent.config, "sandbox").get("mode") in (None, "all")
         )
 
-    def exposure(self, agent: Agent, folder: str) -> str | None:
+    def exposure(self, agent: Agent, folder: str, *, as_workspace: bool = False) -> str | None:
         """Why `agent` may not have this host folder in its sandbox."""
         state = f"{self.settings['openclaw_home']}/.openclaw"
-        if overlap(folder, state):
+        if overlap(folder, state) and not (as_workspace and is_workspace_folder(folder, state)):
             return f"it would expose the gateway's config and secrets in {state}"
         for other in self.agents:
+            if as_workspace and (_may_hold(agent, other) or _may_hold(other, agent)):
+                continue
             if other.workspace != agent.workspace and overlap(folder, other.workspace):
                 return f"it would expose {other.name}'s workspace"
             if folder.startswith(other.writable_folders):
