@@ -1,0 +1,63 @@
+"""From an OpenClaw config to one gateway's variables, its secrets, and a note for everything that changed."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass, field
+
+from ._credentials import PROVIDER
+from ._import_agents import keep_sandbox_tools, translate_agents
+from ._import_audit import audit
+from ._import_discord import DISCORD, DiscordUnfitError, translate_discord
+from ._import_draft import Draft, ImportRefusedError, Kind, Note
+from ._import_gateway import translate_gateway
+from ._import_paths import translate_paths
+from ._import_routing import translate_routing
+from ._import_sandbox import translate_sandboxes
+from ._import_secrets import extract_secrets
+from ._import_settle import settle, variables_of
+from ._import_source import ReadFile, load
+from ._import_spellings import respell
+from ._import_workspaces import find_home, translate_workspaces
+from ._model import Data
+
+_PLUGIN = ("plugins", "entries", "discord", "enabled")
+
+
+@dataclass(frozen=True)
+class Imported:
+    variables: Data
+    vault: dict[str, str | None] = field(repr=False)
+    notes: list[Note]
+
+
+def _finish(draft: Draft, old: Data) -> Imported:
+    translate_routing(draft)
+    keep_sandbox_tools(draft)
+    audit(draft, old, settle(draft))
+    return Imported(variables_of(draft), draft.vault, list(dict.fromkeys(draft.notes)))
+
+
+def import_config(path: str, read: ReadFile) -> Imported:
+    draft = load(path, read)
+    if draft.get("secrets", "providers", PROVIDER):
+        raise ImportRefusedError(f"{path} was written by clawfleet.sandbox. Use the inventory that it came from.")
+    respell(draft)
+    extract_secrets(draft)
+    old = copy.deepcopy(draft.config)
+    find_home(draft)
+    translate_workspaces(draft)
+    translate_sandboxes(draft)
+    translate_paths(draft)
+    translate_agents(draft)
+    translate_gateway(draft)
+    if draft.get(*DISCORD):
+        try:
+            translate_discord(with_bots := copy.deepcopy(draft))
+            return _finish(with_bots, old)
+        except DiscordUnfitError as reason:
+            draft.note(Kind.OPEN, DISCORD, f"stays raw config, without our guards and preflight, because {reason}")
+        # We install the plugin only where the config enables it by name.
+        if draft.get(*DISCORD, "enabled") is not False and draft.get(*_PLUGIN) is None:
+            draft.put(_PLUGIN, True)
+    return _finish(draft, old)

@@ -1,0 +1,66 @@
+"""Each agent's model, identity and tool policy."""
+
+from __future__ import annotations
+
+from ._agent_schema import _TOOLS, model
+from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list
+from ._model import Data, dig
+from ._readers import text
+
+_TOOL_KEYS = {"profile": "profile", "allow": "allow", "alsoAllow": "also_allow", "deny": "deny"}
+_IN_ANY_SANDBOX = {
+    *("apply_patch", "edit", "exec", "ls", "process", "read", "session_status", "subagents", "view_image", "write"),
+    *(f"sessions_{verb}" for verb in ("history", "list", "search", "send", "spawn", "yield")),
+}
+
+
+def _model(draft: Draft, level: tuple[str, ...], variable: str) -> Data | str | None:
+    found: Data | None = draft.move((*level, "model"), model, variable)
+    return str(found["primary"]) if found and not found["fallbacks"] else found
+
+
+def _tools(draft: Draft, agent: str) -> Data:
+    tools = {}
+    for key, ours in _TOOL_KEYS.items():
+        if found := draft.move((*AGENTS, agent, "tools", key), _TOOLS[ours][0], f"openclaw_agents.ID.tools.{ours}"):
+            tools[ours] = found
+    if "allow" in tools and "also_allow" in tools:
+        tools["allow"] += tools.pop("also_allow")
+        draft.note(Kind.TRANSLATED, (*AGENTS, agent, "tools", "alsoAllow"), "is joined to allow: OpenClaw takes one")
+    return tools
+
+
+def translate_agents(draft: Draft) -> None:
+    if general := _model(draft, DEFAULTS, "openclaw_model"):
+        draft.variables["openclaw_model"] = general
+    for agent, entry in draft.agents.items():
+        identity = {
+            key: found
+            for key in ("name", "emoji", "theme", "avatar")
+            if (found := draft.move((*AGENTS, agent, "identity", key), text, f"openclaw_agents.ID.identity.{key}"))
+        }
+        own = _model(draft, (*AGENTS, agent), "openclaw_agents.ID.model")
+        keys = {"model": own, "identity": identity, "tools": _tools(draft, agent)}
+        entry.update({key: value for key, value in keys.items() if value})
+
+
+def keep_sandbox_tools(draft: Draft) -> None:
+    """The planner adds an agent's named tools to its sandbox's list, which must not undo a list that it had."""
+    for agent, entry in draft.agents.items():
+        tools, path = entry.get("tools", {}), (*AGENTS, agent, "tools", "sandbox", "tools")
+        named = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
+        grants = {"ask_agent": entry.get("talks_to"), "discord_post": entry.get("discord", {}).get("guilds")}
+        granted = [tool for tool, given in grants.items() if given]
+        if not entry["sandbox"] or not (named or granted):
+            continue
+        own, general = dig(draft.config, *path), dig(draft.config, "tools", "sandbox", "tools")
+        if any(policy.get(key) for policy in (own, general) for key in ("allow", "alsoAllow")):
+            # OpenClaw refuses both lists in one place.
+            key = "allow" if own.get("allow") else "alsoAllow"
+            listed = as_list(own.get(key, general.get(key)))
+            draft.put((*path, "alsoAllow"), [*as_list(own.get("alsoAllow"))])
+            draft.put((*path, key), [*listed, *granted])
+            if granted:
+                draft.note(Kind.TRANSLATED, (), f"{agent}'s sandbox also allows {' and '.join(granted)}")
+        elif more := sorted(set(named) - _IN_ANY_SANDBOX):
+            draft.note(Kind.OPEN, path[:-2], f"names tools that its sandbox hid, and now shows: {', '.join(more)}")
