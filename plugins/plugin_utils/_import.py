@@ -6,7 +6,7 @@ import copy
 from dataclasses import dataclass, field
 
 from ._credentials import PROVIDER
-from ._import_agents import keep_sandbox_tools, translate_agents
+from ._import_agents import keep_general_tools, keep_sandbox_tools, translate_agents
 from ._import_audit import audit
 from ._import_discord import DISCORD, DiscordUnfitError, translate_discord
 from ._import_draft import Draft, ImportRefusedError, Kind, Note
@@ -33,6 +33,7 @@ class Imported:
 
 def _finish(draft: Draft, old: Data) -> Imported:
     translate_routing(draft)
+    keep_general_tools(draft)
     keep_sandbox_tools(draft)
     audit(draft, old, settle(draft))
     return Imported(variables_of(draft), draft.vault, list(dict.fromkeys(draft.notes)))

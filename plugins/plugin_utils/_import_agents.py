@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ._agent_schema import _TOOLS, model
-from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list
+from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 from ._model import Data, dig
 from ._readers import text
 
@@ -44,13 +44,28 @@ def translate_agents(draft: Draft) -> None:
         entry.update({key: value for key, value in keys.items() if value})
 
 
+def _granted(entry: Data) -> list[str]:
+    grants = {"ask_agent": entry.get("talks_to"), "discord_post": entry.get("discord", {}).get("guilds")}
+    return [tool for tool, given in grants.items() if given]
+
+
+def keep_general_tools(draft: Draft) -> None:
+    """A grant gives an agent an alsoAllow of its own, which OpenClaw reads instead of the gateway's."""
+    general = as_read(_TOOLS["also_allow"][0], draft.get("tools", "alsoAllow"))
+    for agent, entry in draft.agents.items():
+        if general and _granted(entry) and not entry.get("tools", {}).keys() & {"allow", "also_allow"}:
+            entry.setdefault("tools", {})["also_allow"] = general
+            draft.note(Kind.TRANSLATED, (*AGENTS, agent, "tools", "alsoAllow"), "now repeats tools.alsoAllow")
+        for tool in _granted(entry) if draft.get("tools", "allow") else ():
+            draft.note(Kind.TO_DO, ("tools", "allow"), f"add {tool}, unless a wildcard covers it")
+
+
 def keep_sandbox_tools(draft: Draft) -> None:
     """The planner adds an agent's named tools to its sandbox's list, which must not undo a list that it had."""
     for agent, entry in draft.agents.items():
         tools, path = entry.get("tools", {}), (*AGENTS, agent, "tools", "sandbox", "tools")
         named = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
-        grants = {"ask_agent": entry.get("talks_to"), "discord_post": entry.get("discord", {}).get("guilds")}
-        granted = [tool for tool, given in grants.items() if given]
+        granted = _granted(entry)
         if not entry["sandbox"] or not (named or granted):
             continue
         own, general = dig(draft.config, *path), dig(draft.config, "tools", "sandbox", "tools")

@@ -15,7 +15,7 @@ _COLLECTION = re.compile(r"(credentials|secrets|tokens|keys|passwords)$", re.IGN
 # In an environment or among headers a secret goes by any name, so it is the others that are listed.
 _HARMLESS = re.compile(
     r"(^|[_-])(tz|lang|path|home|dir|file|env|level|host|port|url|model|region|mode|options|type|accept|agent|version"
-    r"|referer|title|project|location|proxy|preload)$|^lc_",
+    r"|referer|title|project|location|fallback|proxy|preload)$|^lc_",
     re.IGNORECASE,
 )
 _FLAG = re.compile(r"--?[\w-]*(token|secret|pass(word)?|key|auth|bearer)", re.IGNORECASE)

@@ -150,6 +150,13 @@ def test_a_sandboxs_own_tool_list_does_not_grow_unreported() -> None:
     assert found.says("Open", "b.tools", "now shows: browser.")
 
 
+def test_a_grant_does_not_hide_the_gateways_tools_nor_they_the_grant() -> None:
+    config = roster(a={}, b={}) | EVERYONE
+    found = imported(merge_patch(config, nested("tools.alsoAllow", ["browser"])))
+    assert at(found.planned, "agents.entries.a.tools.alsoAllow") == ["browser", "ask_agent"]
+    assert imported(merge_patch(config, nested("tools.allow", ["sessions_send"]))).says("To do", "add ask_agent")
+
+
 def test_the_default_agent_keeps_unbound_messages() -> None:
     bound = {"agentId": "A", "match": {"channel": "slack"}}
     config = {"telegram": {"dmPolicy": "deny"}, "slack": {}, "mappings": [bound, {"agentId": "gone"}]}
