@@ -1,0 +1,67 @@
+"""Turn an OpenClaw config into an inventory, on the controller. Documented in modules/fleet_import.py."""
+
+from __future__ import annotations
+
+import importlib.util
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+from ansible.errors import AnsibleActionFail
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._host import Change
+from ..module_utils._names import LABEL
+from ..plugin_utils._import_draft import ImportRefusedError
+from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
+from .fleet_plan import refuse_unfit_controller
+
+ARGUMENT_SPEC = {
+    "file": {"type": "path", "required": True},
+    "host": {"type": "str", "required": True},
+    "dest": {"type": "path", "required": True},
+}
+
+
+def refuse_missing_parser() -> None:
+    if not importlib.util.find_spec("json5"):
+        raise AnsibleActionFail(f"An import needs json5. Run: {sys.executable} -m pip install json5")
+
+
+class ActionModule(ActionBase):
+    _requires_connection = False
+
+    def _import(self, file: str, host: str, folder: Path) -> dict[str, Any]:
+        from ..plugin_utils import _import, _import_disk, _import_text  # noqa: PLC0415 - need json5 and netaddr
+
+        if not LABEL.matches(host) or host in ("all", "ungrouped", GATEWAYS_GROUP, VPS_GROUP):
+            raise ImportRefusedError(f"The host's name must be {LABEL.description}, and no group's name.")
+        imported = _import.import_config(file, _import_disk.local_reader(file))
+        files = _import_text.inventory_files(host, imported)
+        try:
+            missing = _import_disk.missing_files(folder, host, files)
+            if not self._task.check_mode:
+                _import_disk.create_files(folder, missing)
+        except OSError as error:
+            raise ImportRefusedError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
+        changes = [
+            Change(str(folder / name), "absent", "(hidden)" if Path(name).name == _import_text.VAULT else text)
+            for name, text in missing.items()
+        ]
+        return {
+            "changed": bool(missing),
+            "files": [str(folder / name) for name in files],
+            "report": _import_text.report(imported.notes),
+            **({"diff": [change.as_diff() for change in changes]} if self._task.diff else {}),
+        }
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        refuse_unfit_controller()
+        refuse_missing_parser()
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        try:
+            return self._import(os.path.abspath(args["file"]), str(args["host"]), Path(args["dest"]).resolve())
+        except ImportRefusedError as error:
+            return {"failed": True, "msg": f"{error} Nothing was written."}
