@@ -39,7 +39,7 @@ def test_the_workspace_of_an_agent_with_no_sandbox_can_hold_others() -> None:
         nesting("workspace: /srv/main/.git"),
         nesting("workspace: /srv/main"),
         nesting("workspace: /srv"),
-        nesting("sandbox: {mounts: '/srv/main/notes:/notes'}"),
+        nesting("workspace: /srv/main/scout, sandbox: {mounts: '/srv/main/notes:/notes'}"),
     ],
 )
 def test_any_other_overlap_is_refused(variables: str) -> None:
