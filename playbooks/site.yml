@@ -20,6 +20,7 @@
   vars_files: [vars/from_plan.yml]
   vars:
     __fleet_is_gateway: "{{ 'openclaw_gateways' in group_names }}"
+    __fleet_in_full: false
     __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
   tasks:
     - name: Check that the host can be used
@@ -189,8 +190,20 @@
       when: __fleet_summary | length > 0
       tags: [always]
 
+    - name: Compare what was found with the plan  # noqa: run-once[task]
+      clawfleet.sandbox.fleet_report:
+        hosts: "{{ __fleet_probed }}"
+      vars:
+        __fleet_probed: >-
+          {{ ansible_play_hosts | map('extract', hostvars) | selectattr('fleet_verify_result', 'defined')
+             | map(attribute='inventory_hostname') }}
+      run_once: true
+      become: false
+      when: __fleet_probed | length > 0
+      tags: [always]
+
   handlers:
     - name: Probe
       listen: Verify what changed
       when: __fleet_settings['fleet_verify'] and not ansible_check_mode
-      ansible.builtin.include_tasks: tasks/verify_changes.yml
+      ansible.builtin.include_tasks: tasks/probe.yml

@@ -108,7 +108,7 @@ class Gateway:
     udp_canary: int
 
     def canaries(self, agent: Params) -> list[Target]:
-        own, found = agent["interface"], []
+        own, found = agent["interface"] or "", []
         neighbours = sorted(
             (name for name in self.addresses if name.startswith("claw-") and name != own), key=lambda name: name < own
         )

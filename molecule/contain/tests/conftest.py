@@ -9,6 +9,6 @@ def _decoys_and_egress():
     agents["scout"]["sandbox"] = {"memory": "1.5g", "packages": "python3-pip libatomic1", "egress": escapes.ALLOWED}
     agents["scout"]["tools"] = {"also_allow": ["web_fetch"]}
     agents["clerk"]["sandbox"] = {"egress": "public"}
-    SCENARIO_VARS["gateway-a"] = {"openclaw_agents": agents}
+    SCENARIO_VARS.update({"gateway-a": {"openclaw_agents": agents, "lab_bots": True}, "gateway-b": {"lab_bots": True}})
     site()
     escapes.set_decoys()
