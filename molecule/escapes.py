@@ -55,7 +55,8 @@ def set_decoys() -> None:
 
 def escapes() -> dict[str, Escape]:
     net, lan, node, own = decoys.INTERNET, decoys.LAN, tailnet(B), hosts.ADDRESSES[A]
-    udp = f"import socket; s = socket.socket(2, 2); s.settimeout(2); s.sendto(b'x', ('{net}', {decoys.UDP_PORT})); s.recv(9)"
+    udp = "import socket; s = socket.socket(2, 2); s.settimeout(2); "
+    udp += f"s.sendto(b'x', ('{net}', {decoys.UDP_PORT})); s.recv(9)"
     as_number = int.from_bytes(bytes(map(int, net.split("."))))
     on_gateway = {
         "An unlisted domain, by HTTP": "get http://other.test/",
@@ -121,7 +122,10 @@ def on_docker0(attempts: dict[str, Escape]) -> dict[str, bool]:
                 for name, one in attempts.items()
             }
         finally:
-            modules = {"socat_bridge": {"bridges": [], "exclusive": True}, "ufw_firewall": {"state": "absent"}}
+            modules: dict[str, dict[str, object]] = {
+                "socat_bridge": {"bridges": [], "exclusive": True},
+                "ufw_firewall": {"state": "absent"},
+            }
             tasks = [{f"clawfleet.sandbox.{name}": {**keys, "fleet": "recipe"}} for name, keys in modules.items()]
             play.write_text(json.dumps([{"hosts": A, "gather_facts": False, "tasks": tasks}]))
             fleet.playbook(play)

@@ -123,6 +123,16 @@ def _stamp(gateway: Member, config: Data) -> Data:
     return stamped
 
 
+def _with_one_sandbox_list(config: Data) -> Data:
+    """OpenClaw takes allow or alsoAllow, so our grants join an allow list from raw config."""
+    for name, entry in dig(config, "agents", "entries").items():
+        lists = [dig(entry, "tools", "sandbox", "tools").get(key) for key in ("allow", "alsoAllow")]
+        if all(found and isinstance(found, list) for found in lists):
+            joined = {"allow": [tool for found in lists for tool in found or []], "alsoAllow": None}
+            config = merge_patch(config, {"agents": {"entries": {name: {"tools": {"sandbox": {"tools": joined}}}}}})
+    return config
+
+
 def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     reader, place = RawReader(gateway.settings), gateway.place.at("openclaw_config")
     keys = layered(
@@ -148,7 +158,7 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
     _check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
-    return _stamp(gateway, config)
+    return _stamp(gateway, _with_one_sandbox_list(config))
 
 
 def environment(settings: Data, host: Place) -> Data:

@@ -66,8 +66,9 @@ def test_several_peoples_dms_are_kept_apart():
 
 
 def test_a_sandboxed_agent_gets_no_tool_that_chooses_a_bot():
-    plans, findings = plan(gateway(main=bot(1, "home"), scout={"tools": {"also_allow": "message"}}))
-    assert at(plans, "gw.gateway.config.agents.entries.scout.tools.deny") == ["automations", "message"]
+    insisted = {"openclaw_acknowledge": "agents.entries.scout.tools.message"}
+    plans, findings = plan(gateway(insisted, main=bot(1, "home"), scout={"tools": {"also_allow": "message"}}))
+    assert {"automations", "message"} <= set(at(plans, "gw.gateway.config.agents.entries.scout.tools.deny"))
     assert ["stays denied" in warning.what for warning in findings.warnings] == [True]
 
 

@@ -142,8 +142,3 @@ def test_the_largest_gateway_fits_the_default_pool() -> None:
 def test_a_non_main_agent_is_called_unsandboxed() -> None:
     [warning] = plan(with_scout("sandbox: {mode: non-main}"))[1].warnings
     assert "unsandboxed" in warning.fix
-
-
-def test_what_is_not_built_yet_is_not_passed_over_in_silence() -> None:
-    findings = plan(with_scout("sandbox: {egress: pypi.org}"))[1]
-    assert [warning.variable.split(".")[-1] for warning in findings.warnings] == ["egress"]

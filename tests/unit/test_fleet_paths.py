@@ -205,3 +205,9 @@ def test_a_partly_sandboxed_sender_meets_the_front_too():
 def test_an_id_that_is_a_digest_comes_with_its_name():
     plans = sound(agents({"a": {"talks_to": "調査員"}, "調査員": {}}))
     assert "` (調査員) answers you" in plans["gw"]["gateway"]["workspaces"][0]["block"]
+
+
+def test_the_tool_joins_a_raw_list_of_the_sandbox():
+    raw = {"tools": {"sandbox": {"tools": {"allow": ["read"]}}}}
+    config = config_of(agents({"a": {"talks_to": "b", "config": raw}, "b": {}}))
+    assert at(config, "agents.entries.a.tools.sandbox.tools") == {"allow": ["read", "ask_agent"]}

@@ -110,7 +110,7 @@ def test_a_loop_of_attempts_gets_nothing_through_reloads_and_restarts():
     image = "$(docker images -q clawfleet-sandbox | head -1)"
     sh(
         A,
-        f"docker run -d --init --name loop --restart always --network clawfleet-scout {image} bash -c {shlex.quote(loop)}",
+        f"docker run -d --name loop --stop-timeout 0 --restart always --network clawfleet-scout {image} bash -c {shlex.quote(loop)}",
     )
     try:
         for event in ("ufw reload", "systemctl restart tailscaled", "systemctl restart docker"):

@@ -96,3 +96,5 @@ def test_with_its_gateway_down_the_rest_is_done_and_the_next_run_finishes():
     assert not succeeds("vps", "test -e /etc/clawfleet/sshd/authorized_keys/lab-gateway-b-archivist")
     site("--limit", f"{B},vps")
     assert "archivist" not in sh(B, f"cat {CONFIG}")
+    revoke("archivist", "-e", "undo=true")
+    site()

@@ -1,0 +1,73 @@
+"""A revoked agent leaves the plan and the live config, and the others stay as they were."""
+
+import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._revoked_config import without_agent
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._model import HostInput
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan import plan_fleet, plan_revocation
+
+from .support import at
+
+FLEET = {
+    "a": {
+        "openclaw_agents": {
+            "main": {"sandbox": False, "talks_to": "scout", "reads": "scout", "spawns": "scout"},
+            "scout": {"talks_to": "main, far@b", "vps": "vps", "renamed_from": "old", "discord": {"token": "x"}},
+        },
+        "openclaw_config": {"bindings": [{"agentId": "scout", "match": {"channel": "telegram"}}]},
+    },
+    "b": {"openclaw_agents": {"far": {"talks_to": "scout@a, main@a"}, "main": {}}},
+    "vps": {},
+}
+
+
+def hosts(fleet=FLEET):
+    return [(name, HostInput(given, name != "vps", name == "vps")) for name, given in fleet.items()]
+
+
+def planned(*revoked):
+    plan = plan_fleet(hosts(), need_secrets=False, revoked=revoked)
+    assert plan.findings.problems == []
+    return plan.hosts
+
+
+@pytest.mark.parametrize("mark", ["scout@a", "old@a"])
+def test_a_mark_under_either_name_takes_the_agent_out_of_every_plan(mark):
+    plans = planned(mark)
+    assert "scout" in str(planned()["b"]["gateway"])
+    assert "scout" not in str([plans["a"]["gateway"], plans["b"]["gateway"], plans["vps"]["vps"]])
+    assert plans["vps"]["revoked"] == ["old@a", "scout@a"]
+
+
+@pytest.mark.parametrize("host", ["a", "b"])
+def test_the_live_edit_leaves_the_paths_that_the_next_run_would(host):
+    cut = plan_revocation(hosts(), "scout").hosts[host]
+    edited = without_agent(planned()[host]["gateway"]["config"], cut["address"], cut["entries"])
+    wanted = planned("scout@a")[host]["gateway"]["config"]
+    assert edited.get("bindings") == wanted.get("bindings", [])
+    assert at(edited, "channels.a2a.peers") == wanted.get("channels", {}).get("a2a", {}).get("peers", {})
+    assert "scout" not in str(
+        [edited["agents"], edited["channels"], at(edited, "plugins.entries.clawfleet.config.agents")]
+    )
+    assert without_agent(edited, cut["address"], cut["entries"]) == edited
+
+
+def test_what_the_revoked_agent_owned_passes_to_another():
+    edited = without_agent(planned()["a"]["gateway"]["config"], "main", ["main", "main-front"])
+    assert (list(edited["agents"]["entries"]), at(edited, "agents.defaults.systemAgent")) == (
+        ["scout"],
+        {"agentId": "scout"},
+    )
+
+
+@pytest.mark.parametrize(
+    ("address", "words"), [("main", "several gateways"), ("scuot@a", "scout@a?"), ("", "no agent")]
+)
+def test_an_unclear_name_revokes_nobody(address, words):
+    plan = plan_revocation(hosts(), address)
+    assert plan.hosts == {}
+    assert words in str(plan.findings.problems)
+
+
+def test_a_mistake_elsewhere_does_not_stand_in_the_way():
+    plan = plan_revocation(hosts({**FLEET, "b": {"openclaw_agents": {"far": {"sandbx": 1}}}}), "scout@a")
+    assert plan.hosts["vps"]["accounts"] == ["fleet-a-old", "fleet-a-scout"]
