@@ -107,10 +107,11 @@ def test_a_loop_of_attempts_gets_nothing_through_reloads_and_restarts():
     ]
     allowed = f"curl -sm1 -x {proxy} http://allowed.test/ | sed s/DECOY/allowed/"
     loop = f"while :; do {' & '.join(tries)} & {allowed}; wait; echo round; sleep .1; done"
+    options = "--detach --name loop --stop-timeout 0 --restart always --network clawfleet-scout"
     image = "$(docker images -q clawfleet-sandbox | head -1)"
     sh(
         A,
-        f"docker run -d --name loop --stop-timeout 0 --restart always --network clawfleet-scout {image} bash -c {shlex.quote(loop)}",
+        f"docker run {options} {image} bash -c {shlex.quote(loop)}",
     )
     try:
         for event in ("ufw reload", "systemctl restart tailscaled", "systemctl restart docker"):
