@@ -45,7 +45,8 @@ def _listed(entries: Sequence[str]) -> str:
         # -n: an address is not looked up to see whether its owner calls it by an allowed name.
         lines += [f"acl names_{port} dstdom_regex -n -i {pattern}" for pattern in sorted(wanted)]
         lines += [f"acl port_{port} port {port}", f"acl listed all-of port_{port} names_{port}"]
-    lines += ["deny_info ERR_NOT_ON_YOUR_EGRESS_LIST listed", "http_access deny !listed"]
+    # The page goes by the last rule that Squid looked at, so one that is always true comes last.
+    lines += ["acl why src all", "deny_info ERR_NOT_ON_YOUR_EGRESS_LIST why", "http_access deny !listed why"]
     return "".join(f"{line}\n" for line in lines)
 
 

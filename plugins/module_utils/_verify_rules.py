@@ -91,7 +91,7 @@ def proxy_check(config: str, allow: list[str]) -> Check:
     parts = [entry.lstrip("*").partition(":") for entry in allow if entry != "public"]
     planned = {(domain, port) for domain, _, given in parts for port in ([given] if given else ["80", "443"])}
     access = re.findall(r"^http_access (.*)", config, re.MULTILINE)
-    denials = {"deny !sandbox", "deny private", *(["deny !listed"] if planned else [])}
+    denials = {"deny !sandbox", "deny private", *(["deny !listed why"] if planned else [])}
     sound = live == planned and denials <= set(access) and all(rule.startswith("deny ") for rule in access[:-1])
     return holds("rules", "its proxy allows the planned domains alone", sound, "The proxy's config was edited.")
 
