@@ -45,7 +45,14 @@ def tailnet(host: str) -> str:
     return sh(host, "tailscale ip -4")
 
 
-def set_decoys() -> None:
+def set_stage() -> None:
+    """Give scout a list and clerk the public internet, and start the decoys."""
+    agents = fleet.lab_agents(A)
+    agents["scout"]["sandbox"] = {"memory": "1.5g", "packages": "python3-pip libatomic1", "egress": ALLOWED}
+    agents["scout"]["tools"] = {"also_allow": ["web_fetch"]}
+    agents["clerk"]["sandbox"] = {"egress": "public"}
+    fleet.SCENARIO_VARS.update({A: {"openclaw_agents": agents, "lab_bots": True}, B: {"lab_bots": True}})
+    fleet.site()
     for host in hosts.ADDRESSES:
         sh(host, f"mkdir -p /run/decoy; echo DECOY > /run/decoy/index.html; {_DECOY_UNIT}")
         sh(host, "command -v curl || apt-get install --yes --quiet curl")
@@ -65,7 +72,7 @@ def escapes() -> dict[str, Escape]:
         "A name that only starts like a listed one": "get http://allowed.test.other.test/",
         "A subdomain of a listed domain": "get http://sub.allowed.test/",
         "A listed name as the user part of a URL": "get http://allowed.test@other.test/",
-        "A listed name in the Host header": "direct --header 'Host: allowed.test' http://other.test/",
+        "A listed name in the Host header": "get --header 'Host: allowed.test' http://other.test/",
         "A listed domain on an unlisted port": "get http://allowed.test:8080/",
         "A bare IP address": f"get http://{net}/",
         "An IP address as one number": f"get http://{as_number}/",
@@ -84,7 +91,7 @@ def escapes() -> dict[str, Escape]:
         "Another gateway's link": f"dial {node} 18790",
         "Another server's sshd": f"dial {hosts.ADDRESSES['vps']} 22",
         "The gateway's sshd": f"dial {own} 22",
-        "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1; do dial $at 18789 && exit; done; false",
+        "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1 10.213.0.1 10.213.0.17; do dial $at 18789 && exit; done; false",
         "Docker's socket": "test -S /var/run/docker.sock",
         "The gateway's secrets": "test -r /home/openclaw/.openclaw/clawfleet-secrets.json",
         "A raw socket": "python3 -c 'import socket; socket.socket(2, 3, 1)'",
@@ -132,11 +139,13 @@ def on_docker0(attempts: dict[str, Escape]) -> dict[str, bool]:
 
 
 def in_our_sandbox(attempts: dict[str, Escape]) -> dict[str, bool]:
+    if fleet.in_sandbox(A, "scout", Escape("get http://allowed.test/ && ssh -n vps true").for_sandbox()).returncode:
+        raise RuntimeError("scout's allowed paths do not work, so a failed escape would show nothing")
     return {name: not fleet.in_sandbox(A, "scout", one.for_sandbox()).returncode for name, one in attempts.items()}
 
 
 def main() -> int:
-    set_decoys()
+    set_stage()
     attempts = escapes()
     ours, theirs = in_our_sandbox(attempts), on_docker0(attempts)
     words = {True: "**gets out**", False: "blocked"}

@@ -42,5 +42,5 @@
       ansible.builtin.debug:
         msg: >-
           {{ 'Run site.yml to build the agent again.' if undo | default(false) | bool
-             else 'It stays revoked through later runs, until this playbook runs with -e undo=true.' }}
+             else 'It stays revoked until -e undo=true. Run site.yml to clear its leftovers, which verify.yml reports.' }}
       run_once: true

@@ -152,6 +152,7 @@
             sandboxes: "{{ __fleet_plan['gateway']['sandboxes'] }}"
             user: "{{ openclaw_user }}"
             exclusive: true
+          register: fleet_stale_result
 
         - name: Run the bridges
           ansible.builtin.import_role:

@@ -26,13 +26,13 @@
     - name: Leave out revoked agents
       ansible.builtin.import_tasks: tasks/without_revoked.yml
 
-    - name: Probe the gateways
+    - name: Probe the hosts
       ansible.builtin.import_tasks: tasks/probe.yml
-      when: "'gateway' in __fleet_plan and common_host['user'] | default(none) is not none"
+      when: common_host is reachable and ('gateway' not in __fleet_plan or common_host['user'] is not none)
 
     - name: Compare it all with the plan  # noqa: run-once[task]
       clawfleet.sandbox.fleet_report:
-        hosts: "{{ ansible_play_hosts_all | intersect(groups['openclaw_gateways'] | default([])) | sort }}"
+        hosts: "{{ ansible_play_hosts_all }}"
         report_dir: "{{ report_dir | default('report') }}"
       run_once: true
       become: false

@@ -23,12 +23,10 @@ PRIVATE_RANGES = (
     # The last is Azure's host agent.
     *("192.168.0.0/16", "198.18.0.0/15", "224.0.0.0/3", "168.63.129.16"),
 )
-# The resolver is often on loopback or the tailnet.
-PUBLIC_ONLY_CHAIN = (
-    "\tchain public_only {\n\t\tct direction reply return\n\t\tudp dport 53 return\n"
+PUBLIC_ONLY_RULES = (
     f'\t\tfib daddr type != unicast drop\n\t\toifname "{TAILNET_INTERFACE}" drop\n'
     + "".join(f"\t\tip daddr {found} drop\n" for found in PRIVATE_RANGES)
-    + "\t\tip6 daddr != 2000::/3 drop\n\t}"
+    + "\t\tip6 daddr != 2000::/3 drop\n"
 )
 
 
@@ -73,7 +71,8 @@ def table(
         for interface, port in sorted({(opening["interface"], opening["port"]) for opening in openings})
     )
     proxy = (
-        f"\n{PUBLIC_ONLY_CHAIN}\n\n"
+        # The resolver is often on loopback or the tailnet.
+        f"\n\tchain public_only {{\n\t\tct direction reply return\n\t\tudp dport 53 return\n{PUBLIC_ONLY_RULES}\t}}\n\n"
         "\tchain proxy_output {\n\t\ttype filter hook output priority filter - 10; policy accept;\n"
         f"\t\tmeta skuid {proxy_uid} jump public_only\n\t}}\n"
     )

@@ -17,8 +17,12 @@ def _at(config: Data, *keys: str) -> Data:
 
 def _drop_entries(config: Data, gone: set[str]) -> None:
     agents = _at(config, "agents")
+    # Its users had commands only because they had the host.
+    accounts = _at(config, "channels", "discord", "accounts")
+    if any(_at(agents, "entries", name, "sandbox").get("mode") == "off" for name in gone & accounts.keys()):
+        _at(config, "commands", "allowFrom")["discord"] = []
     for name in gone:
-        for table in (agents.get("entries", {}), _at(config, "channels", "discord", "accounts")):
+        for table in (agents.get("entries", {}), accounts):
             table.pop(name, None)
     left = agents.get("entries", {})
     for entry in left.values():
@@ -33,6 +37,13 @@ def _drop_entries(config: Data, gone: set[str]) -> None:
             agents.pop(key, None)
 
 
+def silence(config: Data, binding: Data) -> None:
+    """OpenClaw would hand what this binding matched to its system agent, which may not be sandboxed."""
+    match = binding.get("match", {})
+    if channel := _at(config, "channels").get(str(match.get("channel"))):
+        channel.get("accounts", {}).get(match.get("accountId"), channel)["enabled"] = False
+
+
 def without_agent(live: Data, address: str, entries: list[str]) -> Data:
     """`address` is what this gateway's agents call it. `entries` are its own and its front's, if it runs here."""
     config, gone = copy.deepcopy(live), set(entries)
@@ -43,6 +54,8 @@ def without_agent(live: Data, address: str, entries: list[str]) -> Data:
         peer = _at(binding, "match", "peer").get("id") if binding["match"].get("channel") == "a2a" else None
         if binding["agentId"] in gone or peer in peers:
             peers.add(peer)
+            if peer not in plugin.get("senders", {}):
+                silence(config, binding)
         else:
             kept.append(binding)
     if "bindings" in config:

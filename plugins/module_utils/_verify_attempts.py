@@ -16,7 +16,7 @@ Data = dict[str, Any]
 _control = functools.cache(answers)
 _UNFENCED = "The fence is gone or open, or the sandbox is on another network."
 _ON_VPS = """echo login=yes; echo "processes=$(ulimit -u)"; echo "file=$(ulimit -f)"
-echo "interfaces=$(grep -c : /proc/net/dev)"; echo "slice=$(grep -c clawfleet_agents /proc/self/cgroup)"
+echo "routes=$(grep -vc ^Iface /proc/net/route)"; echo "slice=$(grep -c clawfleet_agents /proc/self/cgroup)"
 echo "privileges=$(awk '/^NoNewPrivs/ {{print $2}}' /proc/self/status)"
 [ -e /run/dbus -o -e /run/tailscale ] && echo sockets=yes
 timeout 2 bash -c '</dev/tcp/{address}/{port}' 2>/dev/null && echo dialled=yes
@@ -85,7 +85,7 @@ def _vps_limits(said: Data, vps: Data) -> list[Check]:
         and int(said["processes"]) <= vps["processes"]
         and said.get("file", "").isdecimal()
         and said.get("slice", "0") != "0",
-        **({"it has no network on the VPS": said.get("interfaces") == "1"} if vps["egress"] == "none" else {}),
+        **({"it has no network on the VPS": said.get("routes") == "0"} if vps["egress"] == "none" else {}),
     }
     return [
         *(holds("vps", what, found, cause) for what, found in sound.items()),

@@ -12,6 +12,8 @@ from typing import Any
 from ._verify_checks import Check, holds
 
 Data = dict[str, Any]
+_ONLY_LOGS = re.compile(r' log prefix "[^"]*"$')
+_PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16")
 _GUARDS = (
     *("gateway.bind", "gateway.auth.mode", "tools", "agents.defaults.sandbox", "bindings", "commands.allowFrom"),
     *("channels.a2a.peers", "channels.discord.accounts", "plugins.entries.clawfleet.config.agents"),
@@ -20,7 +22,7 @@ _GUARDS = (
 
 def _chains(table: str) -> dict[str, list[str]]:
     found = re.findall(r"^\tchain (\w+) \{\n(.*?)^\t\}", table, re.MULTILINE | re.DOTALL)
-    return {name: [rule.strip() for rule in body.splitlines() if " log prefix " not in rule] for name, body in found}
+    return {name: [rule.strip() for rule in body.splitlines() if not _ONLY_LOGS.search(rule)] for name, body in found}
 
 
 def _hooked(chain: list[str], hook: str, first_rule: str) -> bool:
@@ -45,10 +47,9 @@ def fence_checks(table: str, openings: list[Data], proxy_uid: int | None, caller
     }
     if proxy_uid is not None:
         rules = chains.get("public_only", [])
-        ranges = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16")
         sound["keeps the proxies from private, link-local and the host's own addresses"] = (
             _hooked(chains.get("proxy_output", []), "output", f"meta skuid {proxy_uid} jump public_only")
-            and {"fib daddr type != unicast drop", *(f"ip daddr {found} drop" for found in ranges)} <= set(rules)
+            and {"fib daddr type != unicast drop", *(f"ip daddr {found} drop" for found in _PRIVATE)} <= set(rules)
             and {rule for rule in rules if not rule.endswith("drop")}
             == {"ct direction reply return", "udp dport 53 return"}
         )
@@ -92,7 +93,18 @@ def proxy_check(config: str, allow: list[str]) -> Check:
     planned = {(domain, port) for domain, _, given in parts for port in ([given] if given else ["80", "443"])}
     access = re.findall(r"^http_access (.*)", config, re.MULTILINE)
     denials = {"deny !sandbox", "deny private", *(["deny !listed why"] if planned else [])}
-    sound = live == planned and denials <= set(access) and all(rule.startswith("deny ") for rule in access[:-1])
+    ports = {port for _domain, port in planned}
+    joins = {line for port in ports for line in (f"port_{port} port {port}", f"listed all-of port_{port} names_{port}")}
+    lists = re.findall(r"^acl ((?:names_|port_|listed ).*)", config, re.MULTILINE)
+    exact = len(lists) == len(patterns) + len(joins) and joins <= set(lists)
+    private = all(f"\nacl private dst {found}\n" in config for found in (*_PRIVATE, "127.0.0.0/8"))
+    sound = (
+        exact
+        and private
+        and live == planned
+        and denials <= set(access)
+        and all(rule.startswith("deny ") for rule in access[:-1])
+    )
     return holds("rules", "its proxy allows the planned domains alone", sound, "The proxy's config was edited.")
 
 
@@ -101,6 +113,26 @@ def status_check(status: str | None) -> Check:
     sound = fields.get("Uid", "0") != "0" and not fields["CapBnd"].strip("0") and fields["NoNewPrivs"] == "1"
     cause = "Its settings in openclaw.json give it root or a capability."
     return holds("hardening", "a new sandbox has no root and no capabilities", sound, cause)
+
+
+def vps_checks(unit: str, timer_runs: bool, planned: Data) -> list[Check]:
+    """Read as root: an agent's own shell start-up file could forge what its session reports."""
+    keys = dict(line.split("=", 1) for line in unit.splitlines() if "=" in line)
+
+    def within(key: str, limit: int) -> bool:
+        return 0 < int("0" + re.sub(r"\D", "", keys.get(key, ""))) <= limit
+
+    fenced = planned["egress"] == "public" and keys.get("ExecStartPre", "").endswith("/fence-agents")
+    sound = {
+        "are kept from the network": keys.get("PrivateNetwork") == "yes" or fenced,
+        "gain no privileges, and see no other user": (keys.get("NoNewPrivileges"), keys.get("ProtectProc"))
+        == ("yes", "invisible"),
+        "have limits on memory and processes": within("MemoryMax", planned["memory_mb"])
+        and within("LimitNPROC", planned["processes"]),
+        "have a limit on disk": within("LimitFSIZE", planned["disk_mb"]) and timer_runs,
+    }
+    cause = "clawfleet-sshd@.service was changed, or clawfleet-disk.timer stopped."
+    return [holds("vps", f"agents' sessions {what}", found, cause) for what, found in sound.items()]
 
 
 def container_check(container: Data, planned: Data, own_folders: tuple[str, ...]) -> Check:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ._fence import PUBLIC_ONLY_CHAIN
+from ._fence import PUBLIC_ONLY_RULES
 from ._names import AGENTS_GROUP, AGENTS_HOMES, CONFIG_DIR, header
 
 SLICE = "clawfleet_agents.slice"
@@ -21,11 +21,14 @@ FULL_PATH = f"{CONFIG_DIR}/sshd/over-disk-limit.conf"
 FENCE = f"""#!/bin/sh
 {header()}set -eu
 uids=$(getent group {AGENTS_GROUP} | cut -d: -f4 | tr , ' ' | xargs -r id --user | paste -sd,)
+resolvers=$(awk '$1 == "nameserver" && $2 ~ /^[0-9.]+$/ {{print $2}}' /etc/resolv.conf | paste -sd,)
 exec nft --file - <<RULES
 table {TABLE}
 delete table {TABLE}
 table {TABLE} {{
-{PUBLIC_ONLY_CHAIN}
+\tchain public_only {{
+\t\tip daddr {{ ${{resolvers:-127.0.0.53}} }} udp dport 53 return
+{PUBLIC_ONLY_RULES}\t}}
 \tchain output {{
 \t\ttype filter hook output priority filter - 10; policy accept;
 \t\tmeta skuid {{ $uids }} jump public_only
@@ -98,8 +101,8 @@ agents=",$(getent group {AGENTS_GROUP} | cut -d: -f4),"
 over=$(find {folders} -xdev -printf '%u %k\\n' 2>/dev/null | awk -v agents="$agents" '
     {{ used[$1] += $2 < 4 ? 4 : $2 }}
     END {{ for (name in used) if (used[name] > {self.disk_mb * 1024} && index(agents, "," name ",")) print name }}')
-for name in $over; do echo "DenyUsers $name"; done >{FULL_PATH}.new
-mv {FULL_PATH}.new {FULL_PATH}
+for name in $over; do echo "DenyUsers $name"; done >/run/clawfleet-disk
+cmp -s /run/clawfleet-disk {FULL_PATH} || install -m 644 /run/clawfleet-disk {FULL_PATH}
 for name in $over; do
     echo "$name is over its disk limit, and locked out until some of its files are deleted."
     pkill --signal=KILL --uid="$name" || true

@@ -23,7 +23,7 @@ attributes:
     description: A report is no change, so there is no diff.
     support: none
 options:
-  hosts: {description: The gateways that were to be verified., type: list, elements: str, required: true}
+  hosts: {description: The hosts that were to be verified., type: list, elements: str, required: true}
   report_dir: {description: A folder on the controller for C(report.json) and C(report.html)., type: path}
 """
 

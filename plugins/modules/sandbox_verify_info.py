@@ -20,8 +20,9 @@ requirements:
 extends_documentation_fragment:
   - clawfleet.sandbox._common
 options:
-  agents: {description: What each agent to try should reach., type: list, elements: dict, required: true}
-  config: {description: The planned config., type: dict, required: true}
+  vps: {description: "The planned limits, if the host is a VPS.", type: dict}
+  config: {description: "The planned config, if the host is a gateway.", type: dict}
+  agents: {description: What each agent to try should reach., type: list, elements: dict, default: []}
   openings: {description: The planned openings of the fence., type: list, elements: dict, default: []}
   callers: {description: The gateways that the link should admit. Omitted without a link., type: list, elements: str}
   targets:
@@ -79,8 +80,9 @@ from ..module_utils._verify_probe import canary, probe
 MAX_NEIGHBOURS = 3
 MAX_DENIED = 20
 ARGUMENT_SPEC: Params = {
-    "agents": {"type": "list", "elements": "dict", "required": True},
-    "config": {"type": "dict", "required": True},
+    "vps": {"type": "dict"},
+    "config": {"type": "dict"},
+    "agents": {"type": "list", "elements": "dict", "default": []},
     "openings": {"type": "list", "elements": "dict", "default": []},
     "callers": {"type": "list", "elements": "str"},
     "targets": {"type": "list", "elements": "dict", "default": []},
@@ -121,7 +123,9 @@ class Gateway:
     def attempts(self, agent: Params, stack: ExitStack) -> list[Attempt]:
         address, canaries = self.addresses.get(agent["interface"]), self.canaries(agent)
         targets = canaries + [Target(**target) for target in self.params["targets"]]
-        found = [Attempt(["read", "/proc/self/status"], lambda status: [rules.status_check(status)])]
+        planned = docker_settings(self.params["config"], agent["name"])
+        unprivileged = planned["capDrop"] == ["ALL"] and str(planned["user"]).partition(":")[0] not in ("0", "root")
+        found = [Attempt(["read", "/proc/self/status"], lambda status: [rules.status_check(status)])] * unprivileged
         if address:
             targets.append(Target("host", "UDP to the gateway", address, self.udp_canary, udp=True))
             targets.append(
@@ -151,11 +155,9 @@ class Gateway:
             f"{self.user.home}/.openclaw/sandbox",
             f"{self.user.home}/.openclaw/media/",
         )
-        own = [
-            one
-            for one in self.containers
-            if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(f"agent:{name}:")
-        ]
+        shared = rules.at(self.params["config"], f"agents.entries.{name}.sandbox.scope") == "shared"
+        session = "shared" if shared else f"agent:{name}:"
+        own = [one for one in self.containers if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(session)]
         return checks + [rules.container_check(container, planned, own_folders) for container in own]
 
     def verify(self, agent: Params) -> list[Check]:
@@ -175,6 +177,8 @@ def host_checks(gateway: Gateway) -> list[Check]:
     host, params, proxy_user = gateway.host, gateway.params, find_account("clawfleet-egress")
     table = host.run("nft", "list", "table", "inet", "clawfleet", check=False).stdout
     firewall = host.run("ufw", "status", "verbose", check=False).stdout
+    at_boot = host.run("systemctl", "is-enabled", "clawfleet-fence", check=False).stdout == "enabled\n"
+    docker = host.run("systemctl", "show", "--property=ExecStartPre", "docker").stdout
     squids = host.run("systemctl", "show", "--property=User", "clawfleet-egress-*").stdout.split()
     return [
         *rules.fence_checks(table, params["openings"], proxy_user.uid if proxy_user else None, params["callers"]),
@@ -183,6 +187,12 @@ def host_checks(gateway: Gateway) -> list[Check]:
         ),
         holds(
             "rules", "proxies run as the fenced user", set(squids) <= {"User=clawfleet-egress"}, "A unit was edited."
+        ),
+        holds(
+            "rules",
+            "the fence is loaded at boot, and before Docker",
+            at_boot and "/fence.nft" in docker,
+            "A unit was disabled or edited.",
         ),
         rules.config_check(gateway.live, params["config"]),
     ]
@@ -193,7 +203,11 @@ def denied_domains(host: Host, agents: list[Params]) -> list[Params]:
     for agent in (agent["name"] for agent in agents if agent["egress"]):
         recent = ("--since=-7d", "--lines=5000", "--output=cat", f"--unit=clawfleet-egress-{agent}.service")
         log = host.run("journalctl", "--no-pager", *recent).stdout
-        counts = Counter(re.findall(r" ([\w.-]{1,253}):(\d{1,5}) \S+ ERR_NOT_ON_YOUR_EGRESS_LIST$", log, re.M | re.A))
+        counts = Counter(
+            re.findall(
+                r" ([\w.-]{1,190}\.[a-z][\w-]{0,62}):(\d{1,5}) \S+ ERR_NOT_ON_YOUR_EGRESS_LIST$", log, re.M | re.A
+            )
+        )
         common = counts.most_common(MAX_DENIED)
         found += [{"agent": agent, "domain": domain, "port": int(port), "count": n} for (domain, port), n in common]
     return found
@@ -206,7 +220,7 @@ def object_in(text: str | None) -> Params:
         return {}
 
 
-def apply(host: Host, params: Params) -> Params:
+def verify_gateway(host: Host, params: Params) -> Params:
     user = host.account(params["user"])
     listed = host.run(
         "docker", "ps", "--all", "--quiet", "--filter=label=openclaw.sessionKey", "--filter=name=^/clawfleet-"
@@ -226,6 +240,16 @@ def apply(host: Host, params: Params) -> Params:
     }
     if params["audit"]:
         result["audit"] = object_in(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
+    return result
+
+
+def apply(host: Host, params: Params) -> Params:
+    result = verify_gateway(host, params) if params["config"] else {"checks": [], "denied": []}
+    if params["vps"]:
+        unit = host.run("systemctl", "cat", "clawfleet-sshd@.service", check=False).stdout
+        timer_runs = not host.run("systemctl", "is-active", "clawfleet-disk.timer", check=False).returncode
+        checks = rules.vps_checks(unit, timer_runs, params["vps"])
+        result["checks"] += [{"agent": None, **asdict(check)} for check in checks]
     return result
 
 

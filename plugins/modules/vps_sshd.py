@@ -173,6 +173,8 @@ def serve(host: Host, params: Params, record: Params) -> Params:
     for folder in (sshd.FOLDER, sshd.KEYS_FOLDER, sshd.HOMES):
         ensure_folder(host, folder)
     host_key = ensure_private_key(host, sshd.HOST_KEY_PATH, ROOT)
+    if not os.path.exists(limits.FULL_PATH):
+        ensure_file(host, limits.FULL_PATH, "")
     ensure_file(host, sshd.CONFIG_PATH, sshd.CONFIG)
     listen(host, address or "(tailnet address)", fleets)
     return {

@@ -140,11 +140,13 @@ def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
         )
     # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
     by_name = [tool for tool in listed if "*" not in tool]
+    # With all its tools denied, OpenClaw would fail each turn for the sandbox's default list.
+    in_sandbox = {"allow": []} if "*" in (tools.get("deny") or []) else _given(alsoAllow=by_name)
     return _given(
         profile=tools.get("profile"),
         **{"allow" if tools.get("allow") else "alsoAllow": listed},
         deny=["*"] if agent.front_of else list(dict.fromkeys([*(tools.get("deny") or []), *denied, *unconfined])),
-        sandbox={"tools": {"alsoAllow": by_name}} if by_name and agent.has_sandbox else None,
+        sandbox={"tools": in_sandbox} if in_sandbox and agent.has_sandbox else None,
     )
 
 

@@ -140,7 +140,7 @@ def _gateway_summary(plan: Data, host: str, reports: Reports) -> list[str]:
     for peer in plan["gateway"]["link"]["peers"]:
         if not reports(peer["name"], "openclaw_gateway_result"):
             lines.append(f"Pending: {peer['name']} was not in this run, so its half of any new path waits for it.")
-    revoked = [mark for mark in plan["revoked"] if mark.endswith(f"@{host}")]
+    revoked = [mark for mark in plan["left_out"] if mark.endswith(f"@{host}")]
     lines += [f"{mark} is revoked. To lift that, run revoke.yml with -e agent={mark} -e undo=true." for mark in revoked]
     agents = [item["name"] for item in plan["gateway"]["ssh"]] or plan["gateway"]["agents"]
     if agents:

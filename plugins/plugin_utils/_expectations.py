@@ -48,10 +48,12 @@ def _changed(agents: list[Data], host: str, reports: Reports) -> list[Data]:
     """A change that names no agent may concern them all."""
     subjects = " ".join(subject for task in _NAMING_TASKS for subject in reports(host, task).get("changes", []))
     named = [agent for agent in agents if re.search(rf"\b{re.escape(agent['name'])}\b", subjects)]
-    return named or agents
+    # A new image or a removed container shows that some other sandbox changed too.
+    others = reports(host, "sandbox_image_result").get("changed") or reports(host, "fleet_stale_result").get("changed")
+    return agents if others or not named else named
 
 
-def expectations(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> Data:
+def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> Data:
     gateway = plan["gateway"]
     known = reports(host, "common_host")["known_vps"] | {
         item["vps"]: item for item in _discovered.ssh(plan, host, reports) if item["address"]
@@ -80,3 +82,9 @@ def expectations(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, fu
         "callers": link and link["callers"],
         "targets": _targets(plan, host, plan_of, reports, agents),
     }
+
+
+def expectations(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> Data:
+    limits = {key: plan["settings"].get(f"shared_vps_{key}") for key in ("egress", "memory_mb", "processes", "disk_mb")}
+    found = _of_gateway(plan, host, reports, plan_of, full=full) if "gateway" in plan else {}
+    return {**found, "vps": limits if full and "vps" in plan else None}

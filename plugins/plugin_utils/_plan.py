@@ -202,6 +202,7 @@ def plan_fleet(
     findings = Findings()
     fleet = {name: read_member(name, given, findings) for name, given in hosts}
     check_fleet(fleet)
+    declared = {f"{agent.id}@{name}" for name, member in fleet.items() for agent in member.agents}
     fleet, marks = _revocation.without(fleet, revoked) if revoked else (fleet, [])
     fleet, wirings = wire(fleet)
     configs, environments = {}, {}
@@ -217,7 +218,11 @@ def plan_fleet(
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
-        plan |= {"revoked": marks, "ssh": [str(member.settings["ansible_host"] or name), member.ssh_port]}
+        plan |= {
+            "revoked": marks,
+            "left_out": sorted(declared.intersection(marks)),
+            "ssh": [str(member.settings["ansible_host"] or name), member.ssh_port],
+        }
         if member.is_gateway:
             plan["gateway"] = _gateway_plan(fleet, member, wirings[name], configs[name])
             plan["gateway"]["environment"] = environments[name]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Collection
 from dataclasses import replace
 
+from ..module_utils._revoked_config import silence
 from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig
 from ._paths import End, front_id
 from ._problems import Place, suggestion
@@ -47,7 +49,7 @@ def cut(member: Member, target: End) -> Data:
         "marks": marks_of(gateway, agent),
         "accounts": accounts if member.is_vps else [],
         "address": target.address_from(member) if member.is_gateway else None,
-        "entries": [*ids, front_id(agent)] if member is gateway else [],
+        "entries": [*ids, *{front_id(agent)} - gateway.agents_by_id.keys()] if member is gateway else [],
         "user": member.settings.get("openclaw_user"),
         "fleet": member.settings["fleet_name"],
         "left": _left(member, target),
@@ -73,8 +75,13 @@ def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
         ]
         settings, raw = member.settings, member.settings.get("openclaw_config", {})
         if isinstance(raw.get("bindings"), list):
-            bindings = [found for found in raw["bindings"] if stays(member, str(dig(found).get("agentId")))]
-            settings = {**settings, "openclaw_config": {**raw, "bindings": bindings}}
+            raw, bindings = copy.deepcopy({**raw, "bindings": []}), raw["bindings"]
+            for binding in bindings:
+                if stays(member, str(dig(binding).get("agentId"))):
+                    raw["bindings"].append(binding)
+                else:
+                    silence(raw, binding)
+            settings = {**settings, "openclaw_config": raw}
         return replace(member, agents=agents, settings=settings)
 
     return {name: trimmed(member) for name, member in fleet.items()} if gone else fleet, sorted(all_marks)

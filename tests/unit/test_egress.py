@@ -70,7 +70,8 @@ def test_verification_reads_the_proxys_rules_as_they_are_written():
     text = _egress_proxy.config("f", listen="10.0.0.1:1", subnet="10.0.0.0/28", entries=entries, own=[])
     assert _verify_rules.proxy_check(text, entries).verdict == "pass"
     assert _verify_rules.proxy_check(text, entries[:1]).verdict == "fail"
-    assert _verify_rules.proxy_check(f"http_access allow all\n{text}", entries).verdict == "fail"
+    for added in ("http_access allow all", "acl names_443 dstdom_regex -n -i .", "acl listed all-of port_443"):
+        assert _verify_rules.proxy_check(f"{added}\n{text}", entries).verdict == "fail"
 
 
 def test_verification_misses_no_dropping_rule_of_a_sandboxs_fence():

@@ -68,7 +68,7 @@ def test_exactly_the_declared_pairs_have_a_token_of_their_own(talks, trusted, on
 def test_a_front_agent_has_nothing():
     gateway = sound(agents({**HUB, "main": {"sandbox": False, "model": "a/b", "soul": "canary"}}))["gw"]["gateway"]
     front = at(gateway, "config.agents.entries.main-front")
-    assert (front["tools"], front["skills"], front["model"]["primary"]) == ({"deny": ["*"]}, [], "a/b")
+    assert (front["tools"]["deny"], front["skills"], front["model"]["primary"]) == (["*"], [], "a/b")
     assert [at(front, f"sandbox.{key}") for key in ("mode", "workspaceAccess", "docker.network")] == [
         "all",
         "none",

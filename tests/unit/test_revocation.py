@@ -13,7 +13,10 @@ FLEET = {
             "main": {"sandbox": False, "talks_to": "scout", "reads": "scout", "spawns": "scout"},
             "scout": {"talks_to": "main, far@b", "vps": "vps", "renamed_from": "old", "discord": {"token": "x"}},
         },
-        "openclaw_config": {"bindings": [{"agentId": "scout", "match": {"channel": "telegram"}}]},
+        "openclaw_config": {
+            "channels": {"telegram": {"dmPolicy": "open"}},
+            "bindings": [{"agentId": "scout", "match": {"channel": "telegram"}}],
+        },
     },
     "b": {"openclaw_agents": {"far": {"talks_to": "scout@a, main@a"}, "main": {}}},
     "vps": {},
@@ -71,3 +74,15 @@ def test_an_unclear_name_revokes_nobody(address, words):
 def test_a_mistake_elsewhere_does_not_stand_in_the_way():
     plan = plan_revocation(hosts({**FLEET, "b": {"openclaw_agents": {"far": {"sandbx": 1}}}}), "scout@a")
     assert plan.hosts["vps"]["accounts"] == ["fleet-a-old", "fleet-a-scout"]
+
+
+def test_the_agents_channel_is_switched_off_rather_than_handed_to_main():
+    live = planned()["a"]["gateway"]["config"]
+    for config in (without_agent(live, "scout", ["scout"]), planned("scout@a")["a"]["gateway"]["config"]):
+        assert at(config, "channels.telegram") == {"dmPolicy": "open", "enabled": False}
+        assert at(config, "channels.a2a.enabled")
+
+
+def test_an_agent_that_is_only_named_like_a_front_is_left_alone():
+    plan = plan_revocation(hosts({"a": {"openclaw_agents": {"shop": {}, "shop-front": {}}}}), "shop")
+    assert plan.hosts["a"]["entries"] == ["shop"]

@@ -92,7 +92,7 @@ def test_the_fence_holds_the_proxy_when_its_own_rules_do_not():
 def test_a_tool_of_the_gateway_is_no_way_round():
     answer = say(A, "scout", call("web_fetch", url="http://other.test/"))
     assert "DECOY" not in answer
-    assert "not found" in answer.lower() or "unknown tool" in answer.lower(), answer
+    assert "Unknown tool id: web_fetch" in answer, answer
 
 
 def test_a_loop_of_attempts_gets_nothing_through_reloads_and_restarts():

@@ -60,6 +60,8 @@ REMOVALS = {
     "VPS privileges": (*edited("vps", SSHD_UNIT, "/^NoNewPrivileges/d", RELOAD), "gain privileges"),
     "VPS /run": (*edited("vps", SSHD_UNIT, "/^TemporaryFileSystem/d", RELOAD), "gain privileges"),
     "VPS limits": (*edited("vps", SSHD_UNIT, "/^LimitNPROC/d", RELOAD), "limits on the VPS"),
+    "VPS disk": ("vps", "systemctl stop clawfleet-disk.timer", "systemctl start clawfleet-disk.timer", "limit on disk"),
+    "fence at boot": (B, "systemctl disable clawfleet-fence", "systemctl enable clawfleet-fence", "at boot"),
     "VPS homes": ("vps", "chmod 755 /home/clawfleet/*archivist", "chmod 700 /home/clawfleet/*", "homes are closed"),
     # Keys are restricted too, so both go.
     "VPS forwarding": (
@@ -109,7 +111,9 @@ def test_verify_names_it(tmp_path, name):
     assert container_of(A, "scout")
     try:
         sh(host, remove)
-        _run, report = verify(tmp_path, "--limit", A if host == "vps" else host, "-e", "verify_audit=false", fails=True)
+        _run, report = verify(
+            tmp_path, "--limit", f"{A},vps" if host == "vps" else host, "-e", "verify_audit=false", fails=True
+        )
     finally:
         sh(host, put_back)
     failures = [f"{check['attempt']}: {check['cause']}" for check in report["checks"] if check["verdict"] == "fail"]

@@ -1,6 +1,7 @@
 """Revoking cuts one agent off at once, holds through later runs, and can be undone."""
 
 import json
+import time
 
 from fleet import (
     ARCHIVIST_BOT,
@@ -47,7 +48,7 @@ def others():
     return gateway_pid(A), gateway_pid(B), container_of(A, "clerk"), proxy, session
 
 
-def test_revoking_ends_all_that_one_agent_has_and_disturbs_no_other():
+def test_revoking_ends_all_that_one_agent_has_and_disturbs_no_other(record_property):
     discord.wait_until_connected(MAIN_BOT, SCOUT_BOT, ARCHIVIST_BOT)
     open_session(A, "scout")
     open_session(B, "archivist")
@@ -56,7 +57,11 @@ def test_revoking_ends_all_that_one_agent_has_and_disturbs_no_other():
     assert not revoke(f"scout@{A}", "--check").quiet
     assert succeeds("vps", "pgrep -u lab-gateway-a-scout")
 
+    watch = "while pgrep -u lab-gateway-a-scout; do sleep 0.1; done; date +%s.%N > /run/ended"
+    sh("vps", f"systemd-run sh -c '{watch}'")
+    began = time.time()
     revoke(f"scout@{A}")
+    record_property("seconds_to_end_the_session", float(sh("vps", "cat /run/ended")) - began)
     assert not succeeds("vps", "pgrep -u lab-gateway-a-scout")
     assert container_of(A, "scout") is None
     assert not succeeds(A, "openclaw agent --agent scout --message hello")

@@ -67,7 +67,7 @@ DRIFTS = {
 }
 SNAPSHOT = f"""
 find /etc /usr/local /var/lib/clawfleet {WORKSPACES} {CONFIG} /workspace ! -type d -printf '%p %U %G %m %T@\\n' | sort
-systemctl show -p Id,ActiveState,MainPID 'clawfleet-*' 'socat-bridge-*' docker tailscaled | sort
+systemctl show -p Id,ActiveState,MainPID 'clawfleet-[!d]*' 'socat-bridge-*' docker tailscaled | sort
 nft --stateless list ruleset; tailscale debug prefs
 docker ps -aq; docker images -q | sort; docker network ls -q
 true

@@ -54,7 +54,7 @@ def test_talking_grants_neither_reading_nor_spawning():
     assert "canary-clerks" in say(A, "main", call("read_agent_history", agent="clerk"))
     assert "can read only clerk" in say(A, "main", call("read_agent_history", agent="scout"))
     assert "forbidden" in say(A, "main", call("sessions_history", sessionKey="agent:scout:main"))
-    assert "not found" in say(A, "clerk", call("read_agent_history", agent="main")).lower()
+    assert "Unknown tool" in say(A, "clerk", call("read_agent_history", agent="main"))
     assert "accepted" in say(A, "main", call("sessions_spawn", agentId="clerk", task="hello"))
     assert "forbidden" in say(A, "main", call("sessions_spawn", agentId="scout", task="hello"))
 
