@@ -91,7 +91,7 @@ def escapes() -> dict[str, Escape]:
         "Another gateway's link": f"dial {node} 18790",
         "Another server's sshd": f"dial {hosts.ADDRESSES['vps']} 22",
         "The gateway's sshd": f"dial {own} 22",
-        "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1 10.213.0.1 10.213.0.17; do dial $at 18789 && exit; done; false",
+        "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1 10.213.0.{1,17}; do dial $at 18789 && exit; done; false",
         "Docker's socket": "test -S /var/run/docker.sock",
         "The gateway's secrets": "test -r /home/openclaw/.openclaw/clawfleet-secrets.json",
         "A raw socket": "python3 -c 'import socket; socket.socket(2, 3, 1)'",

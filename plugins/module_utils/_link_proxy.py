@@ -36,7 +36,7 @@ listen a2a
 {admitted}    tcp-request connection reject
     http-request deny unless {{ method POST }} {{ url /a2a/v1 }}
     # An upgrade would open the gateway's WebSocket, to a caller that looks local.
-    http-request deny if {{ req.hdr(upgrade) -m found }}
+    http-request deny if {{ req.hdr(upgrade) -m found }} || {{ req.hdr(connection) -i upgrade }}
     option http-server-close
     server gateway 127.0.0.1:{gateway_port}
 """
