@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import secrets
 from collections.abc import Mapping
 from typing import Any
@@ -29,6 +30,8 @@ from ._openclaw_cli import OpenClaw, refusal
 
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
 CONFIG_RECORD = "gateway"
+# Once a gateway has started without one of our plugins, OpenClaw says this until it next starts with it.
+_AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" settings cannot be checked until')
 
 
 def is_managed(path: str) -> bool:
@@ -110,7 +113,8 @@ class GatewayFiles:
             text = json_text(_without_own_plugin(self.config)) if plugins_missing else self.new[self.path]
             verdict = OpenClaw(self.host, self.user, environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
-            if problems := verdict.errors + ([] if plugins_missing else verdict.warnings):
+            warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
+            if problems := verdict.errors + ([] if plugins_missing else warnings):
                 raise refusal(self.path, problems)
 
     def write(self) -> None:
