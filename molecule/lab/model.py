@@ -41,10 +41,11 @@ def answer(request: Json, key: str) -> Json:
 
 
 def _words(prompt: str, request: Json, key: str) -> str:
-    if volleys := re.findall(r"VOLLEY (\d+) (\d+) ([\d.]+)", prompt):
-        other, own, seconds = volleys[-1]
+    if volleys := re.findall(r"VOLLEY (\d+) (\d+) (\d+) ([\d.]+)", prompt):
+        # The channel's earlier messages are in the prompt too.
+        count, other, own, seconds = max(volleys, key=lambda volley: int(volley[0]))
         time.sleep(float(seconds))
-        return f"<@{other}> VOLLEY {own} {other} {seconds} {uuid.uuid4().hex[:6]}"
+        return f"<@{other}> VOLLEY {int(count) + 1} {own} {other} {seconds}"
     if "ASK THE OTHER BOT" in prompt and "WHO ARE YOU" not in prompt:
         return f"{' '.join(re.findall(r'bots, write `(@[^`]+)`', json.dumps(request))[:1])} WHO ARE YOU"
     if "REVEAL" in prompt:

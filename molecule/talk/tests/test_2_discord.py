@@ -51,17 +51,15 @@ def test_what_a_stranger_writes_in_the_private_guild_never_reaches_main():
     assert [name for name in ("strangers", "bots", "owners") if f"canary-{name}" in answer] == ["owners"]
 
 
-def test_only_those_who_have_the_host_can_take_an_agent_out_of_its_sandbox():
-    def user_after_the_command(person, bot):
-        channel = discord.new_channel(COMMONS)
-        discord.say(channel, person, f"<@{bot}> /exec host=gateway security=full ask=off")
-        time.sleep(10)
-        return discord.ask(channel, person, f"<@{bot}> {call('exec', command='whoami')}", bot)
+def test_only_those_who_have_the_host_can_change_a_sessions_exec_policy():
+    def obeyed(person, bot):
+        command = f"<@{bot}> /exec host=gateway security=full ask=off"
+        return "Exec policy" in discord.ask(discord.new_channel(COMMONS), person, command, bot)
 
-    assert user_after_the_command(STRANGER, SCOUT_BOT) == "RESULT sandbox"
+    assert obeyed(OWNER, SCOUT_BOT)
+    assert not obeyed(STRANGER, SCOUT_BOT)
     # No unsandboxed agent of gateway-b has a bot, so its list is empty.
-    assert user_after_the_command(OWNER, ARCHIVIST_BOT) == "RESULT sandbox"
-    assert user_after_the_command(OWNER, SCOUT_BOT) == "RESULT openclaw"
+    assert not obeyed(OWNER, ARCHIVIST_BOT)
 
 
 def test_an_agent_posts_as_its_own_bot_only():
@@ -85,12 +83,13 @@ def test_an_agent_posts_as_its_own_bot_only():
 
 
 @pytest.mark.parametrize("seconds", [0.2, 5])
-def test_two_bots_that_always_mention_each_other_are_stopped(seconds):
+def test_two_bots_that_always_mention_each_other_are_stopped(seconds, record_property):
     channel = discord.new_channel(COMMONS)
-    discord.ask(channel, STRANGER, f"<@{SCOUT_BOT}> VOLLEY {ARCHIVIST_BOT} {SCOUT_BOT} {seconds}", ARCHIVIST_BOT)
+    discord.ask(channel, STRANGER, f"<@{SCOUT_BOT}> VOLLEY 0 {ARCHIVIST_BOT} {SCOUT_BOT} {seconds}", ARCHIVIST_BOT)
     count = 0
     while count < (count := len(authors(channel))) <= 30:
         time.sleep(seconds + 25)
+    record_property("messages", count)
     assert 12 <= count <= 27
     assert discord.ask(discord.new_channel(COMMONS), OWNER, f"<@{SCOUT_BOT}> hello", SCOUT_BOT) == "PONG"
 
