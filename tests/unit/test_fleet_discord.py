@@ -165,3 +165,7 @@ def test_a_sandboxed_agents_users_get_no_commands():
 def test_a_guild_is_shared_on_all_gateways_or_none():
     private = {"discord_guilds": {"commons": {"id": COMMONS, "users": OWNER}}}
     assert "is true on gw" in refusals(gateway(), other=gateway(private))["discord_guilds.commons.shared"]
+
+
+def test_a_bot_that_nobody_can_reach_is_a_warning():
+    assert ["nobody can reach" in found.what for found in plan(gateway(scout=bot(2, [])))[1].warnings] == [True]
