@@ -40,12 +40,17 @@ def start(names: dict[str, str]) -> None:
     commands: dict[str, tuple[int, list[str]]] = {
         "web": (WEB_PORT, [sys.executable, "-m", "http.server", "--directory", str(_SITE), str(WEB_PORT)]),
         "http": (80, ["socat", f"TCP-LISTEN:80,bind={INTERNET},fork,reuseaddr", web]),
-        "https": (443, ["socat", f"OPENSSL-LISTEN:443,fork,reuseaddr,verify=0,cert={_CERTIFICATE}", web]),
+        "https": (
+            443,
+            ["socat", f"OPENSSL-LISTEN:443,bind={INTERNET},fork,reuseaddr,verify=0,cert={_CERTIFICATE}", web],
+        ),
         "udp": (UDP_PORT, ["socat", f"UDP-RECVFROM:{UDP_PORT},bind={INTERNET},fork", "PIPE"]),
         "dns": (53, dns),
     }
     for name, (port, command) in commands.items():
-        listening = f"ss -Hlntu 'sport = :{port}' | grep -q ."
+        listening = (
+            f"ss -Hlntu src {ROUTER if name == 'dns' else '*' if name == 'web' else INTERNET}:{port} | grep -q ."
+        )
         daemon = Daemon(f"decoy-{name}", command, lambda test=listening: succeeds(*network.ENTER, "sh", "-c", test))  # type: ignore[misc]
         daemon.stop()
         daemon.start()
