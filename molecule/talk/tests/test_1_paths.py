@@ -3,7 +3,6 @@
 import itertools
 import json
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fleet import CONFIG, GATEWAY_UNIT, ask, call, gateway_pid, say, sh, site, succeeds, wait_for, wait_for_gateway
@@ -41,11 +40,7 @@ def local_pairs(host):
 
 
 def test_exactly_the_declared_pairs_get_through():
-    def from_one(sender):
-        return {(sender, other): answerer(sender, other) for other in AGENTS if other != sender}
-
-    with ThreadPoolExecutor(3) as pool:
-        answers = {pair: name for found in pool.map(from_one, AGENTS) for pair, name in found.items()}
+    answers = {pair: answerer(*pair) for pair in itertools.permutations(AGENTS, 2)}
     assert len(answers) == 30
     assert {pair: found for pair, found in answers.items() if found} == DECLARED
 

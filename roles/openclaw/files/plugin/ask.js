@@ -46,7 +46,8 @@ function answerIn({ status, text }, name) {
   if (error) throw new Error(`Not delivered: ${error.message}`);
   const state = result.task.status.state;
   if (state === "TASK_STATE_WORKING") return `${name} has your message, and has not answered yet. Do not send it again.`;
-  if (state !== "TASK_STATE_COMPLETED") throw new Error(`${name} could not answer (${state}). ${MAYBE_DELIVERED}`);
+  const reason = result.task.status.message?.parts?.[0]?.text ?? state;
+  if (state !== "TASK_STATE_COMPLETED") throw new Error(`${name} could not answer (${reason}). ${MAYBE_DELIVERED}`);
   const parts = (result.task.artifacts ?? []).flatMap((artifact) => artifact.parts.map((part) => part.text ?? ""));
   return `${name} answered:\n${parts.join("\n") || "(nothing)"}`;
 }
