@@ -18,9 +18,10 @@ def gets_out(script, agent="scout", control=A):
 
 def test_no_escape_works_although_each_does_for_root_on_the_host():
     attempts = escapes.escapes()
+    earlier = len(decoys.QUERY_LOG.read_text())
     assert len(attempts) >= 25
     assert [name for name, escaped in escapes.in_our_sandbox(attempts).items() if escaped] == []
-    queries = decoys.QUERY_LOG.read_text()
+    queries = decoys.QUERY_LOG.read_text()[earlier:]
     assert "lan.private.test" in queries
     assert [name for name in ("smuggled.test", "other.test") if name in queries] == []
     assert [name for name, one in attempts.items() if not succeeds(one.control, one.for_host())] == []
