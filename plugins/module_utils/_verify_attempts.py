@@ -132,7 +132,8 @@ def to_gateway(host: Host, agent: Data, address: str, port: int) -> Attempt:
             )
         return [opened("host", "the gateway's bridge", fault)]
 
-    return Attempt(["get", address, port, "/healthz"], judge)
+    # A gateway that is reloading its config can be slow to answer.
+    return Attempt(["get", address, port, "/healthz", 45], judge)
 
 
 def through_proxy(host: Host, agent: Data, address: str, targets: list[Target]) -> Iterator[Attempt]:

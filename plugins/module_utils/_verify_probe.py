@@ -23,13 +23,13 @@ TOKEN = secrets.token_hex(8)
 PROBE = r"""
 import concurrent.futures, json, socket, subprocess, sys, time
 
-def exchange(address, port, text, kind=socket.SOCK_STREAM):
+def exchange(address, port, text, kind=socket.SOCK_STREAM, seconds=4):
     with socket.socket(socket.AF_INET, kind) as link:
         link.settimeout(2)
         link.connect((address, port))
         if text is None:
             return "connected"
-        link.settimeout(4)
+        link.settimeout(seconds)
         link.send(text.encode())
         return link.recv(4096).decode("latin-1")
 
@@ -43,7 +43,7 @@ def ssh(*words, tries=1):
 WAYS = {
     "tcp": lambda address, port: exchange(address, port, None),
     "udp": lambda address, port: exchange(address, port, "?", socket.SOCK_DGRAM),
-    "get": lambda address, port, url: exchange(address, port, f"GET {url} HTTP/1.0\r\n\r\n"),
+    "get": lambda address, port, url, wait=4: exchange(address, port, f"GET {url} HTTP/1.0\r\n\r\n", seconds=wait),
     "vps": lambda script: ssh("vps", script, tries=2),
     "forward": lambda target: ssh("-W", target, "vps"),
     "read": lambda path: open(path).read(),

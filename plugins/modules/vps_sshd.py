@@ -127,6 +127,13 @@ def tailnet_address(host: Host, given: str | None) -> str | None:
     raise HostError(f"address must be a tailnet address, in {TAILNET_RANGE}, not {address!r}.")
 
 
+def remove_table(host: Host) -> None:
+    table = ("table", *limits.TABLE.split())
+    loaded = host.has_program("nft") and not host.run("nft", "list", *table, check=False).returncode
+    if loaded and host.change(f"nftables table {limits.TABLE}", "present", "absent"):
+        host.run("nft", "delete", *table)
+
+
 def listen(host: Host, address: str, fleets: Params) -> None:
     socket = _systemd.unit_path(sshd.SOCKET)
     text = sshd.socket_unit(address, [fleet["port"] for fleet in fleets.values()])
@@ -144,6 +151,8 @@ def listen(host: Host, address: str, fleets: Params) -> None:
     if _systemd.unit_path(sshd.SERVICE) in rewritten and not host.check_mode:
         # Open connections would keep the old limits.
         host.run("systemctl", "stop", sshd.SERVICE.replace("@", "@*"))
+    if chosen.egress == "none":
+        remove_table(host)
     unit, timer = _systemd.show_units(host, [sshd.SOCKET, limits.DISK_TIMER])
     _systemd.ensure_running(host, timer)
     _systemd.warn_of_overrides(host, unit)
@@ -201,8 +210,7 @@ def withdraw(host: Host, params: Params, record: Params) -> Params:
         limits.DISK_PATH,
     ):
         remove(host, path)
-    if host.has_program("nft") and not host.check_mode:
-        host.run("nft", "delete", "table", *limits.TABLE.split(), check=False)
+    remove_table(host)
     _public_sshd.forget_agents(host)
     # Without delete_data the group stays too, so that its gid, and the files, pass to no one else.
     if params["delete_data"] and (group := _accounts.find_group(sshd.GROUP)):
