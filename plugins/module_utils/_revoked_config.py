@@ -62,12 +62,7 @@ def without_agent(live: Data, address: str, entries: list[str]) -> Data:
         config["bindings"] = kept
     for peer in peers:
         _at(config, "channels", "a2a", "peers").pop(peer, None)
-    for name, grants in list(plugin.get("agents", {}).items()):
-        grants.get("talksTo", {}).pop(address, None)
-        if "reads" in grants:
-            grants["reads"] = [other for other in grants["reads"] if other not in gone]
-        if name in gone:
-            del plugin["agents"][name]
+    # The plugin's settings stay: changing them reloads every plugin, which a connected bot may not survive.
     if gone & _at(config, "agents", "entries").keys():
         _drop_entries(config, gone)
     return config

@@ -48,9 +48,7 @@ def test_the_live_edit_leaves_the_paths_that_the_next_run_would(host):
     wanted = planned("scout@a")[host]["gateway"]["config"]
     assert edited.get("bindings") == wanted.get("bindings", [])
     assert at(edited, "channels.a2a.peers") == wanted.get("channels", {}).get("a2a", {}).get("peers", {})
-    assert "scout" not in str(
-        [edited["agents"], edited["channels"], at(edited, "plugins.entries.clawfleet.config.agents")]
-    )
+    assert "scout" not in str([edited["agents"], edited["channels"]])
     assert without_agent(edited, cut["address"], cut["entries"]) == edited
 
 

@@ -13,8 +13,10 @@ function registerTool(api, name, make) {
       const current = () => {
         const config = api.runtime.config.current();
         const settings = config.plugins?.entries?.clawfleet?.config ?? {};
-        const agents = settings.agents ?? {};
-        return { config, settings, grants: Object.hasOwn(agents, context.agentId) ? agents[context.agentId] : {} };
+        // Revoking an agent removes its entry, and leaves these settings.
+        const exists = (agent) => Object.hasOwn(config.agents?.entries ?? {}, agent);
+        const given = (exists(context.agentId) && settings.agents?.[context.agentId]) || {};
+        return { config, settings, grants: { ...given, reads: given.reads?.filter(exists) } };
       };
       const tool = make({ api, context, current });
       const execute = async (_call, input, signal) => ({
