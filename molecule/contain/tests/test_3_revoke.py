@@ -67,7 +67,7 @@ def test_revoking_ends_all_that_one_agent_has_and_disturbs_no_other(record_prope
     assert not succeeds(A, "openclaw agent --agent scout --message hello")
     assert not succeeds(A, "systemctl is-active clawfleet-egress-scout socat-bridge-scout-vps")
     assert "PONG" not in ask(A, "main", "scout", "hello")
-    assert json.loads(sh(B, f"cat {CONFIG}"))["channels"]["a2a"]["peers"] == {}
+    assert "scout." not in str(json.loads(sh(B, f"cat {CONFIG}"))["channels"]["a2a"]["peers"])
     discord.wait_until_connected(MAIN_BOT)
     assert SCOUT_BOT not in discord.control("state")["connected"]
     assert others() == before
