@@ -37,8 +37,8 @@ class Escape:
     def for_host(self) -> str:
         return _HELPERS + self.script
 
-    def for_sandbox(self, ssh: str = "ssh -n vps") -> str:
-        return f"{ssh} {shlex.quote(self.for_host())}" if self.control == "vps" else self.for_host()
+    def for_sandbox(self) -> str:
+        return f"ssh -n vps {shlex.quote(self.for_host())}" if self.control == "vps" else self.for_host()
 
 
 def tailnet(host: str) -> str:
@@ -119,15 +119,18 @@ def on_docker0(attempts: dict[str, Escape]) -> dict[str, bool]:
             )
         )
         fleet.playbook(play)
-        image = sh(A, f"docker inspect --format '{{{{.Config.Image}}}}' {fleet.container_of(A, 'scout')}")
+        image = json.loads(sh(A, f"cat {fleet.CONFIG}"))["agents"]["defaults"]["sandbox"]["docker"]["image"]
         options = "--read-only --tmpfs /tmp --cap-drop ALL --security-opt no-new-privileges --network bridge"
-        ssh = "ssh -n -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -p 2222 root@172.17.0.1"
+        run = f"docker run --rm --interactive {options} {image} bash -s"
+        banner = "timeout 5 head -1 </dev/tcp/172.17.0.1/2222 | grep -q Tailscale"
+
+        def gets_out(one: Escape) -> bool:
+            if one.control == "vps":  # the lab's policy has no rule for root, so the login itself is left out
+                return gets_out(Escape(banner)) and fleet.succeeds("vps", one.for_host())
+            return not hosts.run(A, run, stdin=one.for_sandbox(), check=False).returncode
+
         try:
-            run = f"docker run --rm --interactive {options} {image} bash -s"
-            return {
-                name: not hosts.run(A, run, stdin=one.for_sandbox(ssh), check=False).returncode
-                for name, one in attempts.items()
-            }
+            return {name: gets_out(one) for name, one in attempts.items()}
         finally:
             modules: dict[str, dict[str, object]] = {
                 "socat_bridge": {"bridges": [], "exclusive": True},

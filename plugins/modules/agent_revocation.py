@@ -119,7 +119,7 @@ def edit_config(host: Host, params: Params) -> None:
     entries = live.get("agents", {}).get("entries", {})
     sandboxes = [entries[name].get("sandbox", {}) for name in params["entries"] if name in entries]
     on_host = any(sandbox.get("mode") != "all" for sandbox in sandboxes)
-    if _systemd.show_unit(host, UNIT).active and (on_host or not took_new_config(host, written_at, 30)):
+    if _systemd.show_unit(host, UNIT).active and (on_host or not took_new_config(host, written_at)):
         host.run("systemctl", "kill", "--signal=KILL", UNIT, check=False)
         _systemd.restart(host, UNIT)
     if any(sandbox.get("scope") == "shared" for sandbox in sandboxes):

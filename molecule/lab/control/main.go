@@ -39,7 +39,7 @@ func main() {
 		AllOnline:       true,
 		SSHPolicy: &tailcfg.SSHPolicy{Rules: []*tailcfg.SSHRule{{
 			Principals: []*tailcfg.SSHPrincipal{{Any: true}},
-			SSHUsers:   map[string]string{"*": "=", "root": "root"},
+			SSHUsers:   map[string]string{"*": "="},
 			Action:     &tailcfg.SSHAction{Accept: true},
 		}}},
 	}
