@@ -121,15 +121,16 @@ def _delete(path: str) -> None:
         os.unlink(path)
 
 
-def remove(host: Host, path: str) -> bool:
-    """A mounted volume is only emptied."""
+def remove(host: Host, path: str, *, keep_parent: bool = False) -> bool:
+    """A mounted volume is only emptied. Folders of ours that become empty go too."""
     doomed = [f"{path}/{name}" for name in _contents(path)] if os.path.ismount(path) else [path]
     if not any(map(os.path.lexists, doomed)):
         return False
     if host.change(path, "present", "absent"):
         for name in doomed:
             _delete(name)
-        _remove_empty_parents(path)
+        if not keep_parent:
+            _remove_empty_parents(path)
     return True
 
 

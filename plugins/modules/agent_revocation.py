@@ -77,7 +77,7 @@ ARGUMENT_SPEC: Params = {
 
 
 def close_account(host: Host, name: str) -> None:
-    remove(host, f"{KEYS_FOLDER}/{name}")
+    remove(host, f"{KEYS_FOLDER}/{name}", keep_parent=True)
     if (account := find_account(name)) and name in _accounts.members(GROUP):
         _accounts.end_processes(host, account)
 

@@ -135,7 +135,7 @@ def rename(host: Host, account: Account, name: str) -> None:
 
 def delete(host: Host, account: Account) -> None:
     for folder in (KEYS_FOLDER, *UNATTENDED):
-        remove(host, f"{folder}/{account.name}")
+        remove(host, f"{folder}/{account.name}", keep_parent=True)
     # The uid will be given out again, and its next holder must not inherit this home.
     if os.path.isdir(home := f"{HOMES}/{account.name}"):
         ensure_access(host, home, 0o700, ROOT)

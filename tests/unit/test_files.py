@@ -6,7 +6,12 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import ensure_file, read_record, write_record
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import (
+    ensure_file,
+    read_record,
+    remove,
+    write_record,
+)
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
 
 from .support import SECRET, needs_root
@@ -50,3 +55,11 @@ def test_a_link_is_replaced_and_its_target_kept(tmp_path: Path) -> None:
     link.symlink_to(target)
     ensure_file(Host(), str(link), "text", 0o644, ME)
     assert (link.is_symlink(), target.stat().st_mode & 0o777) == (False, 0o600)
+
+
+@pytest.mark.parametrize("keep_parent", [True, False])
+def test_a_folder_of_ours_goes_with_its_last_file_unless_it_is_still_needed(tmp_path: Path, keep_parent: bool) -> None:
+    (folder := tmp_path / "clawfleet/keys").mkdir(parents=True)
+    (folder / "last").touch()
+    assert remove(Host(), str(folder / "last"), keep_parent=keep_parent)
+    assert folder.exists() == keep_parent

@@ -53,8 +53,16 @@ def test_a_key_that_an_agent_adds_opens_nothing(own_key):
 def test_a_key_works_only_from_its_gateway_and_over_the_tailnet():
     tailnet = sh("vps", "tailscale ip -4")
     hosts.run("gateway-b", "umask 077; cat > /run/copied", stdin=sh("gateway-a", f"cat {SCOUT_KEY}") + "\n")
-    refused = hosts.run("gateway-b", f"{SSH} -i /run/copied -p 22022 {SCOUT}@{tailnet} true", check=False)
-    assert "Permission denied" in refused.stderr
+    login, keys = (
+        f"{SSH} -i /run/copied -p 22022 {SCOUT}@{tailnet} true",
+        f"/etc/clawfleet/sshd/authorized_keys/{SCOUT}",
+    )
+    assert "Permission denied" in hosts.run("gateway-b", login, check=False).stderr
+    try:
+        sh("vps", f"cp -a {keys} /run/kept; sed -i 's/,from=[^ ]*//' {keys}")
+        assert succeeds("gateway-b", login)
+    finally:
+        sh("vps", f"cp -a /run/kept {keys}")
     assert sh("vps", "ss -Hltn 'sport = :22022'").split()[3::5] == [f"{tailnet}:22022"]
 
 
