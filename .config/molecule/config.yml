@@ -19,4 +19,4 @@ verifier:
   name: testinfra
   options:
     v: true
-    durations: 10
+    durations: "10"
