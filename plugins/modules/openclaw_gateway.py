@@ -225,6 +225,9 @@ def apply(host: Host, params: Params) -> Params:
         new_plugins = prepare(host, params, files)
     else:
         host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
+        # Only --check gets here, and it still names each edited file.
+        if params["plugin_files"]:
+            plugins.ensure_own_plugin(host, params["plugin_files"])
     try:
         applied_by = activate(host, params, files, new_plugins=new_plugins)
     except HostError as error:
