@@ -2,7 +2,7 @@
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/molecule
-SCENARIO ?= default changes talk contain standalone
+SCENARIO ?= default restart changes talk contain standalone
 
 .PHONY: demo demo-down test test-full lint unit
 
