@@ -12,7 +12,7 @@ from ._files import ensure_file, make_parents, remove
 from ._host import Host, HostError, output_tail
 from ._names import KEY_FINGERPRINT, LABEL, SUITE, URL, header, require
 
-_LOCKED = re.compile(r"Could not get lock|Unable to (lock|acquire)|lock was locked by another process")
+_LOCKED = re.compile(r"Could not get lock|Unable to (lock|acquire)|lock was locked by ")
 # Debian would start these at once, Squid on every address.
 _RUN_BY_OUR_UNITS = ("haproxy", "squid")
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
