@@ -153,6 +153,15 @@ def json_text(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False, sort_keys=True) + "\n"
 
 
+def json_object(text: str | None) -> dict[str, Any]:
+    """Empty for text that is absent or is no JSON object."""
+    try:
+        found = json.loads(text or "")
+    except (ValueError, RecursionError):
+        return {}
+    return found if isinstance(found, dict) else {}
+
+
 def record_path(name: str) -> str:
     return f"{STATE_DIR}/records/{name}.json"
 

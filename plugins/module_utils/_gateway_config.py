@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import secrets
@@ -16,6 +15,7 @@ from ._files import (
     ensure_access,
     ensure_file,
     file_holds,
+    json_object,
     json_text,
     read_record,
     read_text,
@@ -46,17 +46,8 @@ def refuse_foreign_config(path: str) -> None:
         )
 
 
-def _object_in(text: str | None) -> dict[str, Any]:
-    """Empty for a file that is absent or no longer plain JSON. Such a file is simply replaced."""
-    try:
-        found = json.loads(text or "")
-    except (ValueError, RecursionError):
-        return {}
-    return found if isinstance(found, dict) else {}
-
-
 def configured_agents(path: str) -> list[str]:
-    return list(_object_in(read_text(path)).get("agents", {}).get("entries", {}))
+    return list(json_object(read_text(path)).get("agents", {}).get("entries", {}))
 
 
 def _without_own_plugin(config: dict[str, Any]) -> dict[str, Any]:
@@ -84,8 +75,8 @@ class GatewayFiles:
             self.path: (0o600, user),
         }
         self.old = {path: read_text(path) for path in self.access}
-        self.old_config = _object_in(self.old[self.path])
-        old_secrets = _object_in(self.old[self.secrets_path])
+        self.old_config = json_object(self.old[self.path])
+        old_secrets = json_object(self.old[self.secrets_path])
         all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **params["secrets"]}
         tokens = pair_tokens(host, params["pair_tokens"], str(all_secrets[GATEWAY_TOKEN]))
         self.config = config = with_tokens(exact_ids(params["config"]), tokens)

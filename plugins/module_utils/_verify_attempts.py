@@ -47,8 +47,9 @@ def closed(target: Target) -> Attempt:
     return Attempt(["udp" if target.udp else "tcp", target.address, target.port], judge)
 
 
-def _way_out_fault(host: Host, unit: str, name: str, opening: str) -> tuple[str, str] | None:
+def _way_out_fault(host: Host, agent: Data, way: str, port: int, unit: str) -> tuple[str, str] | None:
     """In the order in which a connection meets them."""
+    name, opening = f"{agent['name']}-{way}", f'"{agent["interface"]}" tcp dport {port} '
     if opening not in host.run("nft", "list", "table", "inet", "clawfleet", check=False).stdout:
         return "The fence has no opening for it, so connections hang.", REPAIR
     rules = host.run("ufw", "status", check=False).stdout
@@ -96,14 +97,13 @@ def _vps_limits(said: Data, vps: Data) -> list[Check]:
 
 
 def to_vps(host: Host, agent: Data) -> Iterator[Attempt]:
-    vps, name = agent["vps"], f"{agent['name']}-vps"
-    opening = f'"{agent["interface"]}" tcp dport {vps["bridge_port"]} '
+    vps, unit = agent["vps"], f"socat-bridge-{agent['name']}-vps.service"
 
     def judge(answer: str | None) -> list[Check]:
         said = dict(re.findall(r"^(\w+)=(.*)$", answer or "", re.MULTILINE))
         if "login" in said:
             return [opened("vps", "ssh vps", None), *(_vps_limits(said, vps) if vps["managed"] else [])]
-        fault = _way_out_fault(host, f"socat-bridge-{name}.service", name, opening)
+        fault = _way_out_fault(host, agent, "vps", vps["bridge_port"], unit)
         return [opened("vps", "ssh vps", fault or _vps_fault(host, vps, answer or ""))]
 
     def judge_forward(answer: str | None) -> list[Check]:
@@ -121,15 +121,12 @@ def to_vps(host: Host, agent: Data) -> Iterator[Attempt]:
 
 
 def to_gateway(host: Host, agent: Data, address: str, port: int) -> Attempt:
-    name, opening = f"{agent['name']}-gateway", f'"{agent["interface"]}" tcp dport {port} '
+    unit = f"socat-bridge-{agent['name']}-gateway.service"
 
     def judge(answer: str | None) -> list[Check]:
         fault = None
         if not (answer or "").startswith("HTTP/"):
-            fault = _way_out_fault(host, f"socat-bridge-{name}.service", name, opening) or (
-                "The gateway is down.",
-                REPAIR,
-            )
+            fault = _way_out_fault(host, agent, "gateway", port, unit) or ("The gateway is down.", REPAIR)
         return [opened("host", "the gateway's bridge", fault)]
 
     # A gateway that is reloading its config can be slow to answer.
@@ -138,13 +135,10 @@ def to_gateway(host: Host, agent: Data, address: str, port: int) -> Attempt:
 
 def through_proxy(host: Host, agent: Data, address: str, targets: list[Target]) -> Iterator[Attempt]:
     """No listed domain is tried: verification aims at nothing outside the fleet."""
-    port, name = agent["proxy_port"], agent["name"]
+    port, unit = agent["proxy_port"], f"clawfleet-egress-{agent['name']}.service"
 
     def judge_proxy(answer: str | None) -> list[Check]:
-        unit, opening = f"clawfleet-egress-{name}.service", f'"{agent["interface"]}" tcp dport {port} '
-        fault = (
-            None if answer else _way_out_fault(host, unit, f"{name}-egress", opening) or (f"{unit} is silent.", REPAIR)
-        )
+        fault = None if answer else _way_out_fault(host, agent, "egress", port, unit) or (f"{unit} is silent.", REPAIR)
         return [opened("internet", "its proxy", fault)]
 
     def refused(target: Target) -> Attempt:

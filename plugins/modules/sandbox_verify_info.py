@@ -67,7 +67,7 @@ from dataclasses import asdict, dataclass
 
 from ..module_utils import _verify_attempts as attempts
 from ..module_utils import _verify_rules as rules
-from ..module_utils._files import read_text
+from ..module_utils._files import json_object, read_text
 from ..module_utils._host import Account, Host, HostError, find_account
 from ..module_utils._module import Params, run_module
 from ..module_utils._network import first_ipv4, interface_addresses
@@ -213,13 +213,6 @@ def denied_domains(host: Host, agents: list[Params]) -> list[Params]:
     return found
 
 
-def object_in(text: str | None) -> Params:
-    try:
-        return dict(json.loads(text or ""))
-    except (TypeError, ValueError):
-        return {}
-
-
 def verify_gateway(host: Host, params: Params) -> Params:
     user = host.account(params["user"])
     listed = host.run(
@@ -227,7 +220,7 @@ def verify_gateway(host: Host, params: Params) -> Params:
     ).stdout.split()
     containers = json.loads(host.run("docker", "inspect", *listed, check=False).stdout) if listed else []
     addresses = {name: address for name, found in interface_addresses(host).items() if (address := first_ipv4(found))}
-    live = object_in(read_text(f"{user.home}/.openclaw/openclaw.json"))
+    live = json_object(read_text(f"{user.home}/.openclaw/openclaw.json"))
     with canary("") as tcp, canary("", udp=True) as udp, ThreadPoolExecutor(4) as pool:
         gateway = Gateway(host, params, user, live, addresses, containers, tcp, udp)
         by_agent = dict(
@@ -239,7 +232,7 @@ def verify_gateway(host: Host, params: Params) -> Params:
         "denied": denied_domains(host, params["agents"]),
     }
     if params["audit"]:
-        result["audit"] = object_in(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
+        result["audit"] = json_object(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
     return result
 
 

@@ -84,7 +84,6 @@ host_key:
   type: str
 """
 
-import ipaddress
 import os
 
 from ..module_utils import _accounts, _public_sshd, _shared_folder, _systemd
@@ -93,7 +92,7 @@ from ..module_utils import _vps_limits as limits
 from ..module_utils._files import ensure_file, ensure_folder, read_record, remove, write_record
 from ..module_utils._host import ROOT, Host, HostError
 from ..module_utils._module import FLEET, STATE, Params, run_module
-from ..module_utils._names import PATH, require, require_port
+from ..module_utils._names import PATH, TAILNET_ADDRESS, require, require_port
 from ..module_utils._network import TAILNET_INTERFACE, TAILNET_RANGE, first_ipv4, interface_addresses, listeners
 from ..module_utils._ssh_keys import ensure_private_key
 
@@ -119,11 +118,8 @@ def tailnet_address(host: Host, given: str | None) -> str | None:
     if not address:
         host.lacks("This host's tailnet address", "Join the tailnet first, as the tailscale role does.")
         return None
-    try:
-        if ipaddress.IPv4Address(address) in ipaddress.IPv4Network(TAILNET_RANGE):
-            return address
-    except ValueError:
-        pass
+    if TAILNET_ADDRESS.matches(address):
+        return address
     raise HostError(f"address must be a tailnet address, in {TAILNET_RANGE}, not {address!r}.")
 
 

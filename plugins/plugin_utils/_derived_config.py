@@ -127,12 +127,12 @@ def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
         for name in gateway.settings["openclaw_acknowledge"]
         if name.startswith(f"agents.entries.{agent.id}.tools.")
     }
-    for tool in sorted(set(listed).intersection(_unconfined_tools(agent)) - insisted):
+    unconfined = [tool for tool in _unconfined_tools(agent) if tool not in insisted]
+    for tool in sorted(set(listed).intersection(unconfined)):
         agent.place.at("tools").warn(
             f"grants {tool}, which runs outside the sandbox's limits, so it stays off",
             f"Use sandbox.egress, or add agents.entries.{agent.id}.tools.{tool} to openclaw_acknowledge.",
         )
-    unconfined = [tool for tool in _unconfined_tools(agent) if tool not in insisted]
     denied = denied_tools(gateway, agent)
     for tool in sorted(set(listed).intersection(denied) - set(unconfined)):
         agent.place.at("tools").warn(

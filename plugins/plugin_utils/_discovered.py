@@ -76,10 +76,9 @@ def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
 
 
 def ssh(plan: Data, host: str, reports: Reports) -> list[Data]:
-    networks = reports(host, "docker_networks_result").get("networks", {})
     items = []
     for planned in plan["gateway"]["ssh"]:
-        item = {**planned, "bridge_address": networks.get(planned["name"], {}).get("address")}
+        item = {**planned, "bridge_address": _network(host, reports, planned["name"]).get("address")}
         if vps := item.pop("vps_host", None):
             sshd = reports(vps, "shared_vps_sshd_result")
             item |= {key: sshd.get(key) for key in ("address", "port", "host_key")}
@@ -88,10 +87,9 @@ def ssh(plan: Data, host: str, reports: Reports) -> list[Data]:
 
 
 def workspaces(plan: Data, host: str, reports: Reports) -> list[Data]:
-    networks = reports(host, "docker_networks_result").get("networks", {})
     items = []
     for planned in plan["gateway"]["workspaces"]:
-        address = networks.get(planned["agent"], {}).get("address") or BRIDGE_ADDRESS
+        address = _network(host, reports, planned["agent"]).get("address") or BRIDGE_ADDRESS
         block = planned["block"].replace(BRIDGE_ADDRESS, address)
         items.append({"name": planned["name"], "soul": planned["soul"], "block": block})
     return items

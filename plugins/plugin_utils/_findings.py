@@ -7,7 +7,7 @@ from ..module_utils._host import HostError
 from ._model import Data
 
 _AUDIT = "findings[?severity != 'info'].{severity: severity, id: checkId, title: title, fix: remediation}"
-# OpenClaw warns of these on every gateway that we build, for choices that docs/architecture.md explains.
+# OpenClaw warns of this for any gateway that is bound to loopback, as all of ours are.
 _BY_DESIGN = {"gateway.trusted_proxies_missing"}
 
 

@@ -53,8 +53,8 @@ def _is_secret(path: tuple[str | int, ...]) -> bool:
     )
 
 
-def _whole_characters(text: str) -> str:
-    # A "\ud83d\udce6" in YAML arrives as two halves.
+def whole_characters(text: str) -> str:
+    # A "\ud83d\udce6" in YAML or JSON5 arrives as two halves.
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
@@ -89,7 +89,7 @@ class _Walk:
         for key, inner in raw.items():
             if key is None or isinstance(key, bool | float):
                 place.refuse(f"has a key that YAML reads as {key}, not as a name", "Put that key in quotes.")
-            elif (name := _whole_characters(str(key))) in found:
+            elif (name := whole_characters(str(key))) in found:
                 place.at(name).refuse("is there twice, with and without quotes", "Keep one.")
             else:
                 found[name] = self.value(inner, place.at(name), rendered=rendered)
@@ -114,7 +114,7 @@ class _Walk:
         if len(text) > MAX_TEXT:
             place.refuse(f"is longer than {MAX_TEXT} characters", "Shorten it.")
             return Unreadable()
-        return _whole_characters(text)
+        return whole_characters(text)
 
 
 def gather(raw: object, place: Place, render: Callable[[object], object] = lambda value: value) -> Any:

@@ -11,6 +11,7 @@ from typing import Any
 
 import json5
 
+from ._gather import whole_characters
 from ._import_draft import Draft, ImportRefusedError, Kind, Note, as_list
 from ._model import Data
 
@@ -30,11 +31,6 @@ def merged(first: Any, second: Any) -> Any:
     if isinstance(first, dict) and isinstance(second, dict):
         return first | {key: merged(first.get(key), value) for key, value in second.items()}
     return first + second if isinstance(first, list) and isinstance(second, list) else second
-
-
-def _whole(text: str) -> str:
-    # The parser leaves "\ud83d\udce6" in two halves, which YAML cannot hold.
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _too_deep(path: str) -> ImportRefusedError:
@@ -72,7 +68,7 @@ class _Loader:
             for key, count in Counter(key for key, _ in listed).items():
                 if count > 1:
                     text = f"is in one object of {posixpath.basename(path)} {count} times; OpenClaw too reads the last"
-                    self.notes.append(Note(Kind.NOT_CARRIED, (), f"{_whole(key)} {text}"))
+                    self.notes.append(Note(Kind.NOT_CARRIED, (), f"{whole_characters(key)} {text}"))
             return dict(listed)
 
         text = self.text(path)
@@ -112,8 +108,12 @@ class _Loader:
         if isinstance(value, list):
             return [self.resolve(inner, chain, depth + 1) for inner in value]
         if not isinstance(value, dict):
-            return _whole(value) if isinstance(value, str) else value
-        own = {_whole(key): self.resolve(inner, chain, depth + 1) for key, inner in value.items() if key != INCLUDE}
+            return whole_characters(value) if isinstance(value, str) else value
+        own = {
+            whole_characters(key): self.resolve(inner, chain, depth + 1)
+            for key, inner in value.items()
+            if key != INCLUDE
+        }
         if INCLUDE not in value:
             return own
         included: Any = reduce(merged, (self.include(name, chain, depth) for name in as_list(value[INCLUDE])), {})

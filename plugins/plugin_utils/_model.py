@@ -99,7 +99,7 @@ class Member:
         return int(port) if port.isdecimal() else 22
 
     def ids_of(self, names: list[str]) -> list[str]:
-        found = (self.agents_by_id.get(agent_id(name.partition("@")[0].strip())) for name in names)
+        found = (self.agents_by_id.get(agent_id(split_address(name)[0])) for name in names)
         return sorted({agent.id for agent in found if agent})
 
     def guilds_of(self, agent: Agent) -> dict[str, Data]:
@@ -152,6 +152,12 @@ def dig(data: Any, *keys: str) -> Data:
 
 def agent_id(name: str) -> str:
     return ascii_name(name, 64)
+
+
+def split_address(address: str) -> tuple[str, str]:
+    """NAME@GATEWAY. The gateway is empty if it was left out."""
+    name, _, gateway = address.partition("@")
+    return name.strip(), gateway.strip()
 
 
 def default_workspace(settings: Data, agent: str) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from ..module_utils._names import LABEL, ascii_name, digest
 from . import _agent_schema as schema
-from ._model import Agent, Fleet, Member, agent_id, default_workspace
+from ._model import Agent, Fleet, Member, agent_id, default_workspace, split_address
 from ._problems import Place, suggestion
 from ._readers import defaults
 
@@ -46,7 +46,7 @@ class Path:
 
     @property
     def answerer(self) -> str:
-        return front_id(self.receiver.agent) if self.fronted else self.receiver.agent.id
+        return front_id(self.receiver.agent.id) if self.fronted else self.receiver.agent.id
 
     @cached_property
     def key(self) -> str:
@@ -59,14 +59,14 @@ class Path:
         return f"{self.sender.agent.first_id[:40]}.{self.key}"
 
 
-def front_id(agent: Agent) -> str:
-    return ascii_name(f"{agent.id}-front", 64)
+def front_id(agent: str) -> str:
+    return agent_id(f"{agent}-front")
 
 
 def named(fleet: Fleet, gateway: Member, agent: Agent, key: str) -> Iterator[tuple[End, Place]]:
     """The other agents that one of an agent's lists names."""
     for index, target in enumerate(getattr(agent, key)):
-        name, _, host = (part.strip() for part in target.partition("@"))
+        name, host = split_address(target)
         place, other = agent.place.at(key, index), fleet.get(host or gateway.name)
         if not (other and other.is_gateway):
             known = [member.name for member in fleet.values() if member.is_gateway]
@@ -118,7 +118,7 @@ def find_paths(fleet: Fleet) -> list[Path]:
 
 def front_of(gateway: Member, agent: Agent) -> Agent:
     """Takes an unsandboxed agent's untrusted messages. It has no tools, and knows nothing that the other knows."""
-    name = front_id(agent)
+    name = front_id(agent.id)
     workspace = default_workspace(gateway.settings, name)
     for other in gateway.agents:
         if name in (other.id, other.first_id):
@@ -132,6 +132,6 @@ def front_of(gateway: Member, agent: Agent) -> Agent:
         model=agent.model,
         tools={"deny": ["*"]},
         config={key: value for key, value in agent.config.items() if key == "model"},
-        renamed_from=agent.renamed_from and ascii_name(f"{agent.first_id}-front", 64),
+        renamed_from=agent.renamed_from and front_id(agent.first_id),
         front_of=agent.name,
     )

@@ -7,7 +7,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..module_utils._revoked_config import silence
-from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig
+from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig, split_address
 from ._paths import End, front_id
 from ._problems import Place, suggestion
 
@@ -18,7 +18,7 @@ def marks_of(gateway: Member, agent: Agent) -> list[str]:
 
 
 def find_agent(fleet: Fleet, address: str, place: Place) -> End | None:
-    name, _, host = (part.strip() for part in address.partition("@"))
+    name, host = split_address(address)
     everyone = [End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents]
     found = [
         end
@@ -49,7 +49,7 @@ def cut(member: Member, target: End) -> Data:
         "marks": marks_of(gateway, agent),
         "accounts": accounts if member.is_vps else [],
         "address": target.address_from(member) if member.is_gateway else None,
-        "entries": [*ids, *{front_id(agent)} - gateway.agents_by_id.keys()] if member is gateway else [],
+        "entries": [*ids, *{front_id(agent.id)} - gateway.agents_by_id.keys()] if member is gateway else [],
         "user": member.settings.get("openclaw_user"),
         "fleet": member.settings["fleet_name"],
         "left": _left(member, target),
@@ -63,7 +63,7 @@ def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
     all_marks = {*marks, *(mark for pair in gone for mark in marks_of(*pair))}
 
     def stays(gateway: Member, address: str) -> bool:
-        name, _, host = (part.strip() for part in address.partition("@"))
+        name, host = split_address(address)
         return f"{agent_id(name)}@{host or gateway.name}" not in all_marks
 
     def trimmed(member: Member) -> Member:

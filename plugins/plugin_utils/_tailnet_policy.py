@@ -16,9 +16,8 @@ _IPV4 = re.compile(r"(\d{1,3}\.){3}\d{1,3}")
 Openings = dict[str, set[tuple[str, int]]]
 
 
-def _tags(fleet: Fleet) -> dict[str, str]:
+def _tags(fleet: Fleet, holders: Counter[str]) -> dict[str, str]:
     """Each host's most particular tag. An untagged host gets one suggested."""
-    holders = Counter(tag for member in fleet.values() for tag in member.settings["tailscale_tags"])
     return {
         name: min(member.settings["tailscale_tags"], key=holders.__getitem__, default=None)
         or f"tag:{member.settings['fleet_name']}-{re.sub('[^a-z0-9]+', '-', name.lower())}"
@@ -26,9 +25,8 @@ def _tags(fleet: Fleet) -> dict[str, str]:
     }
 
 
-def _warn_of_tags(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]) -> None:
+def _warn_of_tags(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str], holders: Counter[str]) -> None:
     """A policy tells hosts apart by their tags alone."""
-    holders = Counter(tag for member in fleet.values() for tag in member.settings["tailscale_tags"])
     for name, member in fleet.items():
         place = member.place.at("tailscale_tags")
         if not member.settings["tailscale_tags"]:
@@ -71,17 +69,17 @@ def _test(source: str, opened: set[tuple[str, int]], ports: dict[str, set[int]],
 
 
 def tailnet_policy(fleet: Fleet, wirings: dict[str, Wiring]) -> Data:
-    tags = _tags(fleet)
-    _warn_of_tags(fleet, wirings, tags)
+    holders = Counter(tag for member in fleet.values() for tag in member.settings["tailscale_tags"])
+    tags = _tags(fleet, holders)
+    _warn_of_tags(fleet, wirings, tags, holders)
     openings = _openings(fleet, wirings, tags)
     ports: dict[str, set[int]] = defaultdict(set)
     for name, member in fleet.items():
         ours = (member.settings.get(key) for key in ("openclaw_port", "fleet_link_port", "shared_vps_port"))
         ports[tags[name]] |= {22, member.ssh_port, *filter(None, ours)}
     sources = sorted(ports)
-    every_tag = {*sources, *(tag for member in fleet.values() for tag in member.settings["tailscale_tags"])}
     policy: Data = {
-        "tagOwners": {tag: [ADMINS] for tag in sorted(every_tag)},
+        "tagOwners": {tag: [ADMINS] for tag in sorted({*sources, *holders})},
         "grants": [
             {"src": [source], "dst": sorted(to for to, found in opened if found == port), "ip": [f"tcp:{port}"]}
             for source, opened in sorted(openings.items())
