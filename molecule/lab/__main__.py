@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 from lab import engine, hosts, lifecycle
-from lab.settings import HOSTS, NAME
+from lab.settings import EVERY_HOST, HOSTS, NAME
 from lab.util import LabError, say
 
 _HOST_COMMANDS = {
@@ -25,9 +25,11 @@ def _parse() -> argparse.Namespace:
     down = commands.add_parser("down", help="remove the lab")
     down.add_argument("--purge", action="store_true", help="and its cache")
     for name, (_, summary) in _HOST_COMMANDS.items():
-        commands.add_parser(name, help=summary).add_argument("hosts", nargs="*", metavar="HOST", help="default: all")
+        commands.add_parser(name, help=summary).add_argument(
+            "hosts", nargs="*", metavar="HOST", help="default: the three"
+        )
     shell = commands.add_parser("shell", help="run a command, or a shell, as root")
-    shell.add_argument("host", choices=HOSTS)
+    shell.add_argument("host", choices=EVERY_HOST)
     shell.add_argument("words", nargs=argparse.REMAINDER, metavar="COMMAND")
     return parser.parse_args()
 

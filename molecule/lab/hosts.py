@@ -1,9 +1,9 @@
-"""The lab's hosts. A function that takes `*names` acts on every host when given none."""
+"""The lab's hosts. A function that takes `*names` acts on the fleet's three when given none."""
 
 import subprocess
 
 from lab import engine, network, services, ssh
-from lab.settings import HOSTS, ROUTER, SOURCE, Host
+from lab.settings import EVERY_HOST, HOSTS, ROUTER, SOURCE, Host
 from lab.util import LabError, in_parallel, wait_for
 
 ADDRESSES = {name: host.address for name, host in HOSTS.items()}
@@ -59,21 +59,21 @@ def restart(*names: str) -> None:
 
 
 def reset(*names: str) -> None:
-    """Replace with bare hosts. When all are replaced, the tailnet forgets its nodes too."""
+    """Replace with bare hosts. When the three are replaced, the tailnet forgets its nodes too."""
     chosen = _select(names)
     in_parallel(_remove, chosen)
-    if len(chosen) == len(HOSTS):
+    if chosen == list(HOSTS.values()):
         services.CONTROL.stop()
         services.CONTROL.start()
     start(*names)
 
 
 def _select(names: tuple[str, ...]) -> list[Host]:
-    if unknown := set(names) - set(HOSTS):
-        raise LabError(f"no host named {', '.join(sorted(unknown))}; there are {', '.join(HOSTS)}")
+    if unknown := set(names) - set(EVERY_HOST):
+        raise LabError(f"no host named {', '.join(sorted(unknown))}; there are {', '.join(EVERY_HOST)}")
     if not engine.DAEMON.running():
         raise LabError("the lab is not up")
-    return [host for host in HOSTS.values() if not names or host.name in names]
+    return [host for host in EVERY_HOST.values() if host.name in (names or HOSTS)]
 
 
 def _start(host: Host, image: str) -> None:

@@ -18,7 +18,7 @@ from lab import (
     ssh,
 )
 from lab.mirror import node, npm, tailscale
-from lab.settings import CACHE, HOSTS, STATE, SUITES
+from lab.settings import CACHE, EVERY_HOST, HOSTS, STATE, SUITES
 from lab.util import in_parallel, remove_tree, say, wait_for, write
 
 
@@ -41,7 +41,7 @@ def up() -> None:
 
 
 def down(*, purge: bool = False) -> None:
-    for host in HOSTS.values():
+    for host in EVERY_HOST.values():
         ssh.disconnect(host)
     wait_for("the lab's processes to end", _kill)
     wait_for("the lab's cgroups to go", cgroups.remove)

@@ -36,4 +36,9 @@ HOSTS = {
         Host("vps", "192.0.2.13", "trixie"),
     )
 }
+# Started only by name, for scenarios that need a host beside the fleet.
+SPARES = {
+    host.name: host for host in (Host("spare-1", "192.0.2.14", "trixie"), Host("spare-2", "192.0.2.15", "trixie"))
+}
+EVERY_HOST = HOSTS | SPARES
 SUITES = sorted({host.suite for host in HOSTS.values()})

@@ -1,7 +1,7 @@
 """How SSH clients outside the lab reach its hosts."""
 
 from lab import network
-from lab.settings import HOSTS, STATE, Host
+from lab.settings import EVERY_HOST, STATE, Host
 from lab.util import call, succeeds, write
 
 CONFIG = STATE / "ssh_config"
@@ -13,7 +13,7 @@ def configure() -> None:
     _DIRECTORY.mkdir(mode=0o700, exist_ok=True)
     if not _KEY.exists():
         call("ssh-keygen", "-t", "ed25519", "-N", "", "-C", "lab", "-f", _KEY)
-    write(CONFIG, "".join(map(_stanza, HOSTS.values())))
+    write(CONFIG, "".join(map(_stanza, EVERY_HOST.values())))
 
 
 def public_key() -> str:
