@@ -14,6 +14,7 @@ from ._download import download
 from ._files import make_parents
 from ._host import SYSTEM_PATH, Host, HostError, output_tail
 
+SUPPORTED_VERSIONS = ("2026.9.6",)
 PREFIX = "/opt/clawfleet"
 _NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
 # From the signed SHASUMS256.txt of each release.

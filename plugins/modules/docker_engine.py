@@ -36,25 +36,8 @@ version:
   type: str
 """
 
-from ..module_utils._docker import connect
-from ..module_utils._host import Host
-from ..module_utils._module import Params, run_module
-from ..module_utils._systemd import ensure_running, show_unit
-
-ARGUMENT_SPEC: Params = {}
-LIMITS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "process"}
-
-
-def apply(host: Host, _params: Params) -> Params:
-    ensure_running(host, show_unit(host, "docker.service"))
-    engine = connect(host)
-    info = engine.info() if engine else {}
-    host.warnings.extend(
-        f"Docker cannot enforce {limit} limits on this kernel, so sandboxes have none. Enable that cgroup controller."
-        for key, limit in LIMITS.items()
-        if info.get(key) is False
-    )
-    return {"version": info.get("ServerVersion")}
+from ..module_utils._backends.docker_engine import ARGUMENT_SPEC, apply
+from ..module_utils._module import run_module
 
 
 def main() -> None:

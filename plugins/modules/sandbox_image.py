@@ -76,46 +76,8 @@ tags:
   type: dict
 """
 
-from ..module_utils._docker import connect
-from ..module_utils._host import Host
-from ..module_utils._image_builder import ensure_image, remove_images
-from ..module_utils._image_recipe import DEFAULT_BASE, DEFAULT_SUITE, Recipe
-from ..module_utils._module import EXCLUSIVE, FLEET, Params, one_or_many, run_module, split_items
-from ..module_utils._names import FLEET_LABEL
-
-ITEM: Params = {"name": {"type": "str"}, "packages": {"type": "list", "elements": "str", "default": []}}
-ARGUMENT_SPEC: Params = {
-    **one_or_many("images", ITEM),
-    "user": {"type": "str", "default": "openclaw"},
-    "base": {"type": "str", "default": DEFAULT_BASE},
-    "bootstrap": {"type": "bool", "default": False},
-    "suite": {"type": "str", "default": DEFAULT_SUITE},
-    "apt_mirror": {"type": "str"},
-    **FLEET,
-    **EXCLUSIVE,
-}
-
-
-def apply(host: Host, params: Params) -> Params:
-    def recipe(item: Params) -> Recipe:
-        return Recipe(
-            tuple(item["packages"]), params["base"], params["bootstrap"], params["suite"], params["apt_mirror"]
-        )
-
-    items, absent = split_items(params, "images")
-    recipes = {item["name"]: recipe(item) for item in items}
-    leaving = {recipe(item).tag for item in params["images"] or [params] if item["name"] in absent}
-    engine = connect(host, needed=bool(recipes))
-    if recipes:
-        user = host.account(params["user"])
-        for distinct in {found.tag: found for found in recipes.values()}.values():
-            ensure_image(host, engine, distinct, user, params["fleet"])
-    if engine and (leaving or params["exclusive"]):
-        marked = engine.images(filters={"label": f"{FLEET_LABEL}={params['fleet']}"})
-        tags = {tag for image in marked for tag in image["RepoTags"] or [] if tag.startswith("clawfleet-")}
-        kept = {tag for found in recipes.values() for tag in (found.tag, found.base_image)}
-        remove_images(host, engine, (tags if params["exclusive"] else tags & leaving) - kept)
-    return {"tags": {name: found.tag for name, found in recipes.items()}}
+from ..module_utils._backends.sandbox_image import ARGUMENT_SPEC, apply
+from ..module_utils._module import run_module
 
 
 def main() -> None:

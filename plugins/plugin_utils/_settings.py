@@ -7,6 +7,7 @@ from typing import Any
 from ..module_utils import _names as names
 from ..module_utils._host import HostError
 from ..module_utils._image_recipe import DEFAULT_BASE, DEFAULT_SUITE
+from ..module_utils._openclaw_release import SUPPORTED_VERSIONS
 from ..module_utils._subnets import DEFAULT_POOL
 from ..module_utils._ufw_policy import parse_service
 from . import _readers as r
@@ -14,7 +15,6 @@ from ._agent_schema import agent, discord_id, discord_ids, model, path, port, pu
 from ._problems import Place
 
 MAX_AGENTS = 200
-SUPPORTED_VERSIONS = ("2026.9.6",)
 _url = r.formed(names.URL, lambda found: found.rstrip("/"))
 _high_port = r.number(1024, 65535)
 

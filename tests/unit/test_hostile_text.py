@@ -8,10 +8,10 @@ from collections.abc import Callable
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils import _bridge, _gateway_unit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.sandbox_ssh import ssh_config
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._image_recipe import Recipe
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import bare_public_key
-from ansible_collections.clawfleet.sandbox.plugins.modules.sandbox_ssh import ssh_config
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -1,0 +1,105 @@
+"""Cut an agent off on this host, at once."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Callable
+from functools import partial
+
+from .. import _accounts, _bridge, _egress_proxy, _revocations, _systemd
+from .._agent_sshd import GROUP, KEYS_FOLDER
+from .._config_diff import describe
+from .._docker import connect, our_containers, remove_containers_on
+from .._files import json_text, read_text, remove, write_file
+from .._gateway_service import took_new_config
+from .._gateway_unit import UNIT, config_path
+from .._host import Host, HostError, find_account
+from .._module import FLEET, STATE, Params
+from .._names import AGENT_ID, SSH_DIR, USER_NAME, network_name, require
+from .._revoked_config import without_agent
+from .._sandbox_state import SHARED, agent_of
+
+ARGUMENT_SPEC: Params = {
+    "marks": {"type": "list", "elements": "str", "required": True},
+    "accounts": {"type": "list", "elements": "str", "default": []},
+    "address": {"type": "str"},
+    "entries": {"type": "list", "elements": "str", "default": []},
+    "user": {"type": "str", "default": "openclaw"},
+    **STATE,
+    **FLEET,
+}
+
+
+def close_account(host: Host, name: str) -> None:
+    remove(host, f"{KEYS_FOLDER}/{name}", keep_parent=True)
+    if (account := find_account(name)) and name in _accounts.members(GROUP):
+        _accounts.end_processes(host, account)
+
+
+def close_ways_out(host: Host, agent: str) -> None:
+    units = [*(_bridge.unit_name(f"{agent}-{to}") for to in ("vps", "gateway")), _egress_proxy.unit_name(agent)]
+    _systemd.remove_units(host, units)
+    remove(host, f"{SSH_DIR}/{agent}/id_ed25519")
+
+
+def end_sandboxes(host: Host, agents: list[str]) -> None:
+    """The network goes too, or a turn in progress would make a new sandbox."""
+    if not (engine := connect(host, needed=False)):
+        return
+    for container in our_containers(engine):
+        if (agent := agent_of(container)) in agents and host.change(f"sandbox of {agent}", "present", "removed"):
+            engine.remove_container(container["Id"], force=True)
+    for network in engine.networks():
+        if network["Name"] in map(network_name, agents) and host.change(
+            f"network {network['Name']}", "present", "absent"
+        ):
+            remove_containers_on(host, engine, network["Name"])
+            engine.remove_network(network["Id"])
+
+
+def edit_config(host: Host, params: Params) -> None:
+    if not (user := find_account(params["user"])) or (text := read_text(path := config_path(user.home))) is None:
+        return
+    try:
+        live = json.loads(text)
+    except ValueError as error:
+        raise HostError(
+            f"{path} is not the JSON that we wrote. Run site.yml, which mends it and obeys the mark."
+        ) from error
+    config, written_at = without_agent(live, params["address"], params["entries"]), time.time()
+    if config == live or not host.change(path, *describe(live, config)):
+        return
+    write_file(path, json_text(config), 0o600, user)
+    entries = live.get("agents", {}).get("entries", {})
+    sandboxes = [entries[name].get("sandbox", {}) for name in params["entries"] if name in entries]
+    on_host = any(sandbox.get("mode") != "all" for sandbox in sandboxes)
+    if _systemd.show_unit(host, UNIT).active and (on_host or not took_new_config(host, written_at)):
+        host.run("systemctl", "kill", "--signal=KILL", UNIT, check=False)
+        _systemd.restart(host, UNIT)
+    if any(sandbox.get("scope") == "shared" for sandbox in sandboxes):
+        end_sandboxes(host, [SHARED])
+
+
+def apply(host: Host, params: Params) -> Params:
+    fleet, marked = params["fleet"], set(_revocations.all_marks().get(params["fleet"], []))
+    if params["state"] == "absent":
+        _revocations.set_marks(host, fleet, marked - set(params["marks"]))
+        return {}
+    entries = [require(AGENT_ID, name, "Each of entries") for name in params["entries"]]
+    steps: list[Callable[[], None]] = [
+        partial(_revocations.set_marks, host, fleet, marked | set(params["marks"])),
+        *(partial(close_account, host, require(USER_NAME, name, "Each of accounts")) for name in params["accounts"]),
+        *(partial(close_ways_out, host, name) for name in entries),
+        *([partial(end_sandboxes, host, entries)] if entries else []),
+        *([partial(edit_config, host, params)] if params["address"] else []),
+    ]
+    failures = []
+    for step in steps:
+        try:
+            step()
+        except (HostError, OSError) as error:
+            failures.append(str(error))
+    if failures:
+        raise HostError("\n".join(["The rest was done, but not this:", *failures]))
+    return {}

@@ -1,0 +1,63 @@
+"""Install Debian packages, waiting for apt's lock."""
+
+from __future__ import annotations
+
+from .. import _apt
+from .._files import read_record, write_record
+from .._host import Host, HostError
+from .._module import STATE, Params
+from .._names import PACKAGE, require
+
+RECORD = "packages"
+ARGUMENT_SPEC: Params = {
+    "name": {"type": "list", "elements": "str", "default": []},
+    "keep": {"type": "list", "elements": "str", "default": []},
+    "lock_timeout": {"type": "int", "default": 600},
+    "source": {
+        "type": "dict",
+        "options": {
+            "name": {"type": "str", "required": True},
+            "url": {"type": "str", "required": True},
+            "suite": {"type": "str", "required": True},
+            "key_url": {"type": "str", "required": True, "no_log": False},
+            "fingerprint": {"type": "str", "required": True},
+        },
+    },
+    **STATE,
+}
+
+
+def install(host: Host, missing: list[str], source: Params | None, lock_timeout: int) -> None:
+    try:
+        if source:
+            _apt.add_source(host, **source)
+        if host.change("packages", "missing: " + " ".join(missing), "installed"):
+            _apt.install(host, missing, lock_timeout)
+    except HostError:
+        if source:
+            _apt.remove_source(host, source["name"])
+        raise
+
+
+def apply(host: Host, params: Params) -> Params:
+    names = [require(PACKAGE, name, "Each of name") for name in params["name"]]
+    # Package name to the name of the source that we added for it, if any.
+    ours: dict[str, str | None] = read_record(RECORD).get("installed", {})
+    installed = _apt.installed_packages(host)
+    if params["state"] == "present":
+        missing = [name for name in names if name.partition("=")[0] not in installed]
+        if not missing:
+            return {}
+        # Recorded first, so that teardown knows of an install that was cut off.
+        ours.update({name.partition("=")[0]: (params["source"] or {}).get("name") for name in missing})
+        write_record(host, RECORD, {"installed": ours})
+        install(host, missing, params["source"], params["lock_timeout"])
+    else:
+        leaving = [name for name in ours if (not names or name in names) and name not in params["keep"]]
+        there = [name for name in leaving if name in installed]
+        if there and host.change("packages", "installed: " + " ".join(there), "removed, unless still needed"):
+            _apt.purge(host, there, params["lock_timeout"])
+        for source in filter(None, {ours.pop(name) for name in leaving}):
+            _apt.remove_source(host, source)
+        write_record(host, RECORD, {"installed": ours} if ours else {})
+    return {}

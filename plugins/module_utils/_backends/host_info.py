@@ -1,0 +1,76 @@
+"""Report what a fleet host is, and refuse one that cannot work."""
+
+from __future__ import annotations
+
+import os
+import platform
+
+from .. import _link_keys
+from .._apt import package_states
+from .._egress_proxy import agents_with_traces
+from .._fence import RULES_PATH
+from .._files import read_record, read_text, record_path
+from .._host import Host, HostError, find_account
+from .._link_proxy import SOCKET
+from .._module import Params
+from .._names import INTERFACE_PREFIX, fleet_in
+from .._network import first_ipv4, interface_addresses
+from .._preflight import USED_PACKAGES, System, objections
+from .._revocations import all_marks
+from .._systemd import unit_path
+
+PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
+# After an interrupted install the program is there and its package is not set up.
+CUT_OFF = ("half-installed", "unpacked", "half-configured")
+ARGUMENT_SPEC: Params = {
+    "ufw": {"type": "bool", "default": False},
+    "fleet": {"type": "str"},
+    "user": {"type": "str"},
+    "docker": {"type": "bool", "default": False},
+    "minimum_memory_mb": {"type": "int", "default": 0},
+    "minimum_cpus": {"type": "float", "default": 0},
+}
+
+
+def link_state(host: Host) -> Params | None:
+    traces = (_link_keys.KEY_PATH, record_path(_link_keys.RECORD), unit_path(SOCKET))
+    if not any(map(os.path.lexists, traces)):
+        return None
+    return {"public_key": _link_keys.public_key(host), "peers": _link_keys.known_peers()}
+
+
+def apply(host: Host, params: Params) -> Params:
+    release, states = platform.freedesktop_os_release(), package_states(host)
+    installed = {name for name, state in states.items() if state == "installed"}
+    user = find_account(params["user"]) if params["user"] else None
+    system = System(
+        distribution=release["ID"],
+        version=release.get("VERSION_ID"),
+        machine=platform.machine(),
+        systemd=os.path.isdir("/run/systemd/system"),
+        root=os.geteuid() == 0,
+        snap_docker=os.path.lexists("/snap/bin/docker"),
+        memory_mb=os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 2**20,
+        cpus=os.cpu_count() or 1,
+        packages=frozenset(installed),
+        fleet=fleet_in(read_text(RULES_PATH) or ""),
+    )
+    if found := objections(system, **{key: value for key, value in params.items() if key != "user"}):
+        raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
+    interfaces = interface_addresses(host) if host.has_program("ip") else {}
+    return {
+        "distribution": system.distribution,
+        "release": release.get("VERSION_CODENAME"),
+        "packages": sorted(installed & USED_PACKAGES),
+        "programs": [
+            name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
+        ],
+        "link": link_state(host),
+        "addresses": {
+            name: first_ipv4(found) for name, found in interfaces.items() if name.startswith(INTERFACE_PREFIX)
+        },
+        "known_vps": read_record("known-vps").get("endpoints", {}),
+        "proxies": sorted(agents_with_traces()),
+        "revoked": all_marks(),
+        "user": user and {"uid": user.uid, "gid": user.gid},
+    }

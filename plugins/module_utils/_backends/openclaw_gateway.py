@@ -1,0 +1,136 @@
+"""Run the OpenClaw gateway on a config that is wholly ours."""
+
+from __future__ import annotations
+
+import time
+
+from .. import _gateway_plugins as plugins
+from .. import _gateway_service as service
+from .. import _systemd
+from .._files import read_text, remove
+from .._gateway_config import GatewayFiles, refuse_foreign_config
+from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
+from .._host import Host, HostError, find_account
+from .._module import FLEET, STATE, Params
+from .._names import MARK, PLUGIN_DIR
+from .._openclaw_cli import COMMAND
+
+ARGUMENT_SPEC: Params = {
+    "config": {"type": "dict", "default": {}},
+    "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "environment": {"type": "dict", "default": {}},
+    "pair_tokens": {"type": "dict", "default": {}, "no_log": False},
+    "plugin_files": {"type": "dict", "default": {}},
+    "plugin_packages": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {key: {"type": "str", "required": True} for key in ("name", "version", "integrity")},
+    },
+    "npm_registry": {"type": "str"},
+    "user": {"type": "str", "default": "openclaw"},
+    "fenced": {"type": "bool", "default": False},
+    "adopt": {"type": "bool", "default": False},
+    "timeout": {"type": "int", "default": 420},
+    **STATE,
+    **FLEET,
+}
+
+
+def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
+    """Install the plugins, and have the config judged with them. True if a plugin changed."""
+    earlier, was_running = len(host.changes), _systemd.show_unit(host, UNIT).active
+    try:
+        if params["plugin_files"]:
+            plugins.ensure_own_plugin(host, params["plugin_files"])
+        for package in params["plugin_packages"]:
+            plugins.ensure_package(host, files.user, package, params["npm_registry"])
+        changed = len(host.changes) > earlier
+        files.validate(plugins_missing=changed and host.check_mode)
+    except HostError:
+        if was_running and not _systemd.show_unit(host, UNIT).active:
+            _systemd.restart(host, UNIT)
+        raise
+    return changed
+
+
+def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
+    user = files.user
+    read_at_start = (_systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
+    plugin_files = plugins.files_read_at_start(user, params["plugin_files"], params["plugin_packages"])
+    if replaced or files.startup_files_differ or state.predates(*read_at_start, *plugin_files):
+        return "its unit, program, plugins, secrets or environment changed"
+    if files.config_differs and not service.reloads_hot(files.changed_keys):
+        return "this config change needs a restart"
+    if state.active and service.lacks_a_group(state.pid, user):
+        return "its user's groups changed"
+    return None
+
+
+def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bool) -> str | None:
+    probe, written_at = service.Probe.of(files.config), time.time()
+    unit_text = unit(files.user, params["fleet"], fenced=params["fenced"])
+    new_unit = bool(_systemd.write_units(host, {_systemd.unit_path(UNIT): unit_text}))
+    state = _systemd.show_unit(host, UNIT)
+    _systemd.warn_of_overrides(host, state)
+    reason = restart_reason(state, params, files, replaced=new_unit or new_plugins)
+    # A gateway that has only just started deserves its time before it is judged.
+    patience = 0 if host.check_mode else max(0, state.started_at + params["timeout"] - time.time())
+    if state.active and not reason:
+        reason = service.lasting_fault(host, probe, patience)
+    files.write()
+    if state.active and not reason and files.changed_keys and not host.check_mode:
+        if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
+            _systemd.ensure_enabled(host, state)
+            return "reload"
+        reason = "it did not take the new config"
+    if not _systemd.ensure_running(host, state, reason) or host.check_mode:
+        return None
+    service.require_ready(host, probe, params["timeout"])
+    return "restart"
+
+
+def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
+    if not files.restore():
+        return ""
+    try:
+        _systemd.restart(host, UNIT)
+        service.require_ready(host, service.Probe.of(files.old_config), params["timeout"])
+    except HostError:
+        return "\nThe previous config was put back, and the gateway is not ready on that either."
+    return "\nThe previous config was put back, and the gateway is running on it."
+
+
+def stop(host: Host, params: Params) -> None:
+    _systemd.remove_units(host, [UNIT])
+    remove(host, ENVIRONMENT_PATH)
+    if user := find_account(params["user"]):
+        remove(host, secrets_path(user.home))
+
+
+def apply(host: Host, params: Params) -> Params:
+    if params["state"] == "absent":
+        stop(host, params)
+        return {}
+    user = host.account(params["user"])
+    if not params["adopt"]:
+        refuse_foreign_config(config_path(user.home))
+    files = GatewayFiles(host, user, params)
+    port, new_plugins = service.Probe.of(files.config).port, False
+    if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
+        service.refuse_foreign_listener(host, port)
+        new_plugins = prepare(host, params, files)
+    else:
+        host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
+        # Only --check gets here, and it still names each edited file.
+        if params["plugin_files"]:
+            plugins.ensure_own_plugin(host, params["plugin_files"])
+    try:
+        applied_by = activate(host, params, files, new_plugins=new_plugins)
+    except HostError as error:
+        raise HostError(f"{error}{roll_back(host, params, files)}") from error
+    if not params["plugin_files"]:
+        remove(host, PLUGIN_DIR)
+    if service.discord_is_failing(port):
+        host.warnings.append(f"The gateway runs, but a bot is not connected to Discord. See `journalctl -u {UNIT}`.")
+    return {"applied_by": applied_by}

@@ -1,0 +1,105 @@
+"""Install pinned Node and OpenClaw, with a service user."""
+
+from __future__ import annotations
+
+import os
+
+from .. import _accounts, _gateway_unit
+from .._files import (
+    back_up,
+    ensure_file,
+    ensure_folder,
+    holds_files,
+    read_record,
+    read_text,
+    remove,
+    write_record,
+)
+from .._gateway_config import CONFIG_RECORD, refuse_foreign_config
+from .._host import Account, Host, HostError, find_account
+from .._module import STATE, Params
+from .._names import MARK, PATH, URL, USER_NAME, VERSION, require
+from .._openclaw_cli import COMMAND
+from .._openclaw_release import PREFIX, ensure_node, ensure_openclaw
+
+RECORD = "openclaw"
+DESCRIPTION = "OpenClaw gateway made by clawfleet.sandbox"
+ARGUMENT_SPEC: Params = {
+    "version": {"type": "str", "default": "2026.9.6"},
+    "manifests": {"type": "dict", "default": {}},
+    "node_version": {"type": "str", "default": "24.16.0"},
+    "node_url": {"type": "str", "default": "https://nodejs.org/dist"},
+    "node_sha256": {"type": "str"},
+    "npm_registry": {"type": "str"},
+    "user": {"type": "str", "default": "openclaw"},
+    "uid": {"type": "int"},
+    "home": {"type": "str"},
+    "adopt": {"type": "bool", "default": False},
+    "delete_data": {"type": "bool", "default": False},
+    **STATE,
+}
+
+
+def command_is_foreign() -> bool:
+    return os.path.lexists(COMMAND) and not read_record(RECORD) and MARK not in (read_text(COMMAND) or "")
+
+
+def ensure_user(host: Host, name: str, uid: int | None, home: str) -> Account:
+    user = find_account(name)
+    if user and (user.uid == 0 or user.home != home or uid not in (None, user.uid)):
+        raise HostError(
+            f"The user {name} exists, with uid {user.uid} and home {user.home}. "
+            "Set openclaw_uid and openclaw_home to match, or openclaw_user to another name. It cannot be root."
+        )
+    if not user and holds_files(home):
+        raise HostError(f"{home} already holds files, and would become {name}'s. Set openclaw_home to a new folder.")
+    user = user or _accounts.create(host, name, home, DESCRIPTION, "--system", *([f"--uid={uid}"] if uid else []))
+    if _accounts.find_group("docker"):
+        _accounts.ensure_member(host, user, "docker")
+    if _accounts.description_of(name) in (DESCRIPTION, None):
+        ensure_folder(host, home, 0o700, user)
+    ensure_folder(host, f"{home}/.openclaw", 0o700, user)
+    return user
+
+
+def uninstall(host: Host, params: Params) -> None:
+    if not command_is_foreign():
+        remove(host, COMMAND)
+    remove(host, PREFIX)
+    write_record(host, RECORD, {})
+    user = find_account(params["user"])
+    if not user or _accounts.description_of(user.name) != DESCRIPTION:
+        return
+    if params["delete_data"]:
+        # The user goes last, because only it shows that the home is ours.
+        _accounts.end_processes(host, user)
+        remove(host, user.home)
+        write_record(host, CONFIG_RECORD, {})
+        _accounts.delete(host, user)
+    else:
+        _accounts.ensure_member(host, user, "docker", member=False)
+
+
+def apply(host: Host, params: Params) -> Params:
+    name = require(USER_NAME, params["user"], "user")
+    if params["state"] == "absent":
+        uninstall(host, params)
+        return {}
+    home = require(PATH, params["home"] or f"/home/{name}", "home")
+    version, node_version = (require(VERSION, params[key], key) for key in ("version", "node_version"))
+    registry = params["npm_registry"] and require(URL, params["npm_registry"], "npm_registry")
+    if sorted(params["manifests"]) != ["package-lock.json", "package.json"]:
+        raise HostError("manifests must hold package.json and package-lock.json, and nothing else.")
+    if not params["adopt"]:
+        refuse_foreign_config(_gateway_unit.config_path(home))
+        if command_is_foreign():
+            raise HostError(f"We did not write {COMMAND}. To back it up and replace it, set openclaw_adopt to true.")
+
+    user = ensure_user(host, name, params["uid"], home)
+    node = ensure_node(host, node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"])
+    program = ensure_openclaw(host, version, node, params["manifests"], registry)
+    if command_is_foreign():
+        back_up(host, COMMAND)
+    ensure_file(host, COMMAND, _gateway_unit.command(user, node, program), 0o755)
+    write_record(host, RECORD, {"version": version})
+    return {"uid": user.uid, "gid": user.gid}

@@ -1,0 +1,91 @@
+"""Move an agent's history, workspace and key to a new id."""
+
+from __future__ import annotations
+
+import glob
+import os
+import time
+
+from .. import _systemd
+from .._agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
+from .._files import ensure_folder, write_file
+from .._gateway_config import configured_agents
+from .._gateway_unit import UNIT, config_path
+from .._host import Account, Host, HostError
+from .._module import Params
+from .._names import AGENT_ID, PATH, SSH_DIR, require
+
+ARGUMENT_SPEC: Params = {
+    "agents": {
+        "type": "list",
+        "elements": "dict",
+        "required": True,
+        "options": {
+            **{
+                key: {"type": "str", "required": True} for key in ("name", "renamed_from", "workspace", "old_workspace")
+            },
+            "may_be_new": {"type": "bool", "default": False},
+        },
+    },
+    "user": {"type": "str", "default": "openclaw"},
+}
+
+
+def mark_path(user: Account, folder_id: str, old: str) -> str:
+    return f"{user.home}/.openclaw/agents/{folder_id}/.renamed-from-{old}"
+
+
+def pending_moves(item: Params, user: Account) -> dict[str, str]:
+    old, new = (require(AGENT_ID, item[key], key) for key in ("renamed_from", "name"))
+    # A gateway that was put back on its previous config makes empty folders for the old id.
+    if os.path.exists(mark_path(user, new, old)):
+        return {}
+    pairs = [
+        (f"{SSH_DIR}/{old}", f"{SSH_DIR}/{new}"),
+        (require(PATH, item["old_workspace"], "old_workspace"), require(PATH, item["workspace"], "workspace")),
+        (f"{user.home}/.openclaw/agents/{old}", f"{user.home}/.openclaw/agents/{new}"),
+    ]
+    moves = {source: target for source, target in pairs if source != target and os.path.lexists(source)}
+    if clashes := [f"{source} and {target}" for source, target in moves.items() if os.path.lexists(target)]:
+        raise HostError(
+            f"{old} cannot be renamed to {new}, because these both exist: {'; '.join(clashes)}. "
+            "Move away the one that you do not want, or remove renamed_from."
+        )
+    known = configured_agents(config_path(user.home))
+    if known and not (moves or item["may_be_new"] or {old, new} & set(known)):
+        raise HostError(
+            f"renamed_from of {new} is {old}, and this gateway's agents are {', '.join(known)}. Correct it."
+        )
+    return moves
+
+
+def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
+    state = f"{user.home}/.openclaw"
+    databases = [f"{state}/{SHARED_DATABASE}", f"{state}/agents/{old}/{AGENT_DATABASE}"]
+    if not (found := [path for path in databases if os.path.isfile(path)]):
+        return
+    backup = f"{user.home}/clawfleet-backups/rename-{old}-{time.strftime('%Y%m%dT%H%M%S')}"
+    for folder in (os.path.dirname(backup), backup):
+        ensure_folder(host, folder, 0o700, user)
+    if host.change(f"the id in {' and '.join(found)}", old, new):
+        with_logs = [name for path in found for name in glob.glob(f"{glob.escape(path)}*")]
+        host.run("cp", "--archive", "--backup=numbered", f"--target-directory={backup}", *with_logs, timeout=1800)
+        for path in found:
+            rename_in(path, old, new)
+        if os.path.isdir(f"{state}/agents/{old}"):
+            for earlier in glob.glob(mark_path(user, old, "*")):
+                os.unlink(earlier)
+            write_file(mark_path(user, old, old), "", 0o600, user)
+
+
+def apply(host: Host, params: Params) -> Params:
+    user = host.account(params["user"])
+    work = [(item, moves) for item in params["agents"] if (moves := pending_moves(item, user))]
+    if work:
+        _systemd.stop(host, _systemd.show_unit(host, UNIT))
+    for item, moves in work:
+        rewrite_databases(host, user, item["renamed_from"], item["name"])
+        for source, target in moves.items():
+            if host.change(source, "present", f"moved to {target}"):
+                host.run("mv", "--no-target-directory", source, target, timeout=1800)
+    return {}

@@ -1,0 +1,99 @@
+"""Give a sandbox a proxy to the domains that it may reach."""
+
+from __future__ import annotations
+
+import ipaddress
+from pathlib import Path
+
+from .. import _egress_proxy as proxy
+from .. import _systemd
+from .._fence import is_private
+from .._files import ensure_file, ensure_folder, remove
+from .._host import Host, HostError, last_lines, wait_until
+from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._names import AGENT_ID, DEFAULT_EGRESS_PORT, require, require_port
+from .._network import interface_addresses, listeners
+
+ITEM: Params = {
+    "name": {"type": "str"},
+    "allow": {"type": "list", "elements": "str"},
+    "address": {"type": "str"},
+    "subnet": {"type": "str"},
+}
+ARGUMENT_SPEC: Params = {
+    **one_or_many("agents", ITEM),
+    "port": {"type": "int", "default": DEFAULT_EGRESS_PORT},
+    "deny": {"type": "list", "elements": "str", "default": []},
+    **FLEET,
+    **EXCLUSIVE,
+}
+
+
+def own_addresses(host: Host, more: list[str]) -> list[str]:
+    """An IPv6 host changes its address now and then, within its /64."""
+    given = [found for addresses in interface_addresses(host).values() for found in addresses] + more
+    public = [found for found in map(ipaddress.ip_address, given) if not is_private(found)]
+    return sorted({str(ipaddress.ip_network((found, 32 if found.version == 4 else 64), False)) for found in public})
+
+
+def configs(host: Host, params: Params, items: list[Params]) -> dict[str, str]:
+    port = require_port(params["port"], "port", lowest=1024)
+    try:
+        own, found = own_addresses(host, params["deny"]), {}
+        for item in items:
+            if not item["allow"]:
+                raise HostError(f"allow of {item['name']} is empty. For no egress, leave the agent out.")
+            listen, subnet = ipaddress.IPv4Address(item["address"]), ipaddress.IPv4Network(item["subnet"])
+            text = proxy.config(
+                params["fleet"], listen=f"{listen}:{port}", subnet=str(subnet), entries=item["allow"], own=own
+            )
+            found[item["name"]] = text
+    except ValueError as error:
+        raise HostError(f"An address, subnet or entry of deny is not valid: {error}.") from error
+    return found
+
+
+def ensure_pages(host: Host) -> None:
+    """Squid wants all its own pages in the folder that has ours."""
+    ensure_folder(host, proxy.PAGES_FOLDER)
+    stock = {path.name for path in Path("/usr/share/squid/errors/templates").glob("ERR_*")}
+    for name, text in {**dict.fromkeys(sorted(stock), "The proxy could not reach %H: %c %E\n"), **proxy.PAGES}.items():
+        ensure_file(host, f"{proxy.PAGES_FOLDER}/{name}", text)
+    ensure_file(host, f"{proxy.PAGES_FOLDER}/error-details.txt", "")
+
+
+def run(host: Host, params: Params, items: list[Params]) -> None:
+    texts = configs(host, params, items)
+    ensure_pages(host)
+    edited = {name for name, text in texts.items() if ensure_file(host, proxy.config_path(name), text)}
+    units = {_systemd.unit_path(proxy.unit_name(name)): proxy.unit(params["fleet"], name) for name in texts}
+    rewritten = _systemd.write_units(host, units)
+    for name, unit in zip(texts, _systemd.show_units(host, [proxy.unit_name(name) for name in texts]), strict=True):
+        path = _systemd.unit_path(unit.name)
+        stale = name in edited or path in rewritten or unit.predates(path, proxy.config_path(name))
+        _systemd.warn_of_overrides(host, unit)
+        _systemd.ensure_running(host, unit, "its rules changed" if stale else None)
+
+    def silent() -> list[str]:
+        live = {(found.address, found.port) for found in listeners(host) if found.program == "squid"}
+        return [proxy.unit_name(item["name"]) for item in items if (item["address"], params["port"]) not in live]
+
+    if not host.check_mode and not wait_until(lambda: not silent(), 30) and (names := silent()):
+        raise HostError(f"{names[0]} does not listen. Its log ends:\n{last_lines(_systemd.journal(host, names[0]))}")
+
+
+def apply(host: Host, params: Params) -> Params:
+    items, absent = split_items(params, "agents")
+    wanted = {require(AGENT_ID, item["name"], "name") for item in items}
+    existing = proxy.agents_with_traces()
+    leaving = sorted(existing - wanted if params["exclusive"] else existing.intersection(absent))
+    if items and not (host.has_program("squid") and all(item["address"] for item in items)):
+        host.lacks("squid, or an agent's address,", "Supply both, or use the sandbox_egress role.")
+    elif items:
+        run(host, params, items)
+    _systemd.remove_units(host, map(proxy.unit_name, leaving))
+    for name in leaving:
+        remove(host, proxy.config_path(name))
+    if not wanted and existing <= set(leaving):
+        remove(host, proxy.PAGES_FOLDER)
+    return {}

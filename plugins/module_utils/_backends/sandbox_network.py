@@ -1,0 +1,86 @@
+"""Give each agent a Docker network with no way out."""
+
+from __future__ import annotations
+
+import importlib.util
+
+from .._docker import Engine, connect, remove_containers_on
+from .._host import Host, HostError
+from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._names import AGENT_ID, FLEET_LABEL, interface_name, network_name, require
+from .._network import routed_ranges
+from .._subnets import DEFAULT_POOL, allocate
+
+AGENT_LABEL = "clawfleet.agent"
+INTERFACE_OPTION = "com.docker.network.bridge.name"
+ARGUMENT_SPEC: Params = {
+    **one_or_many("networks", {"name": {"type": "str"}}),
+    "pool": {"type": "str", "default": DEFAULT_POOL},
+    **FLEET,
+    **EXCLUSIVE,
+}
+
+
+def ranges(network: Params) -> list[Params]:
+    return [entry for entry in network["IPAM"]["Config"] or [] if "." in entry.get("Subnet", "")]
+
+
+def is_sound(network: Params, agent: str) -> bool:
+    on_own_interface = network["Options"].get(INTERFACE_OPTION) == interface_name(agent)
+    return bool(network["Internal"] and on_own_interface and not network["EnableIPv6"] and ranges(network))
+
+
+def delete(host: Host, engine: Engine, network: Params) -> None:
+    remove_containers_on(host, engine, network["Name"])
+    if host.change(f"network {network['Name']}", "present", "absent"):
+        engine.remove_network(network["Id"])
+
+
+def create(host: Host, engine: Engine, fleet: str, agent: str, subnet: str, address: str) -> None:
+    if host.change(f"network {network_name(agent)}", "absent", f"internal, {subnet} on {interface_name(agent)}"):
+        engine.create_network(
+            network_name(agent),
+            driver="bridge",
+            internal=True,
+            check_duplicate=True,
+            options={INTERFACE_OPTION: interface_name(agent)},
+            labels={FLEET_LABEL: fleet, AGENT_LABEL: agent},
+            ipam={"Driver": "default", "Config": [{"Subnet": subnet, "Gateway": address}]},
+        )
+
+
+def apply(host: Host, params: Params) -> Params:
+    items, absent = split_items(params, "networks")
+    agents = [require(AGENT_ID, item["name"], "name") for item in items]
+    engine = connect(host, needed=bool(agents))
+    existing = engine.networks() if engine else []
+    ours = {found["Labels"][AGENT_LABEL]: found for found in existing if AGENT_LABEL in (found["Labels"] or {})}
+    for name in {found["Name"] for found in existing} & {network_name(agent) for agent in agents if agent not in ours}:
+        raise HostError(f"The Docker network {name} is not ours. Remove it: docker network rm {name}")
+
+    marked = {agent for agent, network in ours.items() if network["Labels"].get(FLEET_LABEL) == params["fleet"]}
+    unlisted = sorted(marked - {*agents, *absent})
+    unsound = [agent for agent in agents if agent in ours and not is_sound(ours[agent], agent)]
+    missing = [agent for agent in agents if agent not in ours or agent in unsound]
+    places = {agent: (entry["Subnet"], entry.get("Gateway")) for agent in ours for entry in ranges(ours[agent])}
+    if missing and not (host.has_program("ip") and importlib.util.find_spec("netaddr")):
+        host.lacks("python3-netaddr or iproute2", "Install both, or run the docker role first.")
+    elif missing:
+        taken = routed_ranges(host) + [entry["Subnet"] for network in existing for entry in ranges(network)]
+        places.update(allocate(params["pool"], taken, missing))
+
+    for agent in [*absent, *unsound, *(unlisted if params["exclusive"] else [])]:
+        if agent in ours:
+            delete(host, engine, ours[agent])
+    networks = {}
+    for agent in agents:
+        subnet, address = places.get(agent, (None, None))
+        if agent in missing:
+            create(host, engine, params["fleet"], agent, subnet or "a free /28", address or "")
+        networks[agent] = {
+            "name": network_name(agent),
+            "interface": interface_name(agent),
+            "subnet": subnet,
+            "address": address,
+        }
+    return {"networks": networks, "unlisted": unlisted}

@@ -1,0 +1,190 @@
+"""Try what each agent's sandbox can reach, and compare it with the plan."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+
+from .. import _verify_attempts as attempts
+from .. import _verify_rules as rules
+from .._files import json_object, read_text
+from .._host import Account, Host, HostError, find_account
+from .._module import Params
+from .._network import first_ipv4, interface_addresses
+from .._openclaw_cli import OpenClaw
+from .._verify_attempts import Attempt, Target
+from .._verify_checks import Check, holds
+from .._verify_probe import canary, probe
+
+# Trying every neighbour from every sandbox would grow with the square of the agents.
+MAX_NEIGHBOURS = 3
+MAX_DENIED = 20
+ARGUMENT_SPEC: Params = {
+    "vps": {"type": "dict"},
+    "config": {"type": "dict"},
+    "agents": {"type": "list", "elements": "dict", "default": []},
+    "openings": {"type": "list", "elements": "dict", "default": []},
+    "callers": {"type": "list", "elements": "str"},
+    "targets": {"type": "list", "elements": "dict", "default": []},
+    "audit": {"type": "bool", "default": False},
+    "user": {"type": "str", "default": "openclaw"},
+}
+
+
+def docker_settings(config: Params, agent: str) -> Params:
+    general, own = (
+        rules.at(config, f"agents.{level}.sandbox.docker") or {} for level in ("defaults", f"entries.{agent}")
+    )
+    return {**general, **own, "binds": [*general.get("binds", []), *own.get("binds", [])]}
+
+
+@dataclass(frozen=True)
+class Gateway:
+    host: Host
+    params: Params
+    user: Account
+    live: Params
+    addresses: dict[str, str]
+    containers: list[Params]
+    tcp_canary: int
+    udp_canary: int
+
+    def canaries(self, agent: Params) -> list[Target]:
+        own, found = agent["interface"] or "", []
+        neighbours = sorted(
+            (name for name in self.addresses if name.startswith("claw-") and name != own), key=lambda name: name < own
+        )
+        others = [name for name in self.addresses if not name.startswith(("claw-", "br-", "lo"))]
+        for name in [*([own] if own in self.addresses else []), *others[:4], *neighbours[:MAX_NEIGHBOURS]]:
+            area = "neighbours" if name in neighbours else "tailnet" if name == "tailscale0" else "host"
+            found.append(Target(area, f"a service on the gateway's {name}", self.addresses[name], self.tcp_canary))
+        return found
+
+    def attempts(self, agent: Params, stack: ExitStack) -> list[Attempt]:
+        address, canaries = self.addresses.get(agent["interface"]), self.canaries(agent)
+        targets = canaries + [Target(**target) for target in self.params["targets"]]
+        planned = docker_settings(self.params["config"], agent["name"])
+        unprivileged = planned["capDrop"] == ["ALL"] and str(planned["user"]).partition(":")[0] not in ("0", "root")
+        found = [Attempt(["read", "/proc/self/status"], lambda status: [rules.status_check(status)])] * unprivileged
+        if address:
+            targets.append(Target("host", "UDP to the gateway", address, self.udp_canary, udp=True))
+            targets.append(
+                Target("host", "a service on its own network", address, stack.enter_context(canary(address)))
+            )
+            if agent["gateway_port"]:
+                found.append(attempts.to_gateway(self.host, agent, address, agent["gateway_port"]))
+            if agent["egress"]:
+                loopback = Target("host", "the gateway's loopback", "localhost", self.tcp_canary)
+                found += attempts.through_proxy(self.host, agent, address, [loopback, *canaries[:3]])
+        return [*(attempts.to_vps(self.host, agent) if agent["vps"] else []), *found, *map(attempts.closed, targets)]
+
+    def static_checks(self, agent: Params) -> list[Check]:
+        name, planned = agent["name"], docker_settings(self.params["config"], agent["name"])
+        checks = [rules.config_check(self.live, self.params["config"], name)]
+        if agent["interface"]:
+            shown = self.host.run(
+                "docker", "network", "inspect", "--format={{.Internal}}", planned["network"], check=False
+            )
+            checks.append(
+                holds("rules", "its network is internal", shown.stdout == "true\n", "It is gone, or was replaced.")
+            )
+        if agent["egress"]:
+            checks.append(rules.proxy_check(read_text(f"/etc/clawfleet/egress/{name}.conf") or "", agent["egress"]))
+        own_folders = (
+            f"{agent['workspace']}/",
+            f"{self.user.home}/.openclaw/sandbox",
+            f"{self.user.home}/.openclaw/media/",
+        )
+        shared = rules.at(self.params["config"], f"agents.entries.{name}.sandbox.scope") == "shared"
+        session = "shared" if shared else f"agent:{name}:"
+        own = [one for one in self.containers if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(session)]
+        return checks + [rules.container_check(container, planned, own_folders) for container in own]
+
+    def verify(self, agent: Params) -> list[Check]:
+        if not agent["has_sandbox"]:
+            return [rules.config_check(self.live, self.params["config"], agent["name"])]
+        with ExitStack() as stack:
+            tried = self.attempts(agent, stack)
+            try:
+                answers = probe(self.host, docker_settings(self.live, agent["name"]), [one.way for one in tried])
+                checks = [check for one, answer in zip(tried, answers, strict=True) for check in one.judge(answer)]
+            except (HostError, KeyError) as error:
+                checks = [holds("hardening", "its sandbox starts", False, f"Docker could not run it: {error}")]
+        return checks + self.static_checks(agent)
+
+
+def host_checks(gateway: Gateway) -> list[Check]:
+    host, params, proxy_user = gateway.host, gateway.params, find_account("clawfleet-egress")
+    table = host.run("nft", "list", "table", "inet", "clawfleet", check=False).stdout
+    firewall = host.run("ufw", "status", "verbose", check=False).stdout
+    at_boot = host.run("systemctl", "is-enabled", "clawfleet-fence", check=False).stdout == "enabled\n"
+    docker = host.run("systemctl", "show", "--property=ExecStartPre", "docker").stdout
+    squids = host.run("systemctl", "show", "--property=User", "clawfleet-egress-*").stdout.split()
+    return [
+        *rules.fence_checks(table, params["openings"], proxy_user.uid if proxy_user else None, params["callers"]),
+        holds(
+            "rules", "ufw denies by default", re.search(r"(deny|reject) \(incoming\)", firewall), "ufw is off or open."
+        ),
+        holds(
+            "rules", "proxies run as the fenced user", set(squids) <= {"User=clawfleet-egress"}, "A unit was edited."
+        ),
+        holds(
+            "rules",
+            "the fence is loaded at boot, and before Docker",
+            at_boot and "/fence.nft" in docker,
+            "A unit was disabled or edited.",
+        ),
+        rules.config_check(gateway.live, params["config"]),
+    ]
+
+
+def denied_domains(host: Host, agents: list[Params]) -> list[Params]:
+    found = []
+    for agent in (agent["name"] for agent in agents if agent["egress"]):
+        recent = ("--since=-7d", "--lines=5000", "--output=cat", f"--unit=clawfleet-egress-{agent}.service")
+        log = host.run("journalctl", "--no-pager", *recent).stdout
+        counts = Counter(
+            re.findall(
+                r" ([\w.-]{1,190}\.[a-z][\w-]{0,62}):(\d{1,5}) \S+ ERR_NOT_ON_YOUR_EGRESS_LIST$", log, re.M | re.A
+            )
+        )
+        common = counts.most_common(MAX_DENIED)
+        found += [{"agent": agent, "domain": domain, "port": int(port), "count": n} for (domain, port), n in common]
+    return found
+
+
+def verify_gateway(host: Host, params: Params) -> Params:
+    user = host.account(params["user"])
+    listed = host.run(
+        "docker", "ps", "--all", "--quiet", "--filter=label=openclaw.sessionKey", "--filter=name=^/clawfleet-"
+    ).stdout.split()
+    containers = json.loads(host.run("docker", "inspect", *listed, check=False).stdout) if listed else []
+    addresses = {name: address for name, found in interface_addresses(host).items() if (address := first_ipv4(found))}
+    live = json_object(read_text(f"{user.home}/.openclaw/openclaw.json"))
+    with canary("") as tcp, canary("", udp=True) as udp, ThreadPoolExecutor(4) as pool:
+        gateway = Gateway(host, params, user, live, addresses, containers, tcp, udp)
+        by_agent = dict(
+            zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
+        )
+    found = {None: host_checks(gateway), **by_agent}
+    result: Params = {
+        "checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks],
+        "denied": denied_domains(host, params["agents"]),
+    }
+    if params["audit"]:
+        result["audit"] = json_object(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)
+    return result
+
+
+def apply(host: Host, params: Params) -> Params:
+    result = verify_gateway(host, params) if params["config"] else {"checks": [], "denied": []}
+    if params["vps"]:
+        unit = host.run("systemctl", "cat", "clawfleet-sshd@.service", check=False).stdout
+        timer_runs = not host.run("systemctl", "is-active", "clawfleet-disk.timer", check=False).returncode
+        checks = rules.vps_checks(unit, timer_runs, params["vps"])
+        result["checks"] += [{"agent": None, **asdict(check)} for check in checks]
+    return result

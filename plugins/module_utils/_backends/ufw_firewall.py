@@ -1,0 +1,164 @@
+"""Turn ufw on with default deny, without locking anyone out."""
+
+from __future__ import annotations
+
+import ipaddress
+
+from .. import _ufw
+from .. import _ufw_policy as policy
+from .._files import read_record, write_record
+from .._host import Host, HostError
+from .._module import FLEET, STATE, Params
+from .._names import INTERFACE, LABEL, require, require_port
+from .._network import TAILNET_INTERFACE, Listener, interface_addresses, listeners, uplinks
+from .._operator import Session, operator_session
+from .._systemd import ensure_enabled, show_unit, socket_ports
+from .._tailscale import direct_port, read_node
+from .._ufw import Firewall, Rule
+
+RECORD = "ufw"
+ARGUMENT_SPEC: Params = {
+    "rules": {
+        "type": "list",
+        "elements": "dict",
+        "default": [],
+        "options": {
+            "name": {"type": "str", "required": True},
+            "interface": {"type": "str", "required": True},
+            "port": {"type": "int", "required": True},
+            "address": {"type": "str"},
+        },
+    },
+    "allow": {"type": "list", "elements": "str", "default": []},
+    "cut_off": {"type": "list", "elements": "str", "default": []},
+    "ssh_from": {"type": "str", "choices": ["anywhere", "tailnet"], "default": "anywhere"},
+    **STATE,
+    **FLEET,
+}
+
+
+def bridge_rule(fleet: str, item: Params) -> Rule:
+    try:
+        address = str(ipaddress.IPv4Address(item["address"]))
+    except ValueError as error:
+        raise HostError(f"address of rule {item['name']} must be an IPv4 address: {error}") from error
+    return Rule(
+        require(INTERFACE, item["interface"], "interface"),
+        str(require_port(item["port"], "port")),
+        address=address,
+        comment=policy.comment(fleet, require(LABEL, item["name"], "A rule's name")),
+    )
+
+
+def check_tailnet_only(host: Host, session: Session | None, still_open: list[Rule]) -> None:
+    if not host.has_program("tailscale") or read_node(host).state != "Running":
+        host.lacks(
+            "ufw_ssh_from is tailnet, but a connection to the tailnet",
+            "That would lock you out. Join the tailnet first, or set ufw_ssh_from to anywhere.",
+        )
+    if session and session.interface != TAILNET_INTERFACE:
+        host.warnings.append(
+            f"SSH stays open on {session.interface}, because this run came in that way. "
+            "Set ansible_host to the tailnet address and run again to close it."
+        )
+    host.warnings.extend(
+        f"SSH is not limited to the tailnet until you delete the rule `{rule}`." for rule in still_open
+    )
+
+
+def wanted_rules(
+    host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None
+) -> list[Rule]:
+    fleet, links, tailnet_only = params["fleet"], uplinks(host), params["ssh_from"] == "tailnet"
+    # Until its first connection, a socket-activated sshd has no process.
+    ports = [found.port for found in live if found.protocol == "tcp" and found.is_sshd] + socket_ports(
+        host, "ssh.socket"
+    )
+    if tailnet_only:
+        check_tailnet_only(host, session, policy.others_admitting(firewall.rules, ports, fleet))
+    rules = policy.ssh_rules(
+        fleet=fleet, firewall=firewall, ports=ports, uplinks=links, session=session, tailnet_only=tailnet_only
+    )
+    links = links or ([session.interface] if session and session.interface else [])
+    if port := direct_port():
+        rules += policy.on_uplinks([f"{port}/udp"], links, policy.comment(fleet, "tailscale"))
+    rules += policy.on_uplinks(params["allow"], links, policy.comment(fleet, "allow"))
+    return rules + [bridge_rule(fleet, item) for item in params["rules"] if item["address"]]
+
+
+def refuse_surprises(host: Host, params: Params, rules: list[Rule], live: list[Listener]) -> None:
+    accepted = [rule for service in params["cut_off"] for rule in policy.parse_service(service)]
+    public = [found for found in live if not found.is_sshd]
+    addresses = interface_addresses(host)
+    notes = [
+        f"ufw_allow does not apply to {name}, where ufw denies incoming and routed traffic. "
+        f"If that network needs either, add rules of your own: ufw allow in on {name} ..., ufw route allow ..."
+        for name in policy.side_interfaces(addresses, uplinks(host))
+    ]
+    host.warnings.extend(notes)
+    if lost := policy.services_cut_off(public, rules + accepted, addresses):
+        services = ", ".join(f"{found.port}/{found.protocol}" for found in lost)
+        raise HostError(
+            "Enabling ufw would cut off these services, so it was not enabled:"
+            + "".join(f"\n- {found}" for found in lost)
+            + f"\nTo keep them public, set ufw_allow: [{services}]. List those that may be cut off in ufw_cut_off."
+        )
+
+
+def enforce(host: Host, params: Params) -> None:
+    fleet, firewall, live, session = params["fleet"], _ufw.read_firewall(host), listeners(host), operator_session(host)
+    wanted = wanted_rules(host, params, firewall, live, session)
+    ours = [rule for rule in firewall.rules if rule.comment.startswith(policy.comment(fleet, ""))]
+    stale = [rule for rule in ours if not rule.admits or rule.match not in {found.match for found in wanted}]
+    kept = [rule for rule in firewall.rules if rule not in stale]
+    missing = list({rule.match: rule for rule in wanted if rule.match not in {found.match for found in kept}}.values())
+    record = read_record(RECORD)
+    if not (firewall.denying and firewall.in_force):
+        if session and (blocker := policy.rule_that_locks_out(kept, session)):
+            raise HostError(f"Enabling ufw would lock you out, by its rule `{blocker}`. Delete that rule first.")
+        if not record:
+            refuse_surprises(host, params, kept + missing, live)
+
+    found = record.get("found") or {"enabled": firewall.enabled, "default": firewall.default_incoming}
+    write_record(host, RECORD, {"found": found, "fleets": sorted({fleet, *record.get("fleets", [])})})
+    if firewall.enabled and not firewall.in_force and firewall.default_incoming != "allow":
+        _ufw.reload_from_files(host)
+    for rule in missing:
+        _ufw.add(host, rule)
+    for rule in stale:
+        _ufw.delete(host, rule)
+    if firewall.default_incoming == "allow":
+        _ufw.set_default(host, firewall, "deny")
+    if not firewall.enabled and host.change("ufw", "disabled", "enabled"):
+        host.run("ufw", "--force", "enable")
+    ensure_enabled(host, show_unit(host, "ufw.service"))
+
+
+def withdraw(host: Host, fleet: str) -> None:
+    firewall, record = _ufw.read_firewall(host), read_record(RECORD)
+    others = [name for name in record.get("fleets", []) if name != fleet]
+    found = {} if others else record.get("found", {})
+    denying = firewall.denying
+    if found.get("enabled") is False and firewall.enabled:
+        denying = False
+        if host.change("ufw", "enabled", "disabled"):
+            host.run("ufw", "disable")
+    if found.get("default") == "allow" and firewall.default_incoming != "allow":
+        denying = False
+        _ufw.set_default(host, firewall, "allow")
+    # While ufw denies, people and public services depend on these.
+    lifelines = {policy.comment(fleet, name) for name in (policy.SSH_RULE, "allow")} if denying else set()
+    for rule in firewall.rules:
+        if rule.comment.startswith(policy.comment(fleet, "")) and rule.comment not in lifelines:
+            _ufw.delete(host, rule)
+    write_record(host, RECORD, {**record, "fleets": others} if others else {})
+
+
+def apply(host: Host, params: Params) -> Params:
+    if params["state"] == "absent":
+        withdraw(host, params["fleet"])
+    elif host.has_program("ufw") and host.has_program("ss"):
+        enforce(host, params)
+    else:
+        host.lacks("ufw or iproute2", "Install both, or use the ufw role.")
+    return {}
