@@ -20,6 +20,22 @@ PAGES = {
     "ERR_NOT_ON_YOUR_EGRESS_LIST": "Denied: %H:%p is not in this agent's sandbox.egress. Only its owner can add it.\n",
     "ERR_PRIVATE_ADDRESS": "Denied: %H is a private address or the gateway's own, which no sandbox may reach.\n",
 }
+LOG_FORMAT = "logformat brief %Ss %>Hs %>rm %>rd:%>rP %<st %err_code\n"
+QUIET = """cache_log /dev/null
+pid_filename none
+netdb_filename none
+cache deny all
+cache_mem 0 MB
+pinger_enable off
+visible_hostname proxy
+via off
+forwarded_for delete
+httpd_suppress_version_string on
+dns_packet_max 1232 bytes
+connect_timeout 15 seconds
+max_filedescriptors 1024
+shutdown_lifetime 0 seconds
+"""
 
 
 def unit_name(agent: str) -> str:
@@ -50,10 +66,9 @@ def _listed(entries: Sequence[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def config(fleet: str, *, listen: str, subnet: str, entries: Sequence[str], own: Sequence[str]) -> str:
+def access_rules(*, subnet: str, entries: Sequence[str], own: Sequence[str]) -> str:
     private = [*PRIVATE_RANGES, "::1/128", "fc00::/7", "fe80::/10", *own]
-    return f"""{header(fleet)}http_port {listen}
-acl sandbox src {subnet}
+    return f"""acl sandbox src {subnet}
 acl web proto HTTP HTTPS
 acl tunnel method CONNECT
 http_access deny !sandbox
@@ -65,25 +80,15 @@ deny_info ERR_PRIVATE_ADDRESS private
 http_access deny private
 http_access deny manager
 http_access allow all
-
-error_directory {PAGES_FOLDER}
-logformat brief %Ss %>Hs %>rm %>rd:%>rP %<st %err_code
-access_log syslog:daemon.info logformat=brief
-cache_log /dev/null
-pid_filename none
-netdb_filename none
-cache deny all
-cache_mem 0 MB
-pinger_enable off
-visible_hostname proxy
-via off
-forwarded_for delete
-httpd_suppress_version_string on
-dns_packet_max 1232 bytes
-connect_timeout 15 seconds
-max_filedescriptors 1024
-shutdown_lifetime 0 seconds
 """
+
+
+def config(fleet: str, *, listen: str, subnet: str, entries: Sequence[str], own: Sequence[str]) -> str:
+    return f"""{header(fleet)}http_port {listen}
+{access_rules(subnet=subnet, entries=entries, own=own)}
+error_directory {PAGES_FOLDER}
+{LOG_FORMAT}access_log syslog:daemon.info logformat=brief
+{QUIET}"""
 
 
 def unit(fleet: str, agent: str) -> str:

@@ -16,6 +16,7 @@ from ._problems import Place
 
 MAX_AGENTS = 200
 _url = r.formed(names.URL, lambda found: found.rstrip("/"))
+_BATCH = names.Form(r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a number of gateways, or a share such as 25%")
 _high_port = r.number(1024, 65535)
 
 
@@ -56,6 +57,7 @@ EVERY_HOST: r.Fields = {
     "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
     "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
     "fleet_verify": (r.boolean, True),
+    "fleet_survey": (r.boolean, True),
     "tailscale_auth_key": (r.secret, None),
     "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
     "tailscale_login_server": (_url, None),
@@ -104,6 +106,7 @@ GATEWAY: r.Fields = {
     "sandbox_image_bootstrap": (r.boolean, False),
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
     "sandbox_image_apt_mirror": (_url, None),
+    "fleet_batch": (r.list_of(r.formed(_BATCH)), []),
     "fleet_bridge_port": (_high_port, 22022),
     "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
     "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
