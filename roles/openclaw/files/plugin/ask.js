@@ -65,10 +65,15 @@ async function send({ config, settings, grants }, sessionKey, { agent, message }
   const params = { message: { messageId: randomUUID(), role: "ROLE_USER", contextId: contextFor(sessionKey), parts } };
   const signals = [AbortSignal.timeout((settings.replySeconds + 20) * 1000), ...(signal ? [signal] : [])];
   const body = { jsonrpc: "2.0", id: 1, method: "SendMessage", params };
-  const response = await post(target, path.token, body, AbortSignal.any(signals)).catch((error) => {
-    const outcome = error.connected ? MAYBE_DELIVERED : "It was not delivered.";
-    throw new Error(`No answer from ${name} (${error.message}). ${outcome}`);
-  });
+  let response;
+  // While link keys are being rotated, the receiver takes one of several tokens.
+  for (const token of [path.token, ...(path.spareCredentials ?? [])]) {
+    response = await post(target, token, body, AbortSignal.any(signals)).catch((error) => {
+      const outcome = error.connected ? MAYBE_DELIVERED : "It was not delivered.";
+      throw new Error(`No answer from ${name} (${error.message}). ${outcome}`);
+    });
+    if (response.status !== 401) break;
+  }
   return answerIn(response, name);
 }
 
