@@ -37,7 +37,7 @@ class _Content:
     def __init__(self, file: IO[bytes], seal: Seal) -> None:
         self.file, self.seal = file, seal
 
-    def read(self, size: int, /) -> bytes:
+    def read(self, size: int = 0, /) -> bytes:
         chunk = self.file.read(size).ljust(size, b"\0")
         self.seal.digest.update(chunk)
         return chunk
