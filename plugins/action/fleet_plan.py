@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import importlib.util
-import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,7 @@ from ansible.plugins.action import ActionBase
 from ansible.release import __version__ as ansible_version
 from ansible.utils.display import Display
 
-from ..module_utils._host import Account, Host
+from ..module_utils._host import Host
 from ..plugin_utils._gather import UnrenderableError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
 from ..plugin_utils._plan_store import load_plan, save_plans
@@ -58,11 +57,11 @@ def renderer(templar: Templar) -> Callable[[object], object]:
     return render
 
 
-def reported_marks(task_vars: dict[str, Any]) -> set[str]:
+def reported_marks(hosts: Iterable[tuple[str, HostInput]], asked: Container[str]) -> set[str]:
     """What the hosts of this run have said is revoked. Before they were asked, nothing."""
     marks: set[str] = set()
-    for name in task_vars["ansible_play_hosts_all"]:
-        if revoked := (task_vars["hostvars"].raw_get(name).get("common_host") or {}).get("revoked"):
+    for name, given in hosts:
+        if name in asked and (revoked := (given.variables.get("common_host") or {}).get("revoked")):
             marks.update(revoked.get(load_plan(name)["settings"]["fleet_name"], []))
     return marks
 
@@ -91,12 +90,14 @@ class ActionModule(ActionBase):
         from ..plugin_utils._plan import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
 
         _, args = self.validate_argument_spec(ARGUMENT_SPEC)
-        hosts = self._hosts(task_vars or {})
+        task_vars = task_vars or {}
+        hosts = list(self._hosts(task_vars))
         if args["revoke"] is not None:
             plan = plan_revocation(hosts, args["revoke"])
         else:
             options = {"need_secrets": args["need_secrets"], "with_policy": bool(args["review_dir"])}
-            plan = plan_fleet(hosts, **options, revoked=reported_marks(task_vars or {}))
+            revoked = reported_marks(hosts, set(task_vars["ansible_play_hosts_all"]))
+            plan = plan_fleet(hosts, **options, revoked=revoked)
         if mistakes := report_lines(plan.findings.problems):
             count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
             return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}
@@ -108,12 +109,7 @@ class ActionModule(ActionBase):
 
         controller, folder = Host(check_mode=bool(self._task.check_mode)), Path(args["review_dir"]).resolve()
         try:
-            write_review(
-                controller,
-                Account("", os.geteuid(), os.getegid(), ""),
-                folder,
-                review_files(plan.hosts, plan.tailnet_policy),
-            )
+            write_review(controller, folder, review_files(plan.hosts, plan.tailnet_policy))
         except (OSError, ValueError) as error:
             raise AnsibleActionFail(f"Cannot write the plan to {folder}: {error}. Set plan_dir to another.") from error
         diff = {"diff": [change.as_diff() for change in controller.changes]} if self._task.diff else {}

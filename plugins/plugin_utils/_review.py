@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+import os
+import tempfile
 from pathlib import Path
 from typing import Any
 
 from ..module_utils import _fence
-from ..module_utils._files import ensure_file, json_text, read_text
-from ..module_utils._host import Account, Host
+from ..module_utils._files import _without_secrets, json_text, read_text
+from ..module_utils._host import Host
 from ..module_utils._image_recipe import Recipe
 from ._overview import overview
 from ._report_page import report_page
@@ -54,11 +56,38 @@ def review_files(plans: dict[str, Data], tailnet_policy: Data) -> dict[str, str]
     return {**files, "tailnet-policy.json": json_text(tailnet_policy), "report.html": report_page(overview(plans))}
 
 
-def write_review(controller: Host, owner: Account, folder: Path, files: dict[str, str]) -> None:
-    for name in sorted(set(json.loads(read_text(str(folder / MANIFEST)) or "[]")) - files.keys()):
+def _write(path: str, text: str) -> None:
+    """Whole or not at all. It does not wait for the disk, which took half of a run: a plan can be made again."""
+    parent = os.path.dirname(path)
+    os.makedirs(parent, exist_ok=True)
+    descriptor, unfinished = tempfile.mkstemp(dir=parent, prefix=".clawfleet-")
+    try:
+        with open(descriptor, "wb") as file:
+            os.fchmod(descriptor, 0o644)
+            file.write(text.encode())
+        os.replace(unfinished, path)
+    except OSError:
+        os.unlink(unfinished)
+        raise
+
+
+def _written_before(folder: Path) -> set[str]:
+    names = json.loads(read_text(str(folder / MANIFEST)) or "[]")
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError(f"its {MANIFEST} is not a list of files")
+    return set(names)
+
+
+def write_review(controller: Host, folder: Path, files: dict[str, str]) -> None:
+    for name in sorted(_written_before(folder) - files.keys()):
         path = folder / name
         # A link, a folder or a path that leads elsewhere is not what we wrote.
         if path == path.resolve() and path.is_relative_to(folder) and path.is_file():
             _remove_with_empty_parents(controller, path, folder)
     for name, text in {**files, MANIFEST: json_text(sorted(files))}.items():
-        ensure_file(controller, str(folder / name), text, owner=owner)
+        target = f"{folder}/{name}"
+        old = read_text(target) if os.path.lexists(target) else None
+        if old != text or os.path.islink(target):
+            before = "absent" if old is None else _without_secrets(old, text)
+            if controller.change(target, before, text):
+                _write(target, text)

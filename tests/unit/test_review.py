@@ -3,16 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import MANIFEST, review_files, write_review
 
 from .support import snapshot, sound, with_scout
-
-ME = Account("me", os.geteuid(), os.getegid(), "")
 
 
 @pytest.mark.parametrize("listed", [".", "mine", "link", "../beside", "{}/beside"])
@@ -24,13 +21,13 @@ def test_only_plain_files_inside_it_are_ever_removed(tmp_path: Path, listed: str
     (folder / "link").symlink_to("mine/notes")
     (folder / MANIFEST).write_text(json.dumps([listed.format(tmp_path)]))
     before = snapshot(tmp_path)
-    write_review(Host(), ME, folder, {})
+    write_review(Host(), folder, {})
     assert snapshot(tmp_path).keys() == before.keys()
 
 
 def test_check_mode_writes_and_removes_nothing(tmp_path: Path) -> None:
-    write_review(Host(), ME, tmp_path, review_files(sound(with_scout()), {}))
+    write_review(Host(), tmp_path, review_files(sound(with_scout()), {}))
     before, rehearsal = snapshot(tmp_path), Host(check_mode=True)
-    write_review(rehearsal, ME, tmp_path, review_files(sound("openclaw_agents: {other: {}}"), {}))
+    write_review(rehearsal, tmp_path, review_files(sound("openclaw_agents: {other: {}}"), {}))
     assert str(tmp_path / "gw/agents/scout/Dockerfile") in [change.subject for change in rehearsal.changes]
     assert snapshot(tmp_path) == before
