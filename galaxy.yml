@@ -17,6 +17,7 @@ build_ignore:
   - "*/__pycache__"
   - Makefile
   - ansible.cfg
+  - benchmarks
   - collections
   - inventories/lab
   - molecule
