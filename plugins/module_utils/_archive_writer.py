@@ -12,7 +12,7 @@ import tarfile
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -22,6 +22,7 @@ from ._archive import FILES, Manifest, Seal, is_within
 from ._files import json_text
 from ._host import Host, HostError
 from ._hostile import MAX_DEPTH
+from ._state_folder import StateFolder
 
 # Leaves room within PATH_MAX for the folder in which a restore unpacks.
 MAX_PATH_BYTES = 3500
@@ -61,7 +62,7 @@ def _snapshot(path: str, copy: str) -> None:
 class _Writer:
     tar: tarfile.TarFile
     scratch: str
-    is_trusted: Callable[[str], bool]
+    state: StateFolder | None
     seal: Seal = field(default_factory=Seal)
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     first_names: dict[tuple[int, int], str] = field(default_factory=dict)
@@ -112,7 +113,8 @@ class _Writer:
         # Sorted, a database comes before its log.
         for name in sorted(os.listdir(folder)):
             inner = f"{path}/{name}"
-            if name.endswith(_SQLITE_SIDECARS) and inner.rpartition("-")[0] in self.databases:
+            is_log = name.endswith(_SQLITE_SIDECARS) and inner.rpartition("-")[0] in self.databases
+            if is_log or (self.state and self.state.is_disposable(inner)):
                 continue
             try:
                 pinned = os.open(name, os.O_PATH | os.O_NOFOLLOW, dir_fd=folder)
@@ -134,7 +136,7 @@ class _Writer:
         if first := self.first_names.get((found.st_dev, found.st_ino)):
             entry.type, entry.linkname = tarfile.LNKTYPE, first
             self.put(entry)
-        elif self.is_trusted(path) and os.pread(descriptor, len(_SQLITE_MAGIC), 0) == _SQLITE_MAGIC:
+        elif self.is_database(descriptor, path):
             self.add_database(entry, path)
         elif self.has_room_for_holes(descriptor, found):
             entry.size = found.st_size
@@ -147,6 +149,11 @@ class _Writer:
                 self.notes["Changed while being saved"].append(path)
         else:
             self.notes["Left out, as mostly holes"].append(path)
+
+    def is_database(self, descriptor: int, path: str) -> bool:
+        """SQLite opens files by name, so it gets none that an agent could swap for a link."""
+        is_safe = self.state is not None and self.state.is_out_of_agents_reach(path)
+        return is_safe and os.pread(descriptor, len(_SQLITE_MAGIC), 0) == _SQLITE_MAGIC
 
     def has_room_for_holes(self, descriptor: int, found: os.stat_result) -> bool:
         holes = found.st_size - found.st_blocks * 512
@@ -174,11 +181,8 @@ def outermost(paths: Iterable[str]) -> list[str]:
     return sorted(path for path in distinct if not any(is_within(path, other) for other in distinct - {path}))
 
 
-def write(host: Host, path: str, roots: Iterable[str], about: Manifest, is_trusted: Callable[[str], bool]) -> Manifest:
-    """The archive appears, with mode 0600, only once it has been read back. Roots that do not exist are left out.
-
-    SQLite opens files by name, so only those that `is_trusted` says no agent can replace are saved as databases.
-    """
+def write(host: Host, path: str, roots: Iterable[str], about: Manifest, state: StateFolder | None) -> Manifest:
+    """The archive appears, with mode 0600, only once it has been read back. Roots that do not exist are left out."""
     present = outermost(filter(os.path.exists, roots))
     if holder := next((root for root in present if is_within(os.path.realpath(path), os.path.realpath(root))), None):
         raise HostError(f"{path} lies in {holder}, which it is to hold. Put it elsewhere.")
@@ -191,7 +195,7 @@ def write(host: Host, path: str, roots: Iterable[str], about: Manifest, is_trust
                 gzip.GzipFile("", "wb", 3, file) as stream,
                 tarfile.open(fileobj=stream, mode="w:", format=tarfile.PAX_FORMAT, encoding="utf-8") as tar,
             ):
-                writer = _Writer(tar, scratch, is_trusted)
+                writer = _Writer(tar, scratch, state)
                 manifest = {**about, "format": _archive.FORMAT, "made": made, "roots": present}
                 writer.put_text(_archive.MANIFEST, json_text(manifest))
                 for root in present:

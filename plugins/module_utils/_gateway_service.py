@@ -58,6 +58,10 @@ def discord_is_failing(port: int) -> bool:
     return _answer(port, "/readyz").get("failing") == ["discord"]
 
 
+def running_version(port: int) -> str | None:
+    return _answer(port, "/startupz").get("version")
+
+
 @dataclass(frozen=True)
 class Probe:
     port: int

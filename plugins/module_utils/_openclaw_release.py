@@ -11,17 +11,35 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ._download import download
-from ._files import make_parents
+from ._files import json_object, make_parents, read_text, remove
 from ._host import SYSTEM_PATH, Host, HostError, output_tail
 
-SUPPORTED_VERSIONS = ("2026.9.6",)
+SUPPORTED_VERSIONS = ("2026.9.5", "2026.9.6")
 PREFIX = "/opt/clawfleet"
+_PACKAGE = "node_modules/openclaw"
 _NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
 # From the signed SHASUMS256.txt of each release.
 _NODE_SHA256 = {
     "node-v24.16.0-linux-x64": "2faf6a387e9b62b888e21c54f01249fb27537ffecf1842f29f4c919d0a59a0ff",
     "node-v24.16.0-linux-arm64": "589f5b6dd4fcfee4dfda73013903c966abaa8abd93dbc9d436544e472b4f0e74",
 }
+
+
+def package_folder(version: str) -> str:
+    return f"{PREFIX}/openclaw-{version}/{_PACKAGE}"
+
+
+def agent_schema(version: str) -> int:
+    """The version to which this release brings an agent's database."""
+    manifest = json_object(read_text(f"{package_folder(version)}/package.json"))
+    return int(manifest["openclaw"]["schemaVersions"]["agent"])
+
+
+def prune(host: Host, commands: str) -> None:
+    """Remove each Node and OpenClaw that the text of `commands` does not use, and what a killed build left."""
+    for name in sorted(os.listdir(PREFIX)):
+        if name.startswith(("node-", "openclaw-", ".build-")) and f"{PREFIX}/{name}/" not in commands:
+            remove(host, f"{PREFIX}/{name}")
 
 
 @contextlib.contextmanager
@@ -60,8 +78,7 @@ def ensure_node(host: Host, version: str, url: str, sha256: str | None) -> str:
 def ensure_openclaw(host: Host, version: str, node: str, manifests: dict[str, str], registry: str | None) -> str:
     """`npm ci` checks every package against the lock file. Of their install scripts only OpenClaw's own runs."""
     folder = f"{PREFIX}/openclaw-{version}"
-    package = "node_modules/openclaw"
-    program = f"{folder}/{package}/openclaw.mjs"
+    program = f"{package_folder(version)}/openclaw.mjs"
     if not os.path.isfile(program) and host.change(f"OpenClaw in {folder}", "absent", version):
         with _building(folder) as (draft, scratch):
             for name, text in manifests.items():
@@ -73,5 +90,5 @@ def ensure_openclaw(host: Host, version: str, node: str, manifests: dict[str, st
             if done.returncode:
                 raise HostError(f"npm failed. To use a mirror, set openclaw_npm_registry.\n{output_tail(done)}")
             # It would otherwise run at the first start, as a user who cannot write here.
-            host.run(f"{node}/bin/node", "scripts/postinstall-bundled-plugins.mjs", cwd=f"{draft}/{package}", env=env)
+            host.run(f"{node}/bin/node", "scripts/postinstall-bundled-plugins.mjs", cwd=f"{draft}/{_PACKAGE}", env=env)
     return program

@@ -14,6 +14,9 @@ description:
     its SHA-256 sum, and each npm package against the lock file.
   - Writes C(/usr/local/bin/openclaw), which runs OpenClaw as the service user, whoever calls it.
   - The user joins the C(docker) group, if there is one, which makes it as good as root on this host.
+  - >-
+    Once M(clawfleet.sandbox.openclaw_gateway) has run a gateway, it switches to another version only within an upgrade
+    that M(clawfleet.sandbox.openclaw_upgrade) has begun.
 extends_documentation_fragment:
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
@@ -36,8 +39,13 @@ options:
       - The command is backed up.
     type: bool
     default: false
+  activate:
+    description: With V(false), only install beside the version in use, and leave the C(openclaw) command as it is.
+    type: bool
+    default: true
   delete_data:
-    description: With O(state=absent), also delete the user and its home, if this module made them.
+    description:
+      - With O(state=absent), also delete the backups on the host, and the user and its home if this module made them.
     type: bool
     default: false
 """

@@ -19,7 +19,7 @@ import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils import _acl, _archive, _archive_writer
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive_unpacker import unpack
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._state_backup import out_of_agents_reach
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._state_folder import StateFolder
 
 from .support import needs_root
 
@@ -37,7 +37,7 @@ def top(tmp_path: Path) -> Path:
 
 def save(top: Path, host: Host | None = None) -> Path:
     archive = top.with_name("saved.tar.gz")
-    _archive_writer.write(host or Host(), str(archive), [str(top)], {}, out_of_agents_reach(str(top)))
+    _archive_writer.write(host or Host(), str(archive), [str(top)], {}, StateFolder(str(top)))
     return archive
 
 
@@ -180,7 +180,22 @@ def test_a_database_in_use_is_saved_with_what_was_committed(top: Path) -> None:
     ],
 )
 def test_sqlite_opens_nothing_that_an_agent_can_write(path: str, *, trusted: bool) -> None:
-    assert out_of_agents_reach("/s", ["/s/named"])(path) == trusted
+    assert StateFolder("/s", ["/s/named"]).is_out_of_agents_reach(path) == trusted
+
+
+def test_locks_stay_behind_and_an_agents_database_is_only_bytes(top: Path) -> None:
+    for name in ("tmp/gateway.lock", "workspace/tmp/notes", "workspace/bait.sqlite", "workspace/bait.sqlite-wal"):
+        (top / name).parent.mkdir(parents=True, exist_ok=True)
+        (top / name).write_bytes(b"SQLite format 3\0, but broken")
+    saved = [name for name in names(save(top), top) if (top / name).is_file()]
+    assert saved == ["workspace/bait.sqlite", "workspace/bait.sqlite-wal", "workspace/tmp/notes"]
+
+
+def test_a_database_that_cannot_be_copied_leaves_no_archive(top: Path) -> None:
+    (top / "broken.sqlite").write_bytes(b"SQLite format 3\0, but broken" * 50)
+    with pytest.raises(HostError, match=r"No consistent copy of .*broken\.sqlite"):
+        save(top)
+    assert list(top.parent.iterdir()) == [top]
 
 
 def test_any_flipped_byte_or_cut_is_refused_with_nothing_touched(top: Path) -> None:

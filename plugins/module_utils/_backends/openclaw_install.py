@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .. import _accounts, _gateway_unit
+from .. import _accounts, _gateway_unit, _state_backup, _upgrade
 from .._files import (
     back_up,
     ensure_file,
@@ -21,8 +21,8 @@ from .._module import STATE, Params
 from .._names import MARK, PATH, URL, USER_NAME, VERSION, require
 from .._openclaw_cli import COMMAND
 from .._openclaw_release import PREFIX, ensure_node, ensure_openclaw
+from .._upgrade import VERSION_RECORD as RECORD
 
-RECORD = "openclaw"
 DESCRIPTION = "OpenClaw gateway made by clawfleet.sandbox"
 ARGUMENT_SPEC: Params = {
     "version": {"type": "str", "default": "2026.9.6"},
@@ -35,6 +35,7 @@ ARGUMENT_SPEC: Params = {
     "uid": {"type": "int"},
     "home": {"type": "str"},
     "adopt": {"type": "bool", "default": False},
+    "activate": {"type": "bool", "default": True},
     "delete_data": {"type": "bool", "default": False},
     **STATE,
 }
@@ -66,7 +67,9 @@ def uninstall(host: Host, params: Params) -> None:
     if not command_is_foreign():
         remove(host, COMMAND)
     remove(host, PREFIX)
-    write_record(host, RECORD, {})
+    _upgrade.forget(host)
+    if params["delete_data"]:
+        remove(host, _state_backup.FOLDER)
     user = find_account(params["user"])
     if not user or _accounts.description_of(user.name) != DESCRIPTION:
         return
@@ -95,11 +98,17 @@ def apply(host: Host, params: Params) -> Params:
         if command_is_foreign():
             raise HostError(f"We did not write {COMMAND}. To back it up and replace it, set openclaw_adopt to true.")
 
+    if params["activate"]:
+        _upgrade.refuse_unguarded_switch(host, version)
+
     user = ensure_user(host, name, params["uid"], home)
     node = ensure_node(host, node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"])
     program = ensure_openclaw(host, version, node, params["manifests"], registry)
-    if command_is_foreign():
-        back_up(host, COMMAND)
-    ensure_file(host, COMMAND, _gateway_unit.command(user, node, program), 0o755)
-    write_record(host, RECORD, {"version": version})
+    if params["activate"]:
+        if command_is_foreign():
+            back_up(host, COMMAND)
+        ensure_file(host, COMMAND, _gateway_unit.command(user, node, program), 0o755)
+        # In an upgrade the new version counts only once it has proved healthy.
+        if not _upgrade.under_way():
+            write_record(host, RECORD, {"version": version})
     return {"uid": user.uid, "gid": user.gid}

@@ -8,10 +8,10 @@ argument_specs:
         O(openclaw_config).
     options:
       openclaw_version:
-        description: OpenClaw's version.
+        description: OpenClaw's version. Raising it upgrades the gateway, or fails and puts all back. It cannot be lowered.
         type: str
         default: 2026.9.6
-        choices: [2026.9.6]
+        choices: [2026.9.5, 2026.9.6]
       openclaw_node_version:
         description: Node's version.
         type: str

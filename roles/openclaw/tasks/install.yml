@@ -19,4 +19,5 @@
     uid: "{{ openclaw_uid | default(omit, true) }}"
     home: "{{ openclaw_home | default(omit, true) }}"
     adopt: "{{ openclaw_adopt }}"
+    activate: "{{ __openclaw_activate | default(true) }}"
   register: openclaw_install_result

@@ -1,4 +1,7 @@
 ---
+- name: Upgrade a gateway that runs an earlier version
+  ansible.builtin.import_tasks: upgrade.yml
+
 - name: Install OpenClaw
   ansible.builtin.import_tasks: install.yml
 

@@ -1,0 +1,170 @@
+"""Begin, commit or roll back an upgrade of OpenClaw.
+
+The record is written before each step, so that the next run knows what a killed one may have done. In the phase
+`saving` only the gateway was stopped; in `switching` and `undoing` there is a whole backup, and anything may differ.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import sqlite3
+from collections.abc import Iterator
+from pathlib import Path
+
+from .. import _archive, _openclaw_release, _state_backup, _systemd, _upgrade
+from .. import _gateway_service as service
+from .._agent_state import AGENT_DATABASE
+from .._archive_unpacker import unpack
+from .._files import json_object, read_text, record_path, write_record
+from .._gateway_config import configured_agents
+from .._gateway_halt import halt
+from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path
+from .._host import Account, Host, HostError, last_lines, wait_until
+from .._module import Params
+from .._names import PLUGIN_DIR, STATE_DIR
+from .._openclaw_cli import COMMAND
+
+ARGUMENT_SPEC: Params = {
+    "version": {"type": "str", "required": True},
+    "step": {"type": "str", "required": True, "choices": ["prepare", "begin", "commit", "roll_back"]},
+    "user": {"type": "str", "default": "openclaw"},
+    "timeout": {"type": "int", "default": 420},
+}
+# With the state folder, which holds the config, the secrets and the plugins from npm.
+PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, _systemd.unit_path(UNIT), record_path(_upgrade.VERSION_RECORD))
+BOT_SECONDS = 90
+
+
+@contextlib.contextmanager
+def alone() -> Iterator[None]:
+    """A step can outlive the run that started it, and the next run must wait for it."""
+    descriptor = os.open(STATE_DIR, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def state_folder(user: Account) -> str:
+    return os.path.dirname(config_path(user.home))
+
+
+def live_probe(user: Account) -> service.Probe:
+    return service.Probe.of(json_object(read_text(config_path(user.home))))
+
+
+def prepare(host: Host, params: Params) -> Params:
+    """An unfinished upgrade goes on if it is still wanted, because the new version may have been at work since."""
+    wanted, upgrade = params["version"], _upgrade.under_way()
+    _upgrade.refuse_unsupported(upgrade.get("from") or _upgrade.version_in_use(), wanted)
+    if upgrade and upgrade["phase"] == "switching":
+        write_record(host, _upgrade.RECORD, {**upgrade, "keep_new_state": True})
+    if upgrade and (upgrade["to"], upgrade["phase"]) != (wanted, "switching"):
+        host.warnings.append(f"An upgrade to {upgrade['to']} was cut off. {roll_back(host, params)['outcome']}")
+    return {"needed": bool(_upgrade.under_way()) or _upgrade.version_in_use() not in (None, wanted)}
+
+
+def begin(host: Host, params: Params) -> Params:
+    wanted, current = params["version"], _upgrade.version_in_use()
+    _upgrade.refuse_unsupported(current, wanted)
+    if _upgrade.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
+        return {}
+    user, unit = host.account(params["user"]), _systemd.show_unit(host, UNIT)
+    upgrade = {
+        "from": current,
+        "to": wanted,
+        "command": read_text(COMMAND) or "",
+        "was_running": unit.activity not in ("inactive", "failed"),
+        "bots_worked": unit.active and not service.discord_is_failing(live_probe(user).port),
+    }
+    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
+    _systemd.stop(host, unit)
+    _state_backup.save(host, _upgrade.BACKUP, state_folder(user), also=PROGRAM_FILES)
+    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "switching"})
+    return {}
+
+
+def schema_of(path: Path) -> int | None:
+    with (
+        contextlib.suppress(sqlite3.Error),
+        contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=30)) as database,
+    ):
+        return int(database.execute("PRAGMA user_version").fetchone()[0])
+    return None
+
+
+def left_behind(user: Account, version: str) -> list[str]:
+    """OpenClaw says that it is ready although it has shut out an agent whose database it could not migrate."""
+    agents, schema = configured_agents(config_path(user.home)), _openclaw_release.agent_schema(version)
+    databases = {agent: Path(state_folder(user), "agents", agent, AGENT_DATABASE) for agent in agents}
+    return [agent for agent, path in databases.items() if path.exists() and schema_of(path) != schema]
+
+
+def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | None:
+    probe = live_probe(user)
+    if found := service.lasting_fault(host, probe, timeout):
+        return found
+    if (running := service.running_version(probe.port)) != upgrade["to"]:
+        return f"it says that its version is {running}"
+    if agents := left_behind(user, upgrade["to"]):
+        return f"it has not migrated the history of {', '.join(agents)}"
+    if upgrade["bots_worked"] and not wait_until(lambda: not service.discord_is_failing(probe.port), BOT_SECONDS, 1):
+        return "its bots no longer connect to Discord"
+    return None
+
+
+def commit(host: Host, params: Params) -> Params:
+    if not (upgrade := _upgrade.under_way()) or not host.change("upgrade", "under way", "committed"):
+        return {}
+    if found := fault(host, host.account(params["user"]), upgrade, params["timeout"]):
+        log = last_lines(_systemd.journal(host, UNIT))
+        raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{log}")
+    _openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
+    write_record(host, _upgrade.VERSION_RECORD, {"version": upgrade["to"]})
+    write_record(host, _upgrade.RECORD, {})
+    return {"outcome": f"OpenClaw went from {upgrade['from']} to {upgrade['to']}."}
+
+
+def put_back(host: Host, user: Account, upgrade: Params) -> list[str]:
+    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "undoing"})
+    archive = _state_backup.archive_path(_upgrade.BACKUP)
+    kept = unpack(
+        host,
+        archive,
+        _archive.read(archive)["roots"],
+        heir=lambda _: user,
+        make_way=lambda: halt(host),
+        keep_old=[state_folder(user)] if upgrade.get("keep_new_state") else [],
+    )
+    _systemd.reload_manager(host)
+    # The backup must never be put back again over what the old version does from here on.
+    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
+    return kept
+
+
+def roll_back(host: Host, params: Params) -> Params:
+    if not (upgrade := _upgrade.under_way()):
+        return {"outcome": "The gateway was not touched."}
+    if not host.change("upgrade", "under way", "rolled back"):
+        return {"outcome": "It would be rolled back."}
+    user = host.account(params["user"])
+    kept = [] if upgrade["phase"] == "saving" else put_back(host, user, upgrade)
+    outcome = f"Program, config and state are back on {upgrade['from']}"
+    try:
+        if upgrade["was_running"]:
+            _systemd.ensure_running(host, _systemd.show_unit(host, UNIT))
+            service.require_ready(host, live_probe(user), params["timeout"])
+        outcome += ", and the gateway is ready." if upgrade["was_running"] else ". The gateway is stopped, as it was."
+    except HostError as error:
+        outcome += f", but that does not work either. {error}"
+    write_record(host, _upgrade.RECORD, {})
+    return {"outcome": outcome + "".join(f"\nThe state that {upgrade['to']} left is in {path}." for path in kept)}
+
+
+def apply(host: Host, params: Params) -> Params:
+    step = {"prepare": prepare, "begin": begin, "commit": commit, "roll_back": roll_back}[params["step"]]
+    with alone() if os.path.isdir(STATE_DIR) else contextlib.nullcontext():
+        return step(host, params)
