@@ -1,0 +1,68 @@
+"""Back a host up to the controller. Documented in modules/fleet_backup.py."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from ansible.plugins.action import ActionBase
+
+from ..module_utils import _archive
+from ..module_utils._host import HostError
+from ..plugin_utils import _backup_store
+from ..plugin_utils._backup_store import Data
+from ..plugin_utils._plan_store import load_plan
+
+ARGUMENT_SPEC = {"dest": {"type": "path", "required": True}, "keep": {"type": "int", "default": 0}}
+
+
+class ActionModule(ActionBase):
+    def _on_host(self, task_vars: Data, **options: object) -> Data:
+        return dict(self._execute_module("clawfleet.sandbox.host_backup", options, task_vars=task_vars))
+
+    def _fetch(self, remote: str, path: Path, seal: str) -> None:
+        """Ansible's fetch would, under become, carry the whole file in a module's result."""
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+            draft = Path(scratch, path.name)
+            self._connection.fetch_file(remote, str(draft))
+            draft.chmod(0o600)
+            if _archive.read(str(draft))["seal"] != seal:
+                raise HostError("What arrived is not the archive that the host made. Run the backup again.")
+            with draft.open("rb") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+
+    def _back_up(self, task_vars: Data, folder: Path, keep: int) -> Data:
+        host = str(task_vars["inventory_hostname"])
+        scope = _backup_store.scope_of(host, load_plan(host))
+        path = folder / _backup_store.new_name(scope)
+        if keep < 0:
+            raise HostError("backup_keep must be a number of archives, or 0 for all.")
+        if self._task.check_mode:
+            return self._on_host(task_vars, **scope, dest=f"/{path.name}") | {"archive": str(path)}
+        folder.mkdir(0o700, parents=True, exist_ok=True)
+        remote = f"{self._make_tmp_path().rstrip('/')}/{path.name}"
+        made = self._on_host(task_vars, **scope, dest=remote)
+        if made.get("failed"):
+            return made
+        self._fetch(remote, path, made["seal"])
+        noted = self._on_host(task_vars, **scope, dest=remote, state="copied")
+        if noted.get("failed"):
+            return noted
+        return made | {
+            "archive": str(path),
+            "size": path.stat().st_size,
+            "removed": _backup_store.prune(folder, scope, keep),
+        }
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        super().run(tmp, task_vars)
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        try:
+            return self._back_up(task_vars or {}, Path(args["dest"]).resolve(), args["keep"])
+        except (HostError, OSError) as error:
+            return {"failed": True, "msg": f"No backup was saved in {args['dest']}: {error}"}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)

@@ -1,0 +1,119 @@
+"""Put a backup's data in place, for site.yml to build the host around."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from .. import _accounts, _archive, _revocations, _systemd, _upgrade
+from .. import _agent_sshd as sshd
+from .. import _backup_scope as scope
+from .._archive import Manifest, is_within
+from .._archive_unpacker import is_occupied, unpack
+from .._files import ensure_folder, read_record, remove, write_record
+from .._gateway_halt import halt
+from .._host import ROOT, Account, Host, HostError, find_account
+from .._module import Params
+from .._mounts import system_folder_reason
+from .._names import USER_NAME, require
+from .._openclaw_cli import COMMAND
+from .openclaw_install import command_is_foreign, ensure_user
+from .vps_account import ensure_account, mark
+
+RECORD = "restore"
+ARGUMENT_SPEC: Params = {
+    **scope.SCOPE_SPEC,
+    "src": {"type": "path"},
+    "manifest": {"type": "dict"},
+    "version": {"type": "str"},
+    "uid": {"type": "int"},
+    "replace": {"type": "bool", "default": False},
+}
+
+
+def chosen_roots(host: Host, manifest: Manifest, params: Params) -> list[str]:
+    """The inventory says where a restore may write, never the archive."""
+    allowed = scope.gateway_roots(params) + scope.vps_roots(params)
+    if others := [root for root in manifest["roots"] if root not in allowed]:
+        host.warnings.append(f"The inventory no longer names {', '.join(others)}, so that stays in the archive.")
+    for folder in filter(None, [*params["workspaces"], params["shared_folder"]]):
+        if reason := system_folder_reason(os.path.realpath(folder)):
+            raise HostError(f"Nothing can be restored to {folder}: {reason}. Correct the inventory.")
+    return [root for root in manifest["roots"] if root in allowed]
+
+
+def refuse_loss(roots: list[str], params: Params, *, resuming: bool) -> None:
+    for name in params["accounts"]:
+        if _accounts.description_of(name) not in (None, mark(params["fleet"])):
+            raise HostError(f"The account {name} exists and is not fleet {params['fleet']}'s. Remove it.")
+    if (occupied := [root for root in roots if is_occupied(root)]) and not (params["replace"] or resuming):
+        raise HostError(
+            f"This host already has data in {', '.join(occupied)}. Nothing was changed. "
+            "To move that aside and restore, add -e restore_replace=true."
+        )
+
+
+def prepare_gateway(host: Host, params: Params, roots: list[str]) -> Account:
+    user = ensure_user(host, require(USER_NAME, params["user"], "user"), params["uid"], params["home"])
+    for parent in sorted({parent for root in roots for parent in Path(root).parents}):
+        if parent.is_relative_to(user.home) and not parent.exists():
+            ensure_folder(host, str(parent), 0o700, user)
+    return user
+
+
+def prepare_vps(host: Host, params: Params) -> Account:
+    """The accounts come first, so that files can be given to them by name."""
+    gid = _accounts.ensure_group(host, sshd.GROUP)
+    for name in params["accounts"]:
+        ensure_account(host, params["fleet"], name)
+    return Account(ROOT.name, ROOT.uid, gid, ROOT.home)
+
+
+def make_way(host: Host, params: Params, manifest: Manifest) -> None:
+    if manifest.get("user"):
+        halt(host)
+        # Another version must not start on this state. The archive is the way back, so site.yml may install afresh.
+        if _upgrade.under_way() or _upgrade.version_in_use() not in (None, params["version"]):
+            if not command_is_foreign():
+                remove(host, COMMAND)
+            _upgrade.forget(host)
+    if manifest.get("shared_folder") and _systemd.show_unit(host, sshd.SOCKET).loaded:
+        # An open session would go on working in the folder that is moved aside.
+        host.run("systemctl", "stop", sshd.SERVICE.replace("@", "@*"))
+
+
+def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) -> list[str]:
+    # First of all, and added to those that are here: no restore may bring a revoked agent back.
+    marks = {*manifest.get("revoked", []), *_revocations.all_marks().get(params["fleet"], [])}
+    _revocations.set_marks(host, params["fleet"], marks)
+    user = prepare_gateway(host, params, roots) if manifest.get("user") else ROOT
+    agents = prepare_vps(host, params) if manifest.get("shared_folder") else ROOT
+
+    def heir(root: str) -> Account:
+        if is_within(root, sshd.HOMES):
+            return find_account(os.path.basename(root)) or ROOT
+        return agents if root in scope.vps_roots(params) else user
+
+    def begin() -> None:
+        make_way(host, params, manifest)
+        write_record(host, RECORD, {"seal": manifest["seal"], "finished": False})
+
+    kept = unpack(host, params["src"], roots, heir=heir, make_way=begin, keep_old=roots)
+    write_record(host, RECORD, {"seal": manifest["seal"], "finished": True})
+    return kept
+
+
+def apply(host: Host, params: Params) -> Params:
+    if not (params["src"] or params["manifest"]):
+        raise HostError("Give src, to restore, or manifest, to learn whether that archive is needed and would fit.")
+    manifest = _archive.read(params["src"]) if params["src"] else params["manifest"]
+    scope.refuse_misfit(params["src"] or "The archive", manifest, params)
+    last = read_record(RECORD)
+    same = last.get("seal") == manifest["seal"]
+    if same and last["finished"] and not params["replace"]:
+        return {"needed": False, "moved_aside": []}
+    roots = chosen_roots(host, manifest, params)
+    refuse_loss(roots, params, resuming=same)
+    subjects = "\n".join(roots)
+    acting = params["src"] and host.change(f"backup of {manifest['made']}", "not restored", subjects)
+    return {"needed": True, "moved_aside": restore(host, params, manifest, roots) if acting else []}
