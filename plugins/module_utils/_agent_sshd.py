@@ -75,5 +75,5 @@ WantedBy=sockets.target
 """
 
 
-def authorized_key(fleet: str, key: str, source: str) -> str:
-    return f'{header(fleet)}restrict,pty,from="{source}" {key}\n'
+def authorized_keys(fleet: str, keys: Iterable[str], source: str) -> str:
+    return header(fleet) + "".join(f'restrict,pty,from="{source}" {key}\n' for key in keys)

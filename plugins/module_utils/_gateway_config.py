@@ -24,7 +24,7 @@ from ._files import (
 )
 from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
 from ._host import Account, Host, HostError
-from ._link_keys import pair_tokens, with_tokens
+from ._link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
 from ._names import PLUGIN_DIR, PLUGIN_ID
 from ._openclaw_cli import OpenClaw, refusal
 
@@ -77,12 +77,12 @@ class GatewayFiles:
         self.old = {path: read_text(path) for path in self.access}
         self.old_config = json_object(self.old[self.path])
         old_secrets = json_object(self.old[self.secrets_path])
-        all_secrets = {GATEWAY_TOKEN: old_secrets.get(GATEWAY_TOKEN) or secrets.token_hex(32), **params["secrets"]}
-        tokens = pair_tokens(host, params["pair_tokens"], str(all_secrets[GATEWAY_TOKEN]))
+        kept = {name: old_secrets[name] for name in (GATEWAY_TOKEN, LOCAL_SALT) if old_secrets.get(name)}
+        all_secrets = {GATEWAY_TOKEN: secrets.token_hex(32), **kept, **params["secrets"]}
+        tokens = pair_tokens(host, params["pair_tokens"], local_secret(all_secrets))
         self.config = config = with_tokens(exact_ids(params["config"]), tokens)
-        host.secrets.update(
-            str(value) for value in [*old_secrets.values(), *all_secrets.values(), *tokens.values()] if value
-        )
+        host.secrets.update(*tokens.values())
+        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
         self.environment = {name: _resolved(name, value, all_secrets) for name, value in params["environment"].items()}
         self.new = {
             self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),

@@ -27,6 +27,7 @@ options:
   <<: &item
     name: {description: The account's name., type: str}
     public_key: {description: "Its key. If omitted, the key that it has stays.", type: str}
+    next_public_key: {description: "A second key, to admit beside O(public_key) during a rotation.", type: str}
     source: {description: "The one tailnet address that may use the key. If omitted, any.", type: str}
     renamed_from: {description: "An account of this fleet that is to get this name, with its home and key.", type: str}
   accounts:

@@ -13,7 +13,8 @@ pytestmark = needs_root
 @pytest.fixture
 def on(tmp_path, monkeypatch):
     def switch(gateway, **peers):
-        monkeypatch.setattr(keys, "KEY_PATH", str(tmp_path / gateway))
+        for name, suffix in {"KEY_PATH": "", "NEXT_PATH": ".next", "PREVIOUS_PATH": ".previous"}.items():
+            monkeypatch.setattr(keys, name, str(tmp_path / f"{gateway}{suffix}"))
         monkeypatch.setattr(keys, "known_peers", lambda: {name: {"public_key": key} for name, key in peers.items()})
         return Host()
 
@@ -27,7 +28,7 @@ def test_both_ends_agree_and_every_other_token_differs(on):
     at_c = keys.pair_tokens(on("c", a=a), {"TO": "a"}, "c's")
     unlinked = keys.pair_tokens(on("a"), {"TO": "b"}, "a's")
     assert (at_a["TO"], at_a["FROM"]) == (at_b["TO"], at_b["FROM"])
-    assert len({*at_a.values(), at_b["LOCAL"], at_c["TO"], unlinked["TO"]}) == 6
+    assert len({token for [token] in (*at_a.values(), at_b["LOCAL"], at_c["TO"], unlinked["TO"])}) == 6
     assert len({a, b, c}) == 3
 
 
@@ -42,7 +43,7 @@ def test_a_key_is_kept_and_a_damaged_one_replaced(on, tmp_path):
 
 def test_a_token_lands_only_under_its_key():
     config = {"peer": {"token": "${A}"}, "identity": {"name": "${A}"}, "token": "${THEIRS}"}
-    assert keys.with_tokens(config, {"A": "x"}) == {**config, "peer": {"token": "x"}}
+    assert keys.with_tokens(config, {"A": ["x", "y"]}) == {**config, "peer": {"token": "x"}}
 
 
 def test_only_tailnet_addresses_reach_a_rule():

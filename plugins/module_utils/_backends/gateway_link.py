@@ -38,7 +38,9 @@ def merged_peers(given: list[Params]) -> Params:
         if all(found.values()):
             require(TAILNET_ADDRESS, found["address"], f"address of {name}")
             require(keys.LINK_KEY, found["public_key"], f"public_key of {name}")
-            peers[name] = found
+            # Only a rotation ends a rotation, unless the peer has a key that is no part of it.
+            held = keys.keys_of(known.get(name, {}))
+            peers[name] = keys.with_keys(found, [found["public_key"], *(held if found["public_key"] in held else [])])
     return peers
 
 
@@ -80,7 +82,8 @@ def apply(host: Host, params: Params) -> Params:
     if params["state"] == "absent" or params["peers"] == []:
         stop_proxy(host)
         write_record(host, keys.RECORD, {})
-        remove(host, keys.KEY_PATH)
+        for path in (keys.NEXT_PATH, keys.PREVIOUS_PATH, keys.KEY_PATH):
+            remove(host, path)
         return {"public_key": None}
     for option in ("port", "gateway_port"):
         require_port(params[option], option, lowest=1024)

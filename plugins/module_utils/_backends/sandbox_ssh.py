@@ -19,7 +19,7 @@ from .._names import (
     require,
     require_port,
 )
-from .._ssh_keys import ensure_private_key
+from .._ssh_keys import KEY, NEXT_KEY, ensure_private_key, with_identities
 
 RECORD = "known-vps"
 ITEM: Params = {
@@ -40,7 +40,7 @@ def ssh_config(item: Params) -> str:
     HostName {require(HOST_ADDRESS, item["bridge_address"] or "bridge.invalid", "bridge_address")}
     Port {require_port(item["bridge_port"], "bridge_port")}
     User {require(USER_NAME, item["account"], "account")}
-    IdentityFile {SSH_MOUNT}/id_ed25519
+    IdentityFile {SSH_MOUNT}/{KEY}
     IdentitiesOnly yes
     HostKeyAlias vps
     UserKnownHostsFile {SSH_MOUNT}/known_hosts
@@ -63,8 +63,11 @@ def endpoint(item: Params) -> Params:
 def equip(host: Host, agent: str, config: str, vps: Params, user: Account) -> Params:
     folder = f"{SSH_DIR}/{agent}"
     ensure_folder(host, folder)
-    public_key = ensure_private_key(host, f"{folder}/id_ed25519", user)
-    ensure_file(host, f"{folder}/config", config)
+    # Revoking removes the key, and the one that was to follow it is no less exposed.
+    if not os.path.exists(f"{folder}/{KEY}"):
+        remove(host, f"{folder}/{NEXT_KEY}", keep_parent=True)
+    public_key = ensure_private_key(host, f"{folder}/{KEY}", user)
+    ensure_file(host, f"{folder}/config", with_identities(config, folder))
     ensure_file(host, f"{folder}/known_hosts", f"vps {vps['host_key']}\n" if vps else "")
     return {"public_key": public_key, "address": vps.get("address"), "port": vps.get("port")}
 

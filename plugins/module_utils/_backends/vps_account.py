@@ -6,7 +6,7 @@ import os
 import pwd
 
 from .. import _accounts
-from .._agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_key
+from .._agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_keys
 from .._files import ensure_access, ensure_file, ensure_folder, holds_files, read_text, remove
 from .._host import ROOT, Account, Host, HostError, find_account
 from .._hostile import mend_owners
@@ -17,6 +17,7 @@ from .._network import TAILNET_RANGE
 ITEM: Params = {
     "name": {"type": "str"},
     "public_key": {"type": "str", "no_log": False},
+    "next_public_key": {"type": "str", "no_log": False},
     "source": {"type": "str"},
     "renamed_from": {"type": "str"},
 }
@@ -33,7 +34,9 @@ def key_line(fleet: str, item: Params) -> str | None:
     if not item["public_key"]:
         return None
     source = require(HOST_ADDRESS, item["source"], "source") if item["source"] else TAILNET_RANGE
-    return authorized_key(fleet, bare_public_key(item["public_key"], f"public_key of {item['name']}"), source)
+    given = [option for option in ("public_key", "next_public_key") if item.get(option)]
+    keys = [bare_public_key(item[option], f"{option} of {item['name']}") for option in given]
+    return authorized_keys(fleet, keys, source)
 
 
 def ensure_account(host: Host, fleet: str, name: str) -> Account:
@@ -52,8 +55,8 @@ def ensure_account(host: Host, fleet: str, name: str) -> Account:
 
 def ensure_key(host: Host, account: Account, line: str) -> None:
     path = f"{KEYS_FOLDER}/{account.name}"
-    had_one = read_text(path) is not None
-    if ensure_file(host, path, line) and had_one:
+    withdrawn = set((read_text(path) or "").splitlines()) - set(line.splitlines())
+    if ensure_file(host, path, line) and withdrawn:
         _accounts.end_processes(host, account)
 
 
