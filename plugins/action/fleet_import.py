@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import json
 import os
 import sys
 from pathlib import Path
@@ -18,27 +19,36 @@ from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
 from .fleet_plan import refuse_unfit_controller
 
 ARGUMENT_SPEC = {
-    "file": {"type": "path", "required": True},
+    "file": {"type": "path"},
+    "found": {"type": "dict"},
+    "connection": {"type": "dict", "default": {}},
     "host": {"type": "str", "required": True},
     "dest": {"type": "path", "required": True},
 }
 
 
-def refuse_missing_parser() -> None:
-    if not importlib.util.find_spec("json5"):
-        raise AnsibleActionFail(f"An import needs json5. Run: {sys.executable} -m pip install json5")
+def refuse_missing_parser(*, live: bool = False) -> None:
+    needed = {"json5": "json5", **({"dotenv": "python-dotenv"} if live else {})}
+    if missing := " ".join(package for name, package in needed.items() if not importlib.util.find_spec(name)):
+        raise AnsibleActionFail(f"An import needs {missing}. Run: {sys.executable} -m pip install {missing}")
 
 
 class ActionModule(ActionBase):
     _requires_connection = False
 
-    def _import(self, file: str, host: str, folder: Path) -> dict[str, Any]:
-        from ..plugin_utils import _import, _import_disk, _import_text  # noqa: PLC0415 - need json5 and netaddr
+    def _import(self, args: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin_utils import _import, _import_disk, _import_host, _import_text  # noqa: PLC0415 - need json5
 
+        host, folder = args["host"], Path(args["dest"]).resolve()
         if not LABEL.matches(host) or host in ("all", "ungrouped", GATEWAYS_GROUP, VPS_GROUP):
             raise ImportRefusedError(f"The host's name must be {LABEL.description}, and no group's name.")
-        imported = _import.import_config(file, _import_disk.local_reader(file))
-        files = _import_text.inventory_files(host, imported)
+        if args["found"]:
+            live = _import_host.LiveHost(args["found"])
+            imported = _import.import_config(args["found"]["config"], live.read, live)
+        else:
+            file = os.path.abspath(args["file"])
+            imported = _import.import_config(file, _import_disk.local_reader(file))
+        files = _import_text.inventory_files(host, imported, args["connection"])
         try:
             missing = _import_disk.missing_files(folder, host, files)
             if not self._task.check_mode:
@@ -59,9 +69,11 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         refuse_unfit_controller()
-        refuse_missing_parser()
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        sources = [("file", "found")]
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC, required_one_of=sources, mutually_exclusive=sources)
+        refuse_missing_parser(live=bool(args["found"]))
         try:
-            return self._import(os.path.abspath(args["file"]), str(args["host"]), Path(args["dest"]).resolve())
+            # YAML cannot write Ansible's tagged values.
+            return self._import(json.loads(json.dumps(args)))
         except ImportRefusedError as error:
             return {"failed": True, "msg": f"{error} Nothing was written."}

@@ -9,12 +9,13 @@ short_description: Turn an OpenClaw config into a gateway's inventory
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers
 description:
-  - Reads an C(openclaw.json) and its C($include) files on the controller, and contacts no host.
+  - Reads an C(openclaw.json) and its C($include) files, on the controller or as O(found) on a host.
   - Adds the gateway to an inventory that M(clawfleet.sandbox.fleet_plan) accepts. Literal secrets go to a file of their
     own, with mode C(0600).
   - Never overwrites a file, and writes nothing when it fails.
 requirements:
   - json5 and netaddr, on the controller
+  - python-dotenv, for O(found)
 attributes:
   check_mode:
     description: Reports as usual, and writes nothing.
@@ -24,9 +25,15 @@ attributes:
     support: full
 options:
   file:
-    description: The config.
+    description: The config, on the controller. Give this or O(found).
     type: path
-    required: true
+  found:
+    description: The C(gateway) that M(clawfleet.sandbox.openclaw_config_info) returned.
+    type: dict
+  connection:
+    description: Variables such as C(ansible_host), to write beside the host's name.
+    type: dict
+    default: {}
   host:
     description: The gateway's name in the inventory.
     type: str

@@ -11,6 +11,7 @@ from ._import_audit import audit
 from ._import_discord import DISCORD, DiscordUnfitError, translate_discord
 from ._import_draft import Draft, ImportRefusedError, Kind, Note
 from ._import_gateway import translate_gateway
+from ._import_host import LiveHost, describe_host, take_environment
 from ._import_paths import translate_paths
 from ._import_routing import translate_routing
 from ._import_sandbox import translate_sandboxes
@@ -18,7 +19,7 @@ from ._import_secrets import extract_secrets
 from ._import_settle import settle, variables_of
 from ._import_source import ReadFile, load
 from ._import_spellings import respell
-from ._import_workspaces import find_home, translate_workspaces
+from ._import_workspaces import guess_home, set_home, translate_workspaces
 from ._model import Data
 
 _PLUGIN = ("plugins", "entries", "discord", "enabled")
@@ -39,14 +40,18 @@ def _finish(draft: Draft, old: Data) -> Imported:
     return Imported(variables_of(draft), draft.vault, list(dict.fromkeys(draft.notes)))
 
 
-def import_config(path: str, read: ReadFile) -> Imported:
+def import_config(path: str, read: ReadFile, host: LiveHost | None = None) -> Imported:
     draft = load(path, read)
     if draft.get("secrets", "providers", PROVIDER):
         raise ImportRefusedError(f"{path} was written by clawfleet.sandbox. Use the inventory that it came from.")
     respell(draft)
-    extract_secrets(draft)
+    extract_secrets(draft, take_environment(draft, host) if host else ())
     old = copy.deepcopy(draft.config)
-    find_home(draft)
+    if host:
+        set_home(draft, host.found["user"], host.found["home"])
+        describe_host(draft, host)
+    else:
+        guess_home(draft)
     translate_workspaces(draft)
     translate_sandboxes(draft)
     translate_paths(draft)

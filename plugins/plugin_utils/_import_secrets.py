@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ..module_utils._config_diff import KeyPath, is_secret_path, leaves
@@ -82,9 +82,49 @@ def _secret_leaves(value: Any, path: KeyPath = (), previous: object = None) -> I
         yield path, str(value)
 
 
-def extract_secrets(draft: Draft) -> None:
+def _variable_of(value: object) -> str | None:
+    if isinstance(value, dict):
+        return str(value["id"]) if is_reference(value) and value["source"] == "env" else None
+    found = re.fullmatch(r"\$([A-Z_][A-Z0-9_]*)|\$\{([A-Z_][A-Z0-9_]*)\}", str(value))
+    return (found[1] or found[2]) if found else None
+
+
+def fill_in_secrets(draft: Draft, environment: Mapping[str, str]) -> set[str]:
+    """Where a file reference will do, a secret can leave the environment. Returns the variables left with no use."""
+    used = set()
+
+    def filled(value: Any, path: KeyPath) -> Any:
+        name = _variable_of(value) or ""
+        if name in environment and "$" not in environment[name] and _TAKES_REFERENCE.fullmatch(".".join(path)):
+            used.add(name)
+            return environment[name]
+        return {key: filled(inner, (*path, key)) for key, inner in value.items()} if isinstance(value, dict) else value
+
+    draft.config = filled(draft.config, ())
+    rest = " ".join(str(value) for _, value in leaves(draft.config))
+    return used - set(re.findall(r"\w+", rest))
+
+
+def carry_variables(draft: Draft, environment: Mapping[str, str]) -> list[str]:
+    """Returns the values that no other text may hold."""
+    carried, telling = draft.variables.setdefault("openclaw_environment", {}), []
+    for name, value in environment.items():
+        path = ("env", name)
+        # The process's environment won over these.
+        for shadowed in (path, ("env", "vars", name)):
+            if draft.take(*shadowed) is not None:
+                draft.note(Kind.NOT_CARRIED, shadowed, "had no effect, because the environment sets it too")
+        secret = is_secret_place(path, None) or has_secret_shape(value)
+        carried[name] = _store(draft, path, value) if secret else value
+        telling += [value.strip()] if secret and is_telling(path, value) else []
+    if environment:
+        draft.note(Kind.TRANSLATED, ("openclaw_environment",), f"has the gateway's {', '.join(environment)}")
+    return telling
+
+
+def extract_secrets(draft: Draft, known: Iterable[str] = ()) -> None:
     found = dict(_secret_leaves(draft.config))
-    telling = {secret.strip() for path, secret in found.items() if is_telling(path, secret)}
+    telling = {*known, *(secret.strip() for path, secret in found.items() if is_telling(path, secret))}
     for path, value in leaves(draft.config):
         if isinstance(value, str) and any(secret in value for secret in telling):
             found[path] = value
@@ -125,7 +165,7 @@ def claim_secret(draft: Draft, path: KeyPath) -> Template:
         template: Template = draft.variables["openclaw_secrets"].pop(value[FROM_SECRET])
         return template
     name = str(value["id"] if is_reference(value) and value["source"] == "env" else value).strip("${}")
-    if marker := draft.variables.get("openclaw_environment", {}).get(name):
+    if is_secret_marker(marker := draft.variables.get("openclaw_environment", {}).get(name)):
         draft.note(Kind.TRANSLATED, path, f"is now vault_{marker[FROM_SECRET]}, which the config had in {name}")
         return _template(draft, marker[FROM_SECRET])
     if is_reference(value):

@@ -15,7 +15,8 @@ from ._plan import plan_fleet
 from ._problems import Problem
 
 _ORDER = (
-    *("openclaw_adopt", "openclaw_user", "openclaw_home", "openclaw_port", "openclaw_gateway_token", "openclaw_model"),
+    *("openclaw_adopt", "openclaw_version", "openclaw_user", "openclaw_home", "openclaw_port"),
+    *("openclaw_gateway_token", "openclaw_model"),
     *("openclaw_providers", "discord_guilds", "openclaw_agents", "openclaw_secrets", "openclaw_environment"),
     *("openclaw_acknowledge", "openclaw_config"),
 )
@@ -34,7 +35,7 @@ _KEPT = {
 }
 _ADVICE = {
     "image": "List what else the sandbox needs in sandbox.packages",
-    "network": "To reach a server, set vps",
+    "network": "To reach the internet, list domains in sandbox.egress; to reach a server, set vps",
     "visibility": "Use talks_to and reads",
     "sessionToolsVisibility": "Use talks_to and reads",
 }

@@ -10,7 +10,7 @@ import yaml
 from ..module_utils._config_diff import KeyPath
 from ._import import Imported
 from ._import_draft import AGENTS, Kind, Note, Template
-from ._model import GATEWAYS_GROUP
+from ._model import GATEWAYS_GROUP, Data
 
 VAULT = "vault.yml"
 _JINJA = re.compile(r"\{[{%#]|^#jinja2:")
@@ -60,14 +60,14 @@ def _vault(secrets: dict[str, str | None]) -> str:
     return f"---\n# Encrypt this file with: ansible-vault encrypt\n{wanted}{_yaml(known) if known else ''}"
 
 
-def inventory_files(host: str, imported: Imported) -> dict[str, str]:
+def inventory_files(host: str, imported: Imported, connection: Data | None = None) -> dict[str, str]:
     """A host shares no file with another. The one that names it is last, so half an import is never in use."""
     sections = [
         f"\n## {heading}\n\n" + "".join(f"- {line}\n" for line in lines)
         for heading, lines in report(imported.notes).items()
     ]
     variables = "\n".join(_yaml({name: value}) for name, value in imported.variables.items())
-    hosts = _yaml({GATEWAYS_GROUP: {"hosts": {host: {"ansible_host": host}}}})
+    hosts = _yaml({GATEWAYS_GROUP: {"hosts": {host: {"ansible_host": host, **(connection or {})}}}})
     return {
         **({f"host_vars/{host}/{VAULT}": _vault(imported.vault)} if imported.vault else {}),
         f"host_vars/{host}/openclaw.yml": f"---\n# Imported. import.md says what differs from the config.\n{variables}",

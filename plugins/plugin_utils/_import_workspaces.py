@@ -13,25 +13,31 @@ _HOME = re.compile(r"(/root|/(?:home|Users)/[^/]+)(?=/|$)|(/.+?)(?=/\.openclaw(?
 _STANDS_FOR_HOME = re.compile(r"(~|\$HOME|\$\{HOME\})(?=/|$)")
 
 
-def find_home(draft: Draft) -> None:
-    levels = [DEFAULTS, *((*AGENTS, agent) for agent in draft.agents)]
-    folders = [str(draft.get(*level, key)) for level in levels for key in ("workspace", "agentDir")]
-    homes = Counter(found[0] for folder in folders if (found := _HOME.match(folder)) and PATH.matches(found[0]))
-    user = "openclaw"
-    if not homes:
-        text = "the config does not say whose ~ it means. Set openclaw_user to the user that runs the gateway"
-    elif (home := homes.most_common(1)[0][0]) == "/root":
-        draft.old_home = home
-        text = f"the gateway ran as root, and ours does not. Move its folders from /root to {draft.home}"
-    else:
-        draft.old_home = draft.home = home
-        if re.match("/(home|Users)/", home) and USER_NAME.matches(name := posixpath.basename(home)) and name != "root":
-            user = name
-        text = f"check that {user}, with the home {home}, runs the gateway: that is a guess from the agents' folders"
+def set_home(draft: Draft, user: str, home: str) -> None:
+    draft.old_home = draft.home = home
+    if user == "root":
+        user, draft.home = "openclaw", "/home/openclaw"
+        text = f"the gateway ran as root, and ours does not. Move its folders from {home} to {draft.home}"
+        draft.note(Kind.TO_DO, ("openclaw_user",), text)
     draft.variables["openclaw_user"] = user
     usual = draft.home == f"/home/{user}"
     draft.variables["openclaw_home"] = Template("/home/{{ openclaw_user }}", draft.home) if usual else draft.home
-    draft.note(Kind.TO_DO, ("openclaw_user",), text)
+
+
+def guess_home(draft: Draft) -> None:
+    levels = [DEFAULTS, *((*AGENTS, agent) for agent in draft.agents)]
+    folders = [str(draft.get(*level, key)) for level in levels for key in ("workspace", "agentDir")]
+    homes = Counter(found[0] for folder in folders if (found := _HOME.match(folder)) and PATH.matches(found[0]))
+    user, home = "openclaw", homes.most_common(1)[0][0] if homes else draft.home
+    if re.match("/(home|Users)/", home) and USER_NAME.matches(name := posixpath.basename(home)) and name != "root":
+        user = name
+    set_home(draft, "root" if home == "/root" else user, home)
+    if not homes:
+        text = "the config does not say whose ~ it means. Set openclaw_user to the user that runs the gateway"
+        draft.note(Kind.TO_DO, ("openclaw_user",), text)
+    elif home != "/root":
+        text = f"check that {user}, with the home {home}, runs the gateway: that is a guess from the agents' folders"
+        draft.note(Kind.TO_DO, ("openclaw_user",), text)
 
 
 def absolute(draft: Draft, folder: str) -> str:

@@ -1,0 +1,82 @@
+"""Find a gateway that was built by hand, and read all that configures it."""
+
+from __future__ import annotations
+
+import base64
+import os
+import re
+from pathlib import Path
+
+from .. import _hand_built
+from .._gateway_config import is_managed
+from .._host import Account, Host, HostError
+from .._module import Params
+
+ARGUMENT_SPEC: Params = {"config": {"type": "path"}}
+# Past what an import takes, so that it is the import that names the limit.
+MAX_FILE_BYTES = 2**20
+MAX_FILES = 400
+_QUOTED = re.compile(rb"""["']([^"'\r\n\0]{1,255})(?=["'])""")
+
+
+def choose(wanted: str | None) -> tuple[str, Account]:
+    found = _hand_built.configs_on_host()
+    chosen = [path for path in found if wanted in (None, path)]
+    if len(chosen) != 1 and found:
+        listed = ", ".join(f"{path} ({user.name})" for path, user in found.items())
+        raise HostError(f"This host has these gateways: {listed}. Choose one with -e import_config=PATH.")
+    if not chosen:
+        raise HostError(
+            "No user here has ~/.openclaw/openclaw.json, and no systemd unit runs a gateway. "
+            "If it runs in a container, copy its config to the controller and pass import_file."
+        )
+    if is_managed(chosen[0]):
+        raise HostError(f"{chosen[0]} was written by clawfleet.sandbox. Use the inventory that it came from.")
+    return chosen[0], found[chosen[0]]
+
+
+def _content(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(MAX_FILE_BYTES)
+
+
+def with_includes(config: str) -> dict[str, bytes]:
+    """The host has no JSON5 parser. So where a file says $include, each file that it quotes counts as included."""
+    folder, queue, files = Path(config).parent.resolve(), [config], {config: _content(config)}
+    for path in queue:
+        for name in _QUOTED.findall(files[path]) if b"$include" in files[path] else ():
+            other = os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(name)))
+            if other not in files and os.path.isfile(other) and Path(other).resolve().is_relative_to(folder):
+                if len(files) >= MAX_FILES:
+                    raise HostError(f"{config} names more than {MAX_FILES} files. Join some.")
+                files[other] = _content(other)
+                queue.append(other)
+    return files
+
+
+def apply(host: Host, params: Params) -> Params:
+    config, user = choose(params["config"])
+    units = [unit for unit in _hand_built.units_of(user) if unit.config == config]
+    unit = max(units, key=lambda unit: unit.is_running(host), default=None)
+    state = unit.state_folder if unit else os.path.dirname(config)
+    dotenv = [f"{user.home}/.config/openclaw/gateway.env", f"{state}/.env"]
+    own = unit.service.environment_files if unit else []
+    files = with_includes(config) | {path: _content(path) for path in (*dotenv, *own) if os.path.isfile(path)}
+    targets = re.findall(r" TCP4?:([\w.-]+:\d+)", "".join(_hand_built.bridges().values()))
+    return {
+        "gateway": {
+            "user": user.name,
+            "home": user.home,
+            "config": config,
+            "state": state,
+            "unit": unit and unit.path,
+            "version": unit and unit.version,
+            "options": {name: unit.option(name) for name in ("port", "bind", "token")} if unit else {},
+            "environment": unit.service.environment if unit else {},
+            "environment_files": [path for path in own if path in files],
+            "dotenv_files": [path for path in dotenv if path in files],
+            "bridges": sorted(_hand_built.bridges()),
+            "servers": [target for target in targets if not target.startswith(("127.", "localhost"))],
+            "files": {path: base64.b64encode(content).decode() for path, content in files.items()},
+        }
+    }
