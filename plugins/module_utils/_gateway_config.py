@@ -6,12 +6,12 @@ import os
 import re
 import secrets
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from ._agent_entries import exact_ids, merge_patch
 from ._config_diff import changed_paths, describe
 from ._files import (
-    back_up,
     ensure_access,
     ensure_file,
     file_holds,
@@ -42,7 +42,7 @@ def refuse_foreign_config(path: str) -> None:
     if os.path.lexists(path) and not is_managed(path):
         raise HostError(
             f"We did not write {path}, so it was left alone. To back it up and replace it with the inventory's, "
-            "stop that gateway and set openclaw_adopt to true. To edit only its agents, use the openclaw_agents role."
+            "set openclaw_adopt to true. To edit only its agents, use the openclaw_agents role."
         )
 
 
@@ -94,23 +94,21 @@ class GatewayFiles:
         self.startup_files_differ = bool(differing - {self.path})
         self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
 
-    def validate(self, *, plugins_missing: bool) -> None:
+    def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None) -> None:
         # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
         folder = os.path.dirname(self.path)
         if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
             return
         if self.config_differs:
-            environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
             text = json_text(_without_own_plugin(self.config)) if plugins_missing else self.new[self.path]
-            verdict = OpenClaw(self.host, self.user, environment=environment).judge(self.path, text)
+            environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
+            verdict = replace(judge or OpenClaw(self.host, self.user), environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
             warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
             if problems := verdict.errors + ([] if plugins_missing else warnings):
                 raise refusal(self.path, problems)
 
     def write(self) -> None:
-        if os.path.lexists(self.path) and not is_managed(self.path):
-            back_up(self.host, self.path)
         write_record(self.host, CONFIG_RECORD, {"config": self.path})
         for path in (self.secrets_path, ENVIRONMENT_PATH):
             ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)

@@ -66,9 +66,11 @@ class GatewayUnit:
 
     @property
     def version(self) -> str | None:
-        for word in self.launcher:
-            program = shutil.which(word, path=self.search_path) or word
-            for folder in Path(os.path.realpath(program)).parents if os.path.isfile(program) else ():
+        named = [shutil.which(word, path=self.search_path) or word for word in self.launcher]
+        # If the unit calls the command that we have just replaced, the copy of theirs knows.
+        copies = [copy for name in named for copy in glob.glob(f"{glob.escape(name)}.before-clawfleet-*")]
+        for program in filter(os.path.isfile, [*named, *sorted(copies, reverse=True)]):
+            for folder in Path(program).resolve().parents:
                 if (package := json_object(read_text(f"{folder}/package.json"))).get("name") == "openclaw":
                     return str(package.get("version"))
         return None

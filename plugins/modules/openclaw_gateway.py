@@ -74,9 +74,17 @@ options:
     type: bool
     default: false
   adopt:
-    description: Replace a config that this module did not write, after a backup. Otherwise it is refused.
+    description:
+      - Take over a gateway that this module did not set up. Otherwise its config is refused.
+      - >-
+        Its state and workspaces are archived, and its user or system unit is stopped. If the new gateway does not
+        become ready, the old one is put back. If it does, the old unit and sandboxes are removed and, with O(fenced),
+        so are C(socat-bridge-docker0-gateway) and C(socat-bridge-docker0-vps-ssh).
     type: bool
     default: false
+  version:
+    description: The release of OpenClaw that is to run. A running gateway of another is not taken over.
+    type: str
   timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 420}
 """
 
@@ -102,6 +110,10 @@ changes:
 applied_by:
   description: V(reload) or V(restart); null if the gateway needed neither, and in check mode.
   returned: when O(state=present)
+  type: str
+backup:
+  description: The archive of the gateway as it was.
+  returned: when a gateway was taken over
   type: str
 """
 

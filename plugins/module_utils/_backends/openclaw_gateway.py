@@ -6,7 +6,7 @@ import time
 
 from .. import _gateway_plugins as plugins
 from .. import _gateway_service as service
-from .. import _systemd
+from .. import _systemd, _takeover
 from .._files import read_text, remove
 from .._gateway_config import GatewayFiles, refuse_foreign_config
 from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
@@ -14,6 +14,7 @@ from .._host import Host, HostError, find_account
 from .._module import FLEET, STATE, Params
 from .._names import MARK, PLUGIN_DIR
 from .._openclaw_cli import COMMAND
+from .openclaw_workspace import ensure_block
 
 ARGUMENT_SPEC: Params = {
     "config": {"type": "dict", "default": {}},
@@ -31,6 +32,7 @@ ARGUMENT_SPEC: Params = {
     "user": {"type": "str", "default": "openclaw"},
     "fenced": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
+    "version": {"type": "str"},
     "timeout": {"type": "int", "default": 420},
     **STATE,
     **FLEET,
@@ -108,6 +110,65 @@ def stop(host: Host, params: Params) -> None:
         remove(host, secrets_path(user.home))
 
 
+def is_installed(host: Host) -> bool:
+    return MARK in (read_text(COMMAND) or "") and host.has_program("ss")
+
+
+def report_missing_install(host: Host, params: Params) -> None:
+    host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
+    # Only --check gets here, and it still names each edited file.
+    if params["plugin_files"]:
+        plugins.ensure_own_plugin(host, params["plugin_files"])
+
+
+def update(host: Host, params: Params, files: GatewayFiles) -> Params:
+    new_plugins = False
+    if is_installed(host):
+        service.refuse_foreign_listener(host, service.Probe.of(files.config).port)
+        new_plugins = prepare(host, params, files)
+    else:
+        report_missing_install(host, params)
+    try:
+        return {"applied_by": activate(host, params, files, new_plugins=new_plugins)}
+    except HostError as error:
+        raise HostError(f"{error}{roll_back(host, params, files)}") from error
+
+
+def lacks_packages(params: Params, files: GatewayFiles) -> bool:
+    trial = Host(check_mode=True)
+    for package in params["plugin_packages"]:
+        plugins.ensure_package(trial, files.user, package, None)
+    return bool(trial.changes)
+
+
+def adopt(host: Host, params: Params, files: GatewayFiles) -> Params:
+    old, port = _takeover.Takeover(host, files.user, files.config), service.Probe.of(files.config).port
+    try:
+        old.refuse_other_release(params["version"])
+        if host.has_program("ss") and not old.holds(port):
+            service.refuse_foreign_listener(host, port)
+        if not is_installed(host):
+            report_missing_install(host, params)
+            if judge := old.their_openclaw():
+                files.validate(plugins_missing=True, judge=judge)
+        else:
+            # A package cannot be installed under a running gateway, so that one is stopped on a partial verdict.
+            if lacks_packages(params, files):
+                files.validate(plugins_missing=True)
+                old.begin()
+            prepare(host, params, files)
+        old.begin()
+        applied_by = activate(host, params, files, new_plugins=True)
+    except (HostError, OSError) as error:
+        outcome = old.undo(params["timeout"])
+        # Its agents would be told of tools and hosts that they do not have.
+        for folder in old.workspaces if old.units and not host.check_mode else ():
+            ensure_block(host, folder, None, files.user)
+        raise HostError(f"{error}{outcome}") from error
+    # Outside a fleet nothing takes the bridges' place.
+    return {"applied_by": applied_by, "backup": old.finish(with_bridges=params["fenced"])}
+
+
 def apply(host: Host, params: Params) -> Params:
     if params["state"] == "absent":
         stop(host, params)
@@ -116,21 +177,9 @@ def apply(host: Host, params: Params) -> Params:
     if not params["adopt"]:
         refuse_foreign_config(config_path(user.home))
     files = GatewayFiles(host, user, params)
-    port, new_plugins = service.Probe.of(files.config).port, False
-    if MARK in (read_text(COMMAND) or "") and host.has_program("ss"):
-        service.refuse_foreign_listener(host, port)
-        new_plugins = prepare(host, params, files)
-    else:
-        host.lacks("OpenClaw or iproute2", "Install both, or use the openclaw role.")
-        # Only --check gets here, and it still names each edited file.
-        if params["plugin_files"]:
-            plugins.ensure_own_plugin(host, params["plugin_files"])
-    try:
-        applied_by = activate(host, params, files, new_plugins=new_plugins)
-    except HostError as error:
-        raise HostError(f"{error}{roll_back(host, params, files)}") from error
+    result = (adopt if _takeover.is_due(user) else update)(host, params, files)
     if not params["plugin_files"]:
         remove(host, PLUGIN_DIR)
-    if service.discord_is_failing(port):
+    if service.discord_is_failing(service.Probe.of(files.config).port):
         host.warnings.append(f"The gateway runs, but a bot is not connected to Discord. See `journalctl -u {UNIT}`.")
-    return {"applied_by": applied_by}
+    return result

@@ -11,6 +11,7 @@
     user: "{{ openclaw_user }}"
     fenced: "{{ openclaw_fenced }}"
     adopt: "{{ openclaw_adopt }}"
+    version: "{{ openclaw_version }}"
     timeout: "{{ openclaw_timeout }}"
     fleet: "{{ openclaw_fleet }}"
   register: openclaw_gateway_result

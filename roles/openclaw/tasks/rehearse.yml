@@ -10,6 +10,7 @@
     npm_registry: "{{ openclaw_npm_registry | default(omit, true) }}"
     user: "{{ openclaw_user }}"
     adopt: "{{ openclaw_adopt }}"
+    version: "{{ openclaw_version }}"
   check_mode: true
   diff: false
   changed_when: false
