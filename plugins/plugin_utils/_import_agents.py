@@ -19,8 +19,19 @@ def _model(draft: Draft, level: tuple[str, ...], variable: str) -> Data | str | 
     return str(found["primary"]) if found and not found["fallbacks"] else found
 
 
+def _tidy_denials(draft: Draft, path: tuple[str, ...]) -> None:
+    """A list that our key cannot hold would stay raw config, and replace our own denials."""
+    if (listed := draft.take(*path)) is None:
+        return
+    names = [as_read(_TOOLS["deny"][0], [str(name).strip()]) if name else None for name in as_list(listed)]
+    for index in (index for index, name in enumerate(names) if not name):
+        draft.note(Kind.NOT_CARRIED, (*path, str(index)), "is no tool's name")
+    draft.put(path, [name[0] for name in names if name])
+
+
 def _tools(draft: Draft, agent: str) -> Data:
     tools = {}
+    _tidy_denials(draft, (*AGENTS, agent, "tools", "deny"))
     for key, ours in _TOOL_KEYS.items():
         if found := draft.move((*AGENTS, agent, "tools", key), _TOOLS[ours][0], f"openclaw_agents.ID.tools.{ours}"):
             tools[ours] = found
@@ -61,7 +72,7 @@ def keep_general_tools(draft: Draft) -> None:
 
 
 def keep_sandbox_tools(draft: Draft) -> None:
-    """The planner adds an agent's named tools to its sandbox's list, which must not undo a list that it had."""
+    """The planner shows an agent's named tools in its sandbox. One that had a list gains only our grants."""
     for agent, entry in draft.agents.items():
         tools, path = entry.get("tools", {}), (*AGENTS, agent, "tools", "sandbox", "tools")
         named = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
@@ -70,11 +81,7 @@ def keep_sandbox_tools(draft: Draft) -> None:
             continue
         own, general = dig(draft.config, *path), dig(draft.config, "tools", "sandbox", "tools")
         if any(policy.get(key) for policy in (own, general) for key in ("allow", "alsoAllow")):
-            # OpenClaw refuses both lists in one place.
-            key = "allow" if own.get("allow") else "alsoAllow"
-            listed = as_list(own.get(key, general.get(key)))
-            draft.put((*path, "alsoAllow"), [*as_list(own.get("alsoAllow"))])
-            draft.put((*path, key), [*listed, *granted])
+            draft.put((*path, "alsoAllow"), [*as_list(own.get("alsoAllow", general.get("alsoAllow"))), *granted])
             if granted:
                 draft.note(Kind.TRANSLATED, (), f"{agent}'s sandbox also allows {' and '.join(granted)}")
         elif more := sorted(set(named) - _IN_ANY_SANDBOX):

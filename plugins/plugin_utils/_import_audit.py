@@ -15,6 +15,7 @@ from ._model import Data, dig
 
 _OPEN_SWITCH = re.compile(r"dangerous.*|allow(Insecure|Unsafe|Private).*|allowBots|noSandbox|autoApprove")
 _OPEN_WORDS = (("dmPolicy", "open"), ("groupPolicy", "open"), ("security", "full"), ("ask", "off"), ("mode", "full"))
+_WEB_TOOLS = ("web_fetch", "web_search", "x_search")
 _QUIET = {
     (*DEFAULTS, "heartbeat", "every"): "heartbeats",
     ("plugins", "entries", "memory-core", "config", "dreaming", "enabled"): "memory dreaming",
@@ -91,10 +92,15 @@ def _agents(draft: Draft, old: Data, planned: Data) -> None:
             draft.note(Kind.TIGHTENED, path, text)
             continue
         before = as_list(dig(old, *path, "tools").get("deny"))
-        if denied := [
-            tool for tool in POSTING_TOOLS if tool in as_list(dig(entry, "tools").get("deny")) and tool not in before
-        ]:
-            text = f"now has {' and '.join(denied)}, which could post as another agent's bot. It has discord_post"
+        added = [tool for tool in as_list(dig(entry, "tools").get("deny")) if tool not in before]
+        if posting := [tool for tool in added if tool in POSTING_TOOLS]:
+            text = f"now has {' and '.join(posting)}, which could post anywhere, or as another agent's bot"
+            draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), f"{text}. An agent with a bot has discord_post")
+        if fetching := [tool for tool in added if tool in _WEB_TOOLS]:
+            text = (
+                f"now has {', '.join(fetching)}, which run outside the sandbox's limits. Use sandbox.egress, "
+                "or add agents.entries.ID.tools.TOOL to openclaw_acknowledge"
+            )
             draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), text)
         if not entry.get("model") and not dig(planned, *DEFAULTS).get("model"):
             draft.note(Kind.TO_DO, (*path, "model"), "is not set, and site.yml needs one. Set it, or openclaw_model")

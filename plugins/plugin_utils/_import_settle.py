@@ -23,7 +23,7 @@ _ORDER = (
 # Guarded keys that would be looser, or break an agent, if they were dropped; and the values for which that holds.
 _KEPT = {
     r"agents\.entries\.[^.]+\.agentDir": r".*",
-    r"agents\.entries\.[^.]+\.tools\.(sandbox\.tools\.)?(allow|alsoAllow|deny)": r".*",
+    r"agents\.entries\.[^.]+\.tools\.((sandbox\.tools\.)?(allow|alsoAllow)|sandbox\.tools\.deny)": r".*",
     r"(.*\.)?tools\.exec\.host": r"sandbox|node",
     r"tools\.sessions\.visibility": r"self|tree",
     r"gateway\.auth\.rateLimit\..*": r".*",

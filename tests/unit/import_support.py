@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import import_config
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import Imported, import_config
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_text import inventory_files, report
 
@@ -66,7 +66,10 @@ def imported(config: Data | str | bytes, others: Data | None = None) -> Result:
         text = content if isinstance(content, str | bytes) else json.dumps(content)
         return (text.encode() if isinstance(text, str) else text)[:limit]
 
-    found = import_config("/old/openclaw.json", read)
+    return result_of(import_config("/old/openclaw.json", read))
+
+
+def result_of(found: Imported) -> Result:
     files = inventory_files("gw", found)
     vault = yaml.load(files.pop("host_vars/gw/vault.yml", ""), Loader) or {}
     written = yaml.load(files["host_vars/gw/openclaw.yml"], Loader)

@@ -145,9 +145,28 @@ def test_a_sandboxs_own_tool_list_does_not_grow_unreported() -> None:
         "sandbox": {"tools": {"allow": ["sessions_send"]}},
     }
     found = imported(roster(a=BOXED | {"tools": tools}, b=BOXED | nested("tools.allow", ["read", "browser"])))
-    wanted = {"allow": ["sessions_send", "ask_agent"], "alsoAllow": []}
+    wanted = {"allow": ["sessions_send", "ask_agent"]}
     assert at(found.planned, "agents.entries.a.tools.sandbox.tools") == wanted
     assert found.says("Open", "b.tools", "now shows: browser.")
+
+
+def test_a_sandbox_keeps_the_gateways_additions_beside_its_own_list() -> None:
+    tools = {"alsoAllow": ["browser"], "sandbox": {"tools": {"allow": ["read"]}}}
+    found = imported(roster(a=BOXED | {"tools": tools}) | nested("tools.sandbox.tools.alsoAllow", ["exec"]))
+    assert at(found.planned, "agents.entries.a.tools.sandbox.tools") == {"allow": ["read", "exec"]}
+
+
+@pytest.mark.parametrize("denied", [["exec"], [" exec", "no such tool!", {}], "exec"])
+def test_the_web_stays_denied_to_a_sandbox_and_the_report_says_so(denied: object) -> None:
+    found = imported(roster(a=BOXED | nested("tools.deny", denied), b={}))
+    assert {"exec", "web_fetch", "web_search"} <= set(at(found.planned, "agents.entries.a.tools.deny"))
+    assert found.says("Tightened", "entries.a.tools.deny", "web_fetch, web_search", "sandbox.egress")
+    assert found.says("Not carried", "deny.1") == ("no such" in str(denied))
+
+
+def test_the_advice_on_a_network_names_both_ways_out() -> None:
+    found = imported(roster(a={"sandbox": {"mode": "all", "docker": {"network": "bridge"}}}))
+    assert found.says("Tightened", "docker.network", "sandbox.egress", "vps")
 
 
 def test_a_grant_does_not_hide_the_gateways_tools_nor_they_the_grant() -> None:
