@@ -62,7 +62,15 @@ class Fleet:
 
     def call(self, name: str, step: str, **given: object) -> Data:
         plan = self.plans[name]["gateway"]
-        params = {"user": name, "timeout": 1, "renew": [], "config": plan["config"], **plan["link"], **given}
+        params = {
+            "user": name,
+            "timeout": 1,
+            "renew": [],
+            "own_key": False,
+            "config": plan["config"],
+            **plan["link"],
+            **given,
+        }
         return token_rotation.apply(self.enter(name), {**params, "step": step})
 
     def rotate(self, names: str = "abc", *, lost: tuple[str, str] | None = None) -> str:
@@ -72,11 +80,11 @@ class Fleet:
         rotation = Rotation(self.plans.__getitem__, lambda *key: results.get(key, {}), present, ["peer_tokens"])
         for step in STEPS:
             given = {name: rotation.link(name, step) for name in sorted(present)}
-            for name in given:
+            for name, options in given.items():
                 if lost == (step, name):
                     present.remove(name)
                     continue
-                results[name, f"__fleet_rotation_link_{step}"] = {"ok": True, **self.call(name, step, **given[name])}
+                results[name, f"__fleet_rotation_link_{step}"] = {"ok": True, **self.call(name, step, **options)}
                 self.assert_paths_work()
         return "".join(rotation.summary(name, fixed=False) for name in sorted(present))
 

@@ -1,0 +1,4 @@
+---
+# Keys and tokens are rotated in a built fleet, in runs that are partial, cut off and whole.
+scenario:
+  test_sequence: [create, converge, verify, destroy]
