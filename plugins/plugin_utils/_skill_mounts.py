@@ -5,25 +5,27 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from ..module_utils._mounts import CREDENTIAL_NAMES, overlap, system_folder_reason
+from ..module_utils._mounts import CREDENTIAL_NAMES, SYSTEM_FOLDERS, overlap, system_folder_reason
 
 MAX_ENTRIES = 500_000
 # Projects have a .config or a .cargo of their own, so deep in a folder only these count.
 _TELLTALES = {".aws", ".gnupg", ".kube", ".netrc", ".ssh", "docker.sock", "openclaw.json"}
-_OPEN_PARTS_OF_OPENCLAW = ("sandbox", "skills", "workspace")
+_STATE, _OPEN_PARTS_OF_STATE = ".openclaw", ("sandbox", "skills", "workspace")
+_ROOTS_HOME = "/root"
 
 
-def _home_reason(path: Path) -> str | None:
+def _place_reason(path: Path) -> str | None:
     home = Path(os.path.realpath(Path.home()))
     if home.is_relative_to(path):
         return "it would expose your home"
-    # Dotfiles are often links to another place.
-    for name in sorted(CREDENTIAL_NAMES):
-        if overlap(str(path), os.path.realpath(home / name)):
-            return f"it would expose ~/{name}"
-    state = Path(os.path.realpath(home / ".openclaw"))
-    if path.is_relative_to(state) and not str(path.relative_to(state)).startswith(_OPEN_PARTS_OF_OPENCLAW):
-        return "it would expose OpenClaw's own files"
+    # Dotfiles are often links to another place, and so is /etc on macOS.
+    for forbidden in (*(f"{home}/{name}" for name in sorted(CREDENTIAL_NAMES)), *SYSTEM_FOLDERS):
+        if forbidden != _ROOTS_HOME and overlap(str(path), os.path.realpath(forbidden)):
+            return f"it would expose {forbidden}"
+    states = (Path(os.path.realpath(home / _STATE)), *(one for one in (path, *path.parents) if one.name == _STATE))
+    for state in filter(path.is_relative_to, states):
+        if not str(path.relative_to(state)).startswith(_OPEN_PARTS_OF_STATE):
+            return "it would expose OpenClaw's own files"
     return None
 
 
@@ -53,5 +55,5 @@ def _contents_reason(path: Path) -> str | None:
 def forbidden_reason(path: Path) -> str | None:
     """`path` is absolute, and has no link in it."""
     # Root's projects are as fit as anyone's.
-    judged = Path("/home/root", *path.parts[2:]) if path.is_relative_to("/root") else path
-    return system_folder_reason(str(judged)) or _home_reason(path) or _contents_reason(path)
+    judged = Path("/home/root", *path.parts[2:]) if path.is_relative_to(_ROOTS_HOME) else path
+    return system_folder_reason(str(judged)) or _place_reason(path) or _contents_reason(path)

@@ -18,8 +18,8 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill_files import COMPOSE, SCRIPT, files
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill_request import Request, read_request
 from hypothesis import given
-from hypothesis import strategies as st
 
+from .hostile import TEXTS
 from .support import REPOSITORY, ansible, needs_root, snapshot
 
 NAMES = ("fileRead", "fileWrite", "network", "shell")
@@ -132,9 +132,14 @@ def test_a_mistake_names_its_variable(given: dict[str, Any], wanted: str) -> Non
         *("/", "/etc", "//etc/", "/usr/../etc/.", "/var", "/var/run", "/var/run/docker.sock", "/root", "/home"),
         *("~", "~/.ssh", "~/.aws", "~/.ssh/../.ssh/", "people", "~/.openclaw", "~/.openclaw/credentials"),
         *("to-etc", "to-link", "to-etc/../etc", "to-keys/..", "dotfiles", "dotfiles/kube", "deploy", "engine"),
+        *("people/bob/.openclaw/agents", "private/etc"),
     ],
 )
-def test_a_forbidden_mount_however_spelt(home: Path, variable: str, spelling: str) -> None:
+def test_a_forbidden_mount_however_spelt(
+    home: Path, monkeypatch: pytest.MonkeyPatch, variable: str, spelling: str
+) -> None:
+    monkeypatch.setattr(_skill_mounts, "SYSTEM_FOLDERS", [os.path.abspath("linked-etc")])
+    Path("linked-etc").symlink_to("private/etc")
     for folder in ("dotfiles/kube", "deploy/bot/.aws", "engine", home / ".openclaw/credentials"):
         Path(folder).mkdir(parents=True)
     for link, target in {"to-etc": "/etc", "to-link": "to-etc", "to-keys": home / ".ssh"}.items():
@@ -180,10 +185,6 @@ def test_the_user_is_the_workspaces_owner_but_never_root(owner: int, user: str, 
     assert request
     assert f"openclaw:x:{user}:" in files(request)["Dockerfile"]
     assert bool(findings.warnings) == warned
-
-
-SPECIAL = st.sampled_from([*" \"'`$;&|<>(){}\\#,:=*!%", "$(id)", "${HOME}", "{{ 1 }}", ",readonly=false", "\n", "\x85"])
-TEXTS = st.lists(SPECIAL | st.text(max_size=2), min_size=1, max_size=6).map("".join)
 
 
 @given(TEXTS, TEXTS)
