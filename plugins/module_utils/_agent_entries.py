@@ -24,7 +24,7 @@ def exact_ids(value: Any) -> Any:
 def merge_patch(target: Any, patch: Any) -> Any:
     """RFC 7396: mappings merge, null removes a key, and anything else replaces."""
     if not isinstance(patch, dict):
-        return copy.deepcopy(patch)
+        return copy.deepcopy(patch) if isinstance(patch, list) else patch
     merged = dict(target) if isinstance(target, dict) else {}
     for key, value in patch.items():
         if value is None:

@@ -70,13 +70,13 @@ def ensure_file(
         ensure_access(host, path, mode, owner)
         return False
     old = read_text(path)
-    shown = ("(old content, hidden)", "(new content, hidden)") if secret else (_without_secrets(old or "", text), text)
+    shown = ("(old content, hidden)", "(new content, hidden)") if secret else (without_secrets(old or "", text), text)
     if host.change(path, "absent" if old is None else shown[0], shown[1]):
         write_file(path, text, mode, owner)
     return True
 
 
-def _without_secrets(old: str, new: str) -> str:
+def without_secrets(old: str, new: str) -> str:
     """A line that someone added by hand may hold a secret."""
     ours = set(new.splitlines())
     return "\n".join(

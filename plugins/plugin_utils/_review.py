@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils import _fence
-from ..module_utils._files import _without_secrets, json_text, read_text
+from ..module_utils._files import json_text, read_text, without_secrets
 from ..module_utils._host import Host
 from ..module_utils._image_recipe import Recipe
 from ._overview import overview
@@ -88,6 +88,6 @@ def write_review(controller: Host, folder: Path, files: dict[str, str]) -> None:
         target = f"{folder}/{name}"
         old = read_text(target) if os.path.lexists(target) else None
         if old != text or os.path.islink(target):
-            before = "absent" if old is None else _without_secrets(old, text)
+            before = "absent" if old is None else without_secrets(old, text)
             if controller.change(target, before, text):
                 _write(target, text)
