@@ -44,12 +44,12 @@ class Listener:
 
 def parse_listeners(text: str) -> list[Listener]:
     found = []
-    for line in text.splitlines():
-        protocol, _state, _received, _sent, local = line.split()[:5]
+    # Any user can put a line break in a process's name, but no name is long enough to forge this much of a line.
+    for protocol, local, rest in re.findall(r"^(tcp|udp) +[A-Z-]{5,} +\d+ +\d+ +(\S+:\d+) (.*)", text, re.MULTILINE):
         place, _, port = local.rpartition(":")
         address, _, device = place.replace("[", "").replace("]", "").partition("%")
         # Under socket activation systemd holds the socket too; the service is the more telling owner.
-        owners = sorted(re.findall(r'\("(.*?)",pid=(\d+)', line), key=lambda owner: owner[1] == "1")
+        owners = sorted(re.findall(r'\("(.*?)",pid=(\d+)', rest), key=lambda owner: owner[1] == "1")
         program, pid = (owners[0][0], int(owners[0][1])) if owners else (None, None)
         found.append(Listener(protocol, address.removeprefix("::ffff:"), device or None, int(port), program, pid))
     return found

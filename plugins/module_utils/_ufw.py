@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from ._files import read_text
-from ._host import Host
+from ._host import Host, HostError
 
 ANYWHERE = ("0.0.0.0/0", "::/0")
 
@@ -48,26 +48,34 @@ class Rule:
         return " ".join(self.words())
 
 
+def _incoming(line: str) -> Rule | None:
+    body, _, comment = line.partition(" comment=")
+    action, protocol, ports, address, _source_port, source, *rest = body.split()
+    direction, _, interface = (rest[-1] if rest else "in").partition("_")
+    if direction != "in" or action.startswith("route:"):
+        return None
+    if not re.fullmatch(r"any|\d+([:,]\d+)*", ports):
+        raise ValueError(f"{ports!r} is no port")
+    return Rule(
+        interface=interface or None,
+        ports=ports,
+        protocol=protocol,
+        address=None if address in ANYWHERE else address,
+        source=None if source in ANYWHERE else source,
+        action=action.partition("_")[0],
+        comment=bytes.fromhex(comment).decode("utf-8", "replace"),
+    )
+
+
 def parse_rules(text: str) -> list[Rule]:
     """Incoming rules, from the `### tuple ###` lines of user.rules. One call to ufw costs more than all of this."""
     rules = []
     for line in re.findall(r"^### tuple ### (.*)$", text, re.MULTILINE):
-        body, _, comment = line.partition(" comment=")
-        action, protocol, ports, address, _source_port, source, *rest = body.split()
-        direction, _, interface = (rest[-1] if rest else "in").partition("_")
-        if direction == "in" and not action.startswith("route:"):
-            rules.append(
-                Rule(
-                    interface=interface or None,
-                    ports=ports,
-                    protocol=protocol,
-                    address=None if address in ANYWHERE else address,
-                    source=None if source in ANYWHERE else source,
-                    action=action.partition("_")[0],
-                    comment=bytes.fromhex(comment).decode("utf-8", "replace"),
-                )
-            )
-    return rules
+        try:
+            rules.append(_incoming(line))
+        except ValueError as error:
+            raise HostError(f"/etc/ufw/user.rules or user6.rules has a damaged rule: {line!r}. Mend it.") from error
+    return [rule for rule in rules if rule]
 
 
 @dataclass(frozen=True)
