@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import json
+import os
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -13,7 +14,8 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils import _files
 from hypothesis import HealthCheck, configuration, settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
-settings.load_profile("seeded")
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=2000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "seeded"))
 # Hypothesis keeps caches even without a database, by default in the checkout.
 _CACHE = tempfile.TemporaryDirectory(prefix="hypothesis-")
 configuration.set_hypothesis_home_dir(_CACHE.name)

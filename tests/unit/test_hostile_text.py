@@ -9,24 +9,27 @@ from collections.abc import Callable
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils import _bridge, _gateway_unit
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.sandbox_ssh import ssh_config
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.ufw_firewall import bridge_rule
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.vps_account import key_line
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._image_recipe import Recipe
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import bare_public_key
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from .hostile import SPECIAL, TEXTS, examples
 from .support import PUBLIC_KEY
 
-SPECIAL = [*"\n\r\t \"'`$;&|<>(){}\\#,*!", "%h", "${HOME}", "$(echo x)", "\u2028"]
-TEXTS = st.lists(st.sampled_from(SPECIAL) | st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=2)).map(
-    "".join
-)
 SSH = {"bridge_address": "10.0.0.1", "bridge_port": 22022, "account": "me"}
 
 
 def bridge_unit(name: str = "a", interface: str = "eth0", target: str = "vps") -> str:
     bridge = _bridge.Bridge(name, interface, 2222, target, 22)
     return f"{_bridge.unit_name(name)}\n{_bridge.unit(bridge, 'f', fenced=True)}"
+
+
+def ufw_rule(**given: str) -> str:
+    return repr(bridge_rule("f", {"name": "a", "interface": "eth0", "port": 2222, "address": "10.0.0.1", **given}))
 
 
 # Each with a value that it takes.
@@ -40,6 +43,10 @@ SINKS: dict[str, tuple[str, Callable[[str], str]]] = {
     "mirror": ("http://zq", lambda text: Recipe(apt_mirror=text).dockerfile()),
     "ssh address": ("zq", lambda text: ssh_config(SSH | {"bridge_address": text})),
     "ssh account": ("zq", lambda text: ssh_config(SSH | {"account": text})),
+    "ufw rule's name": ("zq", lambda text: ufw_rule(name=text)),
+    "ufw interface": ("zq", lambda text: ufw_rule(interface=text)),
+    "key's source": ("zq", lambda text: str(key_line("f", {"name": "a", "public_key": PUBLIC_KEY, "source": text}))),
+    "command's user": ("zq", lambda text: _gateway_unit.command(Account(text, 1, 1, "/home/a"), "/n", "/p")),
     "variable name": ("zq", lambda text: _gateway_unit.environment_file({text: "x"})),
     "service user": ("zq", lambda text: _gateway_unit.unit(Account(text, 1, 1, "/home/a"), "f", fenced=True)),
     "service home": ("/zq", lambda text: _gateway_unit.unit(Account("a", 1, 1, text), "f", fenced=True)),
@@ -65,7 +72,7 @@ def test_each_special_character_at_each_place(sink: str) -> None:
             assert_refused_or_one_plain_word(sink, text)
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(st.sampled_from(sorted(SINKS)), TEXTS)
 def test_any_text(sink: str, text: str) -> None:
     assert_refused_or_one_plain_word(sink, SINKS[sink][0] + text)
