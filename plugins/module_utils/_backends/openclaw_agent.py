@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib.util
 import os
 import pwd
+import re
 import shutil
 import stat
 from pathlib import Path
@@ -19,6 +20,8 @@ from .._module import Params, one_or_many, split_items
 from .._names import AGENT_ID, require
 from .._openclaw_cli import OpenClaw, refusal
 
+# What OpenClaw says as it turns `default: true`, which it documents, into its newer keys in memory.
+DEFAULT_NOTICE = re.compile(r"Materialized legacy per-surface agent ownership|Removed retired \S+\.default markers")
 SECTIONS: Params = {
     "workspace": {"type": "str"},
     "model": {"type": "raw"},
@@ -62,8 +65,9 @@ def validate(host: Host, executable: str, path: str, old: str, new: str) -> None
         return
     openclaw = OpenClaw(host, owner_of(path), program)
     verdict = openclaw.judge(path, new)
-    known = openclaw.judge(path, old).warnings if verdict.warnings and not verdict.errors else verdict.warnings
-    if problems := verdict.errors + [warning for warning in verdict.warnings if warning not in known]:
+    warnings = [warning for warning in verdict.warnings if not DEFAULT_NOTICE.search(warning)]
+    known = openclaw.judge(path, old).warnings if warnings and not verdict.errors else warnings
+    if problems := verdict.errors + [warning for warning in warnings if warning not in known]:
         raise refusal(path, problems)
 
 
