@@ -11,40 +11,70 @@
         need_secrets: true
       run_once: true
 
-# One play, because Ansible ends the run when all hosts of a play fail. So a failed gateway does not keep the VPS
-# from revoking an account, nor a failed VPS the gateways from being built.
-- name: Build the fleet
+- name: Survey the hosts
   hosts: openclaw_gateways:shared_vps
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
-  vars:
-    __fleet_is_gateway: "{{ 'openclaw_gateways' in group_names }}"
-    __fleet_in_full: false
-    __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
+  tags: [always]
   tasks:
-    - name: Check that the host can be used
-      clawfleet.sandbox.host_info:
-        ufw: true
-        docker: "{{ __fleet_is_gateway }}"
-        fleet: "{{ fleet_name if __fleet_is_gateway else omit }}"
-        user: "{{ __fleet_settings['openclaw_user'] | default(omit) }}"
-        minimum_memory_mb: "{{ __fleet_settings['openclaw_minimum_memory_mb'] | default(0) }}"
-        minimum_cpus: "{{ __fleet_plan['gateway']['cpus'] | default(0) }}"
-      register: common_host
-      tags: [always]
+    - name: Look at the host
+      ansible.builtin.import_tasks: tasks/preflight.yml
 
     - name: Leave out revoked agents
       ansible.builtin.import_tasks: tasks/without_revoked.yml
-      tags: [always]
 
     - name: Copy their marks to hosts that lack them
       clawfleet.sandbox.agent_revocation:
         marks: "{{ __fleet_plan['revoked'] }}"
         fleet: "{{ fleet_name }}"
       when: __fleet_plan['revoked'] != common_host['revoked'].get(fleet_name, [])
-      tags: [always]
 
+    - name: Survey it
+      ansible.builtin.import_tasks: tasks/survey.yml
+      when: lookup('clawfleet.sandbox.host_plan', 'surveyable')
+
+    - name: Pick the hosts that have work
+      ansible.builtin.group_by:
+        key: fleet_with_work
+      changed_when: false
+      when: lookup('clawfleet.sandbox.host_plan', 'has_work')
+
+    - name: Pick the gateways to upgrade
+      ansible.builtin.group_by:
+        key: fleet_upgrades
+      changed_when: false
+      when:
+        - "'openclaw_gateways' in group_names"
+        - common_host['upgrading'] or common_host['openclaw_version'] not in [none, openclaw_version]
+
+    - name: Claim them
+      ansible.builtin.import_tasks: tasks/lock.yml
+      when: "'fleet_with_work' in group_names"
+
+- name: Upgrade the gateways, one at a time
+  hosts: "{{ ['fleet_upgrades'] | select('in', groups) | list or '!all' }}"
+  serial: 1
+  any_errors_fatal: true
+  gather_facts: false
+  become: true
+  vars_files: [vars/from_plan.yml]
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
+  tags: [gateways]
+  tasks:
+    - name: Upgrade the gateway
+      ansible.builtin.include_tasks: tasks/upgrade.yml
+
+- name: Prepare the hosts that have work
+  hosts: "{{ ['fleet_with_work'] | select('in', groups) | list or '!all' }}"
+  gather_facts: false
+  become: true
+  vars_files: [vars/from_plan.yml]
+  vars:
+    __fleet_is_gateway: "{{ 'openclaw_gateways' in group_names }}"
+    __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
+  tasks:
     - name: Ask Discord whether the bots can work
       clawfleet.sandbox.discord_bot_info:
         bots: "{{ __fleet_plan['gateway']['bots'] }}"
@@ -60,7 +90,9 @@
       ansible.builtin.import_role:
         name: clawfleet.sandbox.openclaw
         tasks_from: rehearse
-      when: common_host['user'] is not none
+      when:
+        - common_host['user'] is not none
+        - fleet_survey_result['steps']['openclaw_gateway_result']['error'] | default(true) is not none
       tags: [gateways]
 
     - name: Try the renames out before anything changes
@@ -93,17 +125,33 @@
             name: clawfleet.sandbox.shared_vps
             tasks_from: sshd
 
-    - name: Build the gateways
-      when: __fleet_is_gateway
+    - name: Make the key for links to other gateways
+      ansible.builtin.import_role:
+        name: clawfleet.sandbox.gateway_link
+        tasks_from: key
+      when: __fleet_is_gateway and __fleet_plan['gateway']['link']['peers'] | length > 0
       tags: [gateways]
+
+- name: Build the gateways
+  hosts: "{{ __fleet_rollout['hosts'] }}"
+  serial: "{{ __fleet_rollout['serial'] }}"
+  max_fail_percentage: "{{ __fleet_rollout['max_fail_percentage'] }}"
+  gather_facts: false
+  become: true
+  vars_files: [vars/from_plan.yml]
+  vars:
+    __fleet_rollout: "{{ lookup('clawfleet.sandbox.rollout') }}"
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
+  tags: [gateways]
+  tasks:
+    - name: Leave a VPS be
+      ansible.builtin.meta: end_host
+      when: "'openclaw_gateways' not in group_names"
+      tags: [always]
+
+    - name: Build the gateway
       notify: Verify what changed
       block:
-        - name: Make the key for links to other gateways
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.gateway_link
-            tasks_from: key
-          when: __fleet_plan['gateway']['link']['peers'] | length > 0
-
         - name: Fence sandboxes in before there is a Docker
           ansible.builtin.import_role:
             name: clawfleet.sandbox.ufw
@@ -172,15 +220,35 @@
             name: clawfleet.sandbox.docker
             tasks_from: prune
 
+  handlers:
+    - name: Verify what changed
+      ansible.builtin.set_fact:
+        __fleet_changed: true
+
+- name: Admit the agents, and verify
+  hosts: openclaw_gateways:shared_vps
+  gather_facts: false
+  become: true
+  vars_files: [vars/from_plan.yml]
+  vars:
+    __fleet_in_full: false
+  tasks:
     - name: Admit the agents to the shared VPS
       ansible.builtin.import_role:
         name: clawfleet.sandbox.shared_vps
         tasks_from: accounts
-      when: __fleet_is_vps
+      when: "['shared_vps', 'fleet_with_work'] is subset(group_names)"
+      environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
       tags: [vps]
 
     - name: Verify the gateways that changed
-      ansible.builtin.meta: flush_handlers
+      ansible.builtin.import_tasks: tasks/probe.yml
+      when: __fleet_changed is defined and __fleet_settings['fleet_verify'] and not ansible_check_mode
+      tags: [always]
+
+    - name: Give the hosts back
+      ansible.builtin.import_tasks: tasks/unlock.yml
+      when: "'fleet_with_work' in group_names"
       tags: [always]
 
     - name: Show what is pending, and the command for a first turn
@@ -197,14 +265,8 @@
       vars:
         __fleet_probed: >-
           {{ ansible_play_hosts | map('extract', hostvars) | selectattr('fleet_verify_result', 'defined')
-             | map(attribute='inventory_hostname') }}
+             | rejectattr('fleet_verify_result', 'skipped') | map(attribute='inventory_hostname') }}
       run_once: true
       become: false
       when: __fleet_probed | length > 0
       tags: [always]
-
-  handlers:
-    - name: Probe
-      listen: Verify what changed
-      when: __fleet_settings['fleet_verify'] and not ansible_check_mode
-      ansible.builtin.include_tasks: tasks/probe.yml

@@ -18,6 +18,9 @@ options:
         V(config), V(rules), V(peers), V(proxies), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts)
         hold what hosts reported in this run.
       - V(all_checks) and V(quick_checks) are what verification should find.
+      - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(surveyable) whether they tell all.
+      - V(has_work) is whether the roles must run.
+      - V(run) is the environment that ties a module to the claim of M(clawfleet.sandbox.run_lock).
       - V(summary) is what the operator is told at the end.
     type: list
     elements: str
@@ -42,9 +45,11 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils import _discovered
+from ..module_utils._run_lock import VARIABLE as RUN_VARIABLE
+from ..plugin_utils import _discovered, _survey
 from ..plugin_utils._expectations import expectations
 from ..plugin_utils._plan_store import load_plan
+from ..plugin_utils._run_name import this_run
 
 
 class LookupModule(LookupBase):
@@ -56,8 +61,10 @@ class LookupModule(LookupBase):
             return variables["hostvars"].raw_get(name)
 
         def reports(name: str, registered: str) -> dict[str, Any]:
-            result = variables_of(name).get(registered) or {}
-            return {} if result.get("failed") or result.get("skipped") or result.get("unreachable") else result
+            result = variables_of(name).get(registered)
+            if (not result or result.get("skipped")) and registered != _survey.RESULT:
+                return _survey.stand_in(reports(name, _survey.RESULT), registered)
+            return {} if not result or any(map(result.get, ("failed", "skipped", "unreachable"))) else result
 
         parts: dict[str, Callable[..., Any]] = {
             "plan": lambda plan, *_: plan,
@@ -75,5 +82,11 @@ class LookupModule(LookupBase):
             "all_checks": functools.partial(expectations, plan_of=load_plan, full=True),
             "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False),
             "summary": _discovered.summary,
+            "survey": functools.partial(_survey.steps, plan_of=load_plan),
+            "surveyable": lambda plan, *_: (
+                plan["settings"]["fleet_survey"] and not _survey.overridden_inputs(variables_of(host))
+            ),
+            "has_work": _survey.has_work,
+            "run": lambda plan, *_: {RUN_VARIABLE: f"{plan['settings']['fleet_name']} {this_run()}"},
         }
         return [parts[term](load_plan(host), host, reports) for term in terms]

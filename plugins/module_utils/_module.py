@@ -10,6 +10,7 @@ from ansible.module_utils.basic import AnsibleModule
 
 from ._host import Host, HostError
 from ._names import DEFAULT_FLEET, FLEET_NAME, require
+from ._run_lock import guard
 
 Params = dict[str, Any]
 
@@ -38,13 +39,14 @@ def split_items(params: Params, plural: str) -> tuple[list[Params], list[str]]:
     return [item for item in items if item["name"] not in absent], absent
 
 
-def run_module(spec: Params, apply: Callable[[Host, Params], Params]) -> None:
+def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes_host: bool = True) -> None:
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     host = Host(check_mode=module.check_mode)
     try:
         if module.params.get("fleet") is not None:
             require(FLEET_NAME, module.params["fleet"], "fleet")
-        result = apply(host, module.params)
+        with guard(needed=changes_host and not host.check_mode):
+            result = apply(host, module.params)
     # The Docker SDK's errors are OSErrors too.
     except (HostError, OSError) as error:
         result = {"failed": True, "msg": str(error)}

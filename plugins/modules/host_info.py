@@ -36,6 +36,10 @@ options:
     description: Refuse a host with fewer CPUs than this.
     type: float
     default: 0
+  public_keys:
+    description: Also report RV(agent_keys) and RV(host_key).
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -85,6 +89,26 @@ revoked:
   description: By fleet, the agents that this host has marked as revoked.
   returned: success
   type: dict
+tailnet_address:
+  description: The host's IPv4 address on the tailnet; null if it has none.
+  returned: success
+  type: str
+openclaw_version:
+  description: The version that a gateway of this collection has run on; null if none has.
+  returned: success
+  type: str
+upgrading:
+  description: Whether an upgrade was cut off.
+  returned: success
+  type: bool
+agent_keys:
+  description: By agent, the public half of its SSH key.
+  returned: when O(public_keys=true)
+  type: dict
+host_key:
+  description: The public host key of the sshd for agents; null if there is none.
+  returned: when O(public_keys=true)
+  type: str
 programs:
   description: Which of C(dockerd) and C(tailscale) are there, from whatever source.
   returned: success
@@ -97,7 +121,7 @@ from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, apply)
+    run_module(ARGUMENT_SPEC, apply, changes_host=False)
 
 
 if __name__ == "__main__":

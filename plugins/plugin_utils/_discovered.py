@@ -68,9 +68,9 @@ def config(plan: Data, host: str, reports: Reports) -> Any:
 
 
 def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
-    networks = reports(host, "docker_networks_result").get("networks", {})
     return [
-        {key: bridge[key] for key in ("name", "interface", "port")} | {"address": networks[bridge["agent"]]["address"]}
+        {key: bridge[key] for key in ("name", "interface", "port")}
+        | {"address": _network(host, reports, bridge["agent"])["address"]}
         for bridge in [*plan.get("gateway", {}).get("bridges", []), *plan.get("gateway", {}).get("proxies", [])]
     ]
 

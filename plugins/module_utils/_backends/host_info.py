@@ -5,18 +5,20 @@ from __future__ import annotations
 import os
 import platform
 
-from .. import _link_keys
+from .. import _link_keys, _upgrade
+from .._agent_sshd import HOST_KEY_PATH
 from .._apt import package_states
 from .._egress_proxy import agents_with_traces
 from .._fence import RULES_PATH
 from .._files import read_record, read_text, record_path
-from .._host import Host, HostError, find_account
+from .._host import ROOT, Host, HostError, find_account
 from .._link_proxy import SOCKET
 from .._module import Params
-from .._names import INTERFACE_PREFIX, fleet_in
-from .._network import first_ipv4, interface_addresses
+from .._names import INTERFACE_PREFIX, SSH_DIR, fleet_in
+from .._network import TAILNET_INTERFACE, first_ipv4, interface_addresses
 from .._preflight import USED_PACKAGES, System, objections
 from .._revocations import all_marks
+from .._ssh_keys import ensure_private_key
 from .._systemd import unit_path
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
@@ -29,6 +31,7 @@ ARGUMENT_SPEC: Params = {
     "docker": {"type": "bool", "default": False},
     "minimum_memory_mb": {"type": "int", "default": 0},
     "minimum_cpus": {"type": "float", "default": 0},
+    "public_keys": {"type": "bool", "default": False, "no_log": False},
 }
 
 
@@ -37,6 +40,14 @@ def link_state(host: Host) -> Params | None:
     if not any(map(os.path.lexists, traces)):
         return None
     return {"public_key": _link_keys.public_key(host), "peers": _link_keys.known_peers()}
+
+
+def public_keys(host: Host) -> Params:
+    def of(path: str) -> str | None:
+        return ensure_private_key(Host(check_mode=True), path, ROOT) if host.has_program("ssh-keygen") else None
+
+    agents = os.listdir(SSH_DIR) if os.path.isdir(SSH_DIR) else []
+    return {"agent_keys": {name: of(f"{SSH_DIR}/{name}/id_ed25519") for name in agents}, "host_key": of(HOST_KEY_PATH)}
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -55,7 +66,9 @@ def apply(host: Host, params: Params) -> Params:
         packages=frozenset(installed),
         fleet=fleet_in(read_text(RULES_PATH) or ""),
     )
-    if found := objections(system, **{key: value for key, value in params.items() if key != "user"}):
+    if found := objections(
+        system, **{key: value for key, value in params.items() if key not in ("user", "public_keys")}
+    ):
         raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
     interfaces = interface_addresses(host) if host.has_program("ip") else {}
     return {
@@ -72,5 +85,9 @@ def apply(host: Host, params: Params) -> Params:
         "known_vps": read_record("known-vps").get("endpoints", {}),
         "proxies": sorted(agents_with_traces()),
         "revoked": all_marks(),
+        "tailnet_address": first_ipv4(interfaces.get(TAILNET_INTERFACE, [])),
+        "openclaw_version": _upgrade.version_in_use(),
+        "upgrading": bool(_upgrade.under_way()),
+        **(public_keys(host) if params["public_keys"] else {}),
         "user": user and {"uid": user.uid, "gid": user.gid},
     }

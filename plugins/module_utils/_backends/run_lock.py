@@ -1,0 +1,25 @@
+"""Claim a host for this run, or give it back."""
+
+from __future__ import annotations
+
+from .._host import Host
+from .._module import FLEET, STATE, Params
+from .._run_lock import BusyError, claimed
+
+ARGUMENT_SPEC: Params = {
+    "run": {"type": "str"},
+    "ended": {"type": "str"},
+    "force": {"type": "bool", "default": False},
+    **STATE,
+    **FLEET,
+}
+
+
+def apply(host: Host, params: Params) -> Params:
+    if host.check_mode:
+        return {}
+    try:
+        with claimed(params["fleet"], params["run"], ended=params["ended"], release=params["state"] == "absent"):
+            return {}
+    except BusyError as busy:
+        return {} if params["state"] == "absent" else {"failed": True, "msg": str(busy), "holder": busy.holder}
