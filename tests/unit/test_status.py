@@ -1,0 +1,68 @@
+"""The fleet's status, from what hosts answered."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+import pytest
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._status import fleet_status, host_status, status_text
+
+from .support import sound, with_scout
+
+GUILDS = "discord_guilds: {home: {id: 200000000000000001, users: [100000000000000001]}}"
+PLAN = sound(with_scout("vps: vps, discord: {guilds: home}", GUILDS))["gw"]
+LIVE = {
+    "versions": {"openclaw": "2026.9.6", "docker": "26.1.5", "tailscale": "1.102.5"},
+    "tailnet": {"state": "Running", "key_expiry": None},
+    "last_backup": "2026-12-01T03:00:00+00:00",
+    "fault": None,
+    "bots": {"scout": True},
+    "sandboxes": [],
+    "bridges": ["scout-vps"],
+}
+
+
+def host(changes=(), error=None, **live):
+    survey = {"steps": {"fence": {"changes": list(changes), "error": error}}}
+    return host_status("gw", PLAN, [{"changed": False}, survey, LIVE | live])
+
+
+def shown(**hosts):
+    status = fleet_status(hosts, datetime(2026, 12, 25, tzinfo=UTC))
+    return status["ok"], [" ".join(line.split()) for line in status_text(status).splitlines()]
+
+
+def test_a_host_in_order_is_one_row():
+    ok, lines = shown(gw=host())
+    assert ok
+    assert lines[1:] == ["gw ok 2026.9.6 26.1.5 1.102.5 1/1 0/1 1/1 never 2026-12-01 none"]
+
+
+@pytest.mark.parametrize(
+    ("found", "line"),
+    [
+        (host(changes=["a\x1b[2Jfile"]), r"gw drifted: a\x1b[2Jfile"),
+        (host(error="Docker does not answer"), "gw drifted: Docker does not answer"),
+        (host(fault="it is not ready"), "gw: the gateway does not answer: it is not ready"),
+        (host(bots={}), "gw: the bot of scout is not connected"),
+        (host(tailnet={"state": "Stopped", "key_expiry": None}), "gw: Tailscale is not running (Stopped)"),
+        (host_status("gw", PLAN, [{"unreachable": True, "msg": "No route"}, {}, {}]), "gw: No route"),
+        (host_status("gw", PLAN, [{"changed": False}, {"steps": {}}, LIVE]), "gw drifted: the gateway is not built"),
+    ],
+)
+def test_trouble_is_named_and_fails(found, line):
+    ok, lines = shown(gw=found)
+    assert not ok
+    assert line in lines
+
+
+def test_a_key_that_expires_soon_is_only_noted():
+    ok, lines = shown(gw=host(tailnet={"state": "Running", "key_expiry": "2027-01-02T10:00:00Z"}))
+    assert ok
+    assert "expires on 2027-01-02" in lines[-1]
+
+
+def test_a_large_fleet_fits_with_its_trouble_first():
+    _, lines = shown(**{f"gw{number:04}": host(changes=["x"] * (number > 900)) for number in range(1000)})
+    assert len(lines) < 70
+    assert lines[1].startswith("gw0901 ")
