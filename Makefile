@@ -1,10 +1,11 @@
-# `demo`, `test` and `test-full` need root on Debian: they run the lab (docs/lab.md).
+# `bench`, `demo`, `test` and `test-full` need root on Debian: they run the lab (docs/lab.md).
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/molecule
-SCENARIO ?= default restart changes talk contain standalone
+SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults
+BENCH ?= plan bridge runs
 
-.PHONY: demo demo-down test test-full lint unit
+.PHONY: bench demo demo-down test test-full lint unit
 
 test: lint unit
 	molecule test --scenario-name default
@@ -20,6 +21,9 @@ lint: $(VENV)/ready
 
 unit: $(VENV)/ready
 	pytest --quiet
+
+bench: $(VENV)/ready
+	python -m benchmarks $(BENCH)
 
 demo: $(VENV)/ready
 	python -m lab up

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -135,7 +136,7 @@ def ask(host: str, agent: str, other: str, message: str) -> str:
 
 def turn(host: str, agent: str, command: str, *options: str) -> str:
     """A turn in which the scripted model runs `command` and answers with its output."""
-    return say(host, agent, call("exec", command=command, yieldMs=60000), *options)
+    return say(host, agent, call("exec", command=command, yieldMs=120000), *options)
 
 
 def container_of(host: str, agent: str) -> str | None:
@@ -152,6 +153,15 @@ def in_sandbox(host: str, agent: str, script: str) -> subprocess.CompletedProces
 
 def gateway_pid(host: str) -> str:
     return sh(host, f"systemctl show --property=MainPID --value {GATEWAY_UNIT}")
+
+
+def openclaw_starts(gateways: Sequence[str], work: Callable[[], object]) -> list[str]:
+    """The gateways on which an OpenClaw process started meanwhile. Each one reads this file."""
+    program = "/opt/clawfleet/openclaw-*/node_modules/openclaw/openclaw.mjs"
+    for host in gateways:
+        sh(host, f"touch -a --date=@0 {program}")
+    work()
+    return [host for host in gateways if set(sh(host, f"stat --format=%X {program}").split()) != {"0"}]
 
 
 def work_together(note: str) -> tuple[str, str]:

@@ -1,0 +1,36 @@
+"""Runs the named benchmarks, and prints each figure beside its target."""
+
+import argparse
+import contextlib
+import subprocess
+import sys
+from collections.abc import Iterator
+
+from benchmarks import bridge, plan, runs
+
+BENCHMARKS = {"plan": plan.measure, "bridge": bridge.measure, "runs": runs.measure}
+
+
+@contextlib.contextmanager
+def _fresh_lab() -> Iterator[None]:
+    def lab(command: str) -> None:
+        subprocess.run([sys.executable, "-m", "lab", command], check=True)
+
+    try:
+        lab("up")
+        lab("reset")
+        yield
+    finally:
+        lab("down")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="+", choices=BENCHMARKS)
+    for name in parser.parse_args().names:
+        with _fresh_lab() if name == "runs" else contextlib.nullcontext():
+            for work, figure, target, met in BENCHMARKS[name]():
+                print(f"{'met   ' if met else 'MISSED'} {work}: {figure}; target: {target}", flush=True)
+
+
+main()
