@@ -24,10 +24,10 @@ from ._host import Account, Host, HostError, wait_until
 from ._names import CONTAINER_PREFIX, MARK, PATH, SSH_MOUNT
 from ._network import listeners
 from ._openclaw_cli import COMMAND, OpenClaw
+from ._upgrade import VERSION_RECORD
 
 # Present only while a takeover is under way, so that a run that was cut off can be finished or undone.
 RECORD = "adoption"
-_INSTALL_RECORD = "openclaw"
 
 
 def is_due(user: Account) -> bool:
@@ -117,7 +117,7 @@ class Takeover:
             os.unlink(COMMAND)
             if copies := sorted(glob.glob(f"{COMMAND}.before-clawfleet-*")):
                 os.rename(copies[-1], COMMAND)
-            write_record(self.host, _INSTALL_RECORD, {})
+            write_record(self.host, VERSION_RECORD, {})
 
     def _start_again(self, seconds: int) -> str:
         stopped = [unit for unit in self.units if unit.path in self.record["running"]]

@@ -11,7 +11,7 @@ VARIABLE = re.compile(r"(\$?\$\{[A-Z_][A-Z0-9_]*\})")
 SHORT_VARIABLE = re.compile(r"\$([A-Z_][A-Z0-9_]*)")
 _KEY = re.compile(r"(key|authtag|serviceaccount|(^|[_-])(pass|pwd?|pat|pin|auth|bearer|jwt|dsn))$", re.IGNORECASE)
 _PUBLIC_KEY = re.compile(r"(session|main|public|host|cache|project|hot)key$", re.IGNORECASE)
-_COLLECTION = re.compile(r"(credentials|secrets|tokens|keys|passwords)$", re.IGNORECASE)
+_COLLECTION = re.compile(r"(credentials|secrets|(?<!max)(?<!context)(?<!reserve)tokens|keys|passwords)$", re.IGNORECASE)
 # In an environment or among headers a secret goes by any name, so it is the others that are listed.
 _HARMLESS = re.compile(
     r"(^|[_-])(tz|lang|path|home|dir|file|env|level|host|port|url|model|region|mode|options|type|accept|agent|version"

@@ -95,6 +95,14 @@ def _policies(draft: Draft, path: KeyPath) -> None:
             draft.note(Kind.TRANSLATED, (*path, key), '"deny" is now "disabled"')
 
 
+def _binding_channels(draft: Draft) -> None:
+    for index, binding in enumerate(draft.config.get("bindings", [])):
+        match = dig(binding, "match")
+        if isinstance(given := match.get("channel"), str) and given != given.strip().lower():
+            match["channel"] = given.strip().lower()
+            draft.note(Kind.TRANSLATED, ("bindings", str(index)), "now names its channel as OpenClaw reads it")
+
+
 def respell(draft: Draft) -> None:
     for section in ("agents", "channels", "gateway", "tools"):
         if not isinstance(draft.config.get(section, {}), dict):
@@ -103,6 +111,7 @@ def respell(draft: Draft) -> None:
         _rename(draft, tuple(old.split(".")), tuple(new.split(".")))
     if not isinstance(draft.config.get("bindings", []), list):
         raise ImportRefusedError("bindings must be a list. Correct it.")
+    _binding_channels(draft)
     if draft.get("meta", "lastTouchedVersion") not in (None, *SUPPORTED_VERSIONS):
         text = f"another version wrote this config. site.yml names any raw key that {SUPPORTED_VERSIONS[-1]} refuses"
         draft.note(Kind.TO_DO, ("openclaw_config",), text)

@@ -178,7 +178,8 @@ def test_a_grant_does_not_hide_the_gateways_tools_nor_they_the_grant() -> None:
 
 def test_the_default_agent_keeps_unbound_messages() -> None:
     bound = {"agentId": "A", "match": {"channel": "slack"}}
-    config = {"telegram": {"dmPolicy": "deny"}, "slack": {}, "mappings": [bound, {"agentId": "gone"}]}
+    typed = bound | {"match": {"channel": " Slack"}}
+    config = {"telegram": {"dmPolicy": "deny"}, "slack": {}, "mappings": [typed, {"agentId": "gone"}]}
     found = imported(roster(a={}, b={"default": True}) | config)
     rest = {"agentId": "b", "match": {"channel": "telegram", "accountId": "*"}}
     assert found.planned["bindings"] == [bound | {"agentId": "a"}, rest]
