@@ -21,6 +21,7 @@
   become: true
   strategy: linear
   vars_files: [vars/from_plan.yml]
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
     - name: Find out which hosts answer
       clawfleet.sandbox.host_info:
@@ -29,6 +30,9 @@
 
     - name: Leave out revoked agents
       ansible.builtin.import_tasks: tasks/without_revoked.yml
+
+    - name: Claim the hosts
+      ansible.builtin.import_tasks: tasks/lock.yml
 
     - name: Make each agent's next SSH key
       clawfleet.sandbox.ssh_key_rotation:
@@ -114,6 +118,9 @@
             peer_keys: "{{ lookup('clawfleet.sandbox.rotation_step', 'link', 'drop')['peer_keys'] }}"
             <<: *gateway
           register: __fleet_rotation_link_drop
+
+    - name: Give the hosts back
+      ansible.builtin.import_tasks: tasks/unlock.yml
 
     - name: Say what was rotated, and what is pending
       ansible.builtin.debug:

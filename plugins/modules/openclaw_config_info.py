@@ -39,7 +39,7 @@ from ..module_utils._module import run_module
 
 
 def main() -> None:
-    run_module(ARGUMENT_SPEC, apply)
+    run_module(ARGUMENT_SPEC, apply, changes_host=False)
 
 
 if __name__ == "__main__":
