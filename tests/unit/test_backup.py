@@ -1,0 +1,128 @@
+"""What a restore accepts, and which archive it takes."""
+
+from __future__ import annotations
+
+import os
+import pwd
+import stat
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils import _acl, _archive, _archive_unpacker, _revocations
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import host_restore as backend
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backup_scope import identity, refuse_misfit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import ROOT, Host, HostError
+from ansible_collections.clawfleet.sandbox.plugins.modules import host_backup, host_restore
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _backup_store
+
+from .support import Data, RunModule, needs_root, sound, with_scout
+
+# Written by the first release that made backups. Never make it again: it stands for the archives that users have.
+FORMAT_1 = str(Path(__file__).with_name("data") / "format-1.tar.gz")
+VPS = {"name": "vps", "shared_folder": "/var/tmp/shared", "src": FORMAT_1}
+
+
+@pytest.fixture
+def shared(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """The archive's folder, moved into the test's own, on a host whose accounts and units are left alone."""
+    folder, place, is_occupied = tmp_path / "shared", _archive_unpacker._Place, backend.is_occupied
+    monkeypatch.setattr(_archive_unpacker, "_Place", lambda _: place(str(folder)))
+    monkeypatch.setattr(backend, "is_occupied", lambda _: is_occupied(str(folder)))
+    monkeypatch.setattr(backend, "prepare_vps", lambda *_: ROOT)
+    monkeypatch.setattr(backend._systemd, "show_unit", lambda *_: SimpleNamespace(loaded=False))
+    return folder
+
+
+@needs_root
+def test_an_archive_of_format_1_is_restored(run_module: RunModule, shared: Path) -> None:
+    assert run_module(host_restore, check=True, **VPS)["changed"]
+    assert not shared.exists()
+    assert run_module(host_restore, **VPS)["moved_aside"] == []
+    plan = shared / "notes/plan.txt"
+    assert (shared / "link").read_text() == "Kept by format 1.\n"
+    assert plan.samefile(shared / "twin")
+    assert (plan.stat().st_uid, stat.S_IMODE(shared.stat().st_mode)) == (pwd.getpwnam("daemon").pw_uid, 0o2770)
+    with plan.open() as file:
+        assert "user:bin:r--" in _acl.read(file.fileno())["SCHILY.acl.access"]
+    assert os.listxattr(shared) == ["system.posix_acl_default"]
+
+
+@needs_root
+def test_a_second_restore_keeps_later_work_unless_told_to_replace_it(run_module: RunModule, shared: Path) -> None:
+    run_module(host_restore, **VPS)
+    (shared / "later").touch()
+    assert not run_module(host_restore, **VPS)["changed"]
+    (aside,) = run_module(host_restore, **VPS, replace=True)["moved_aside"]
+    assert (Path(aside, "later").exists(), (shared / "later").exists()) == (True, False)
+
+
+@needs_root
+def test_data_that_is_there_is_not_replaced_unasked(run_module: RunModule, shared: Path, records: Path) -> None:
+    shared.mkdir()
+    (shared / "theirs").touch()
+    result = run_module(host_restore, **VPS)
+    assert "restore_replace=true" in result["msg"]
+    assert (result["changed"], os.listdir(shared), records.exists()) == (False, ["theirs"], False)
+
+
+@needs_root
+@pytest.mark.usefixtures("shared")
+def test_marks_of_revocation_add_up(run_module: RunModule) -> None:
+    _revocations.set_marks(Host(), "fleet", {"since@gw"})
+    run_module(host_restore, **VPS)
+    assert _revocations.all_marks() == {"fleet": ["since@gw", "spy@gw"]}
+
+
+def gateway() -> Data:
+    return _backup_store.scope_of("gw", sound(with_scout())["gw"]) | {"version": "2026.9.5"}
+
+
+def test_an_archive_cannot_choose_where_it_is_written() -> None:
+    host, state = Host(), "/home/openclaw/.openclaw"
+    assert backend.chosen_roots(host, {"roots": ["/etc/cron.d", state]}, gateway()) == [state]
+    assert "/etc/cron.d" in host.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("difference", "said"),
+    [
+        ({"name": "other"}, "a backup of other of fleet fleet, not of gw"),
+        ({"fleet": "theirs"}, "of fleet theirs"),
+        ({"home": "/srv/claw"}, "openclaw_home: /srv/claw"),
+        ({"openclaw": "2026.10.1"}, "Set openclaw_version to 2026.10.1"),
+    ],
+)
+def test_an_archive_that_does_not_fit_is_refused(difference: Data, said: str) -> None:
+    manifest = identity(gateway()) | {"openclaw": "2026.9.5"}
+    refuse_misfit("a.tar.gz", manifest, gateway())
+    with pytest.raises(HostError, match=said):
+        refuse_misfit("a.tar.gz", manifest | difference, gateway())
+
+
+def test_the_newest_of_that_very_host_is_taken_and_only_its_own_are_pruned(tmp_path: Path) -> None:
+    own = [tmp_path / f"fleet.gw.2026010{day}T000000Z.tar.gz" for day in (1, 2, 3)]
+    others = [tmp_path / f"{name}.20270101T000000Z.tar.gz" for name in ("fleet.gw-2", "theirs.gw", "fleet.gw.copy")]
+    for path in [*others, *reversed(own)]:
+        path.touch()
+    assert _backup_store.choose(tmp_path, gateway()) == own[-1]
+    assert _backup_store.prune(tmp_path, gateway(), 0) == []
+    _backup_store.prune(tmp_path, gateway(), 2)
+    assert set(tmp_path.iterdir()) == {*others, *own[1:]}
+    with pytest.raises(HostError, match="no backup of gw in"):
+        _backup_store.choose(tmp_path / "mistyped", gateway())
+
+
+@needs_root
+def test_a_backup_counts_only_once_it_is_copied(run_module: RunModule, tmp_path: Path, records: Path) -> None:
+    dest, home = tmp_path / "saved.tar.gz", tmp_path / "home"
+    options = {"name": "gw", "user": "claw", "home": str(home), "dest": str(dest)}
+    assert "nothing to back up" in run_module(host_backup, **options)["msg"]
+    (home / ".openclaw").mkdir(parents=True)
+    assert run_module(host_backup, check=True, **options)["changed"]
+    assert not dest.exists()
+    made = run_module(host_backup, **options)["made"]
+    assert (_archive.read(str(dest))["made"], records.exists()) == (made, False)
+    assert "was left alone" in run_module(host_backup, **options)["msg"]
+    run_module(host_backup, **options, state="copied")
+    assert (made in (records / "backup.json").read_text(), dest.exists()) == (True, False)
