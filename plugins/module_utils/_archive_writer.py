@@ -133,7 +133,7 @@ class _Writer:
 
     def add_file(self, descriptor: int, entry: tarfile.TarInfo, path: str) -> None:
         found = os.fstat(descriptor)
-        if first := self.first_names.get((found.st_dev, found.st_ino)):
+        if found.st_nlink > 1 and (first := self.first_names.get((found.st_dev, found.st_ino))):
             entry.type, entry.linkname = tarfile.LNKTYPE, first
             self.put(entry)
         elif self.is_database(descriptor, path):

@@ -129,14 +129,17 @@ def commit(host: Host, params: Params) -> Params:
 
 
 def put_back(host: Host, user: Account, upgrade: Params) -> list[str]:
-    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "undoing"})
+    def make_way() -> None:
+        write_record(host, _upgrade.RECORD, {**upgrade, "phase": "undoing"})
+        halt(host)
+
     archive = _state_backup.archive_path(_upgrade.BACKUP)
     kept = unpack(
         host,
         archive,
         _archive.read(archive)["roots"],
         heir=lambda _: user,
-        make_way=lambda: halt(host),
+        make_way=make_way,
         keep_old=[state_folder(user)] if upgrade.get("keep_new_state") else [],
     )
     _systemd.reload_manager(host)
