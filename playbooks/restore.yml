@@ -29,6 +29,7 @@
   vars_files: [vars/from_plan.yml]
   vars:
     __fleet_source: "{{ restore_file | default('', true) or backup_dir | default('~/clawfleet-backups', true) }}"
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
     - name: Check that the host can be used
       clawfleet.sandbox.host_info:
@@ -43,11 +44,17 @@
       changed_when: false
       when: not ansible_check_mode
 
+    - name: Claim the host
+      ansible.builtin.import_tasks: tasks/lock.yml
+
     - name: Unpack the archive
       clawfleet.sandbox.fleet_restore:
         src: "{{ __fleet_source }}"
         replace: "{{ restore_replace | default(false) }}"
       register: fleet_restore_result
+
+    - name: Give the host back
+      ansible.builtin.import_tasks: tasks/unlock.yml
 
     - name: Say what was restored
       ansible.builtin.debug:

@@ -14,11 +14,15 @@
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
+  environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
     - name: Check that the host is this fleet's
       clawfleet.sandbox.host_info:
         fleet: "{{ fleet_name if 'gateway' in __fleet_plan else omit }}"
       register: __fleet_host
+
+    - name: Claim the host
+      ansible.builtin.import_tasks: tasks/lock.yml
 
     - name: Take the gateway down
       when: "'gateway' in __fleet_plan"
@@ -118,3 +122,6 @@
             keep: "{{ __fleet_tailnet['still_joined'] | ternary(['tailscale'], []) }}"
             lock_timeout: "{{ fleet_apt_lock_timeout }}"
           when: teardown_remove_packages | default(false) | bool
+
+    - name: Give the host back
+      ansible.builtin.import_tasks: tasks/unlock.yml

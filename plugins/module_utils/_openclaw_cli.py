@@ -30,6 +30,8 @@ class Verdict:
 
 def parse_verdict(text: str) -> Verdict:
     report = json.loads(text)
+    if not isinstance(report, dict):
+        raise ValueError("it is no JSON object")
 
     def lines(key: str) -> list[str]:
         return [f"{found.get('path') or '(top level)'}: {found.get('message')}" for found in report.get(key) or []]

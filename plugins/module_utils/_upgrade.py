@@ -51,7 +51,7 @@ def refuse_unguarded_switch(host: Host, wanted: str) -> None:
     if not host.check_mode:
         raise HostError(
             f"This gateway {'has an unfinished upgrade from' if upgrade else 'runs'} OpenClaw {current}, so switching "
-            f"to {wanted} needs a backup and a way back. Run site.yml, upgrade.yml or the whole openclaw role."
+            f"to {wanted} needs a backup and a way back. Run site.yml, or the whole openclaw role."
         )
     host.change("OpenClaw in use", f"{current}, upgrade unfinished" if upgrade else str(current), wanted)
 

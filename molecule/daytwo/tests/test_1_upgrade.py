@@ -54,7 +54,7 @@ def standing():
 
 
 def kill_an_upgrade_once(condition):
-    command = ["ansible-playbook", "-i", "inventories/lab", "playbooks/upgrade.yml", "-l", A, "-e", "lab_bots=true"]
+    command = ["ansible-playbook", "-i", "inventories/lab", "site.yml", "-l", A, "-e", "lab_bots=true"]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     with subprocess.Popen(command, cwd=PROJECT, env=ansible_environment(), start_new_session=True, **quiet) as run:
         try:
@@ -83,10 +83,10 @@ def test_a_check_run_and_the_install_tasks_alone_switch_nothing(tmp_path):
 
 @pytest.fixture
 def _a_history_that_cannot_be_migrated():
-    """OpenClaw will not rebuild a table that has a trigger which it does not know."""
-    sql(SCOUTS_HISTORY, "CREATE TRIGGER theirs AFTER INSERT ON transcript_events BEGIN SELECT 1; END")
+    """OpenClaw will not rebuild a table on which an unknown view depends."""
+    sql(SCOUTS_HISTORY, "CREATE VIEW theirs AS SELECT seq FROM transcript_events")
     yield
-    sql(SCOUTS_HISTORY, "DROP TRIGGER theirs")
+    sql(SCOUTS_HISTORY, "DROP VIEW theirs")
 
 
 @pytest.mark.usefixtures("_a_history_that_cannot_be_migrated")
@@ -98,7 +98,7 @@ def test_a_failed_upgrade_puts_all_back_and_stops_the_rollout(tmp_path, remember
     before = standing()
     changes = on(NEW, openclaw_config={"logging": {"level": "debug"}})
     options = ("-i", str(tmp_path / "next.yml"), "--limit", f"{A},gateway-next")
-    run = playbook("playbooks/upgrade.yml", *options, host_vars=changes, fails=True)
+    run = site(*options, host_vars=changes, fails=True)
     assert f"back on {OLD}, and the gateway is ready" in run.text
     assert "[gateway-next]" not in run.output.partition("PLAY [Upgrade")[2]
     assert run.changed["gateway-next"] == 0
@@ -115,7 +115,7 @@ def test_a_killed_upgrade_is_undone_when_the_version_is_set_back(remembers):
     assert set(standing()["schemas"]).isdisjoint(before["schemas"])
     assert "Let site.yml finish it" in playbook("playbooks/backup.yml", "--check", fails=True).text
 
-    assert f"The state that {NEW} left is in" in site("-e", "fleet_unlock=true", host_vars=on(OLD)).text
+    assert f"The state that {NEW} left is in" in site(host_vars=on(OLD)).text
     assert standing() == before
     assert remembers("before") == {True}
     assert succeeds(A, f"test -f {STATE}.before-restore-*/old/state/openclaw.sqlite")
@@ -124,7 +124,7 @@ def test_a_killed_upgrade_is_undone_when_the_version_is_set_back(remembers):
 def test_the_next_run_finishes_a_killed_upgrade_and_history_is_kept(remembers):
     sh(A, "mkdir /opt/clawfleet/openclaw-2026.9.4")
     kill_an_upgrade_once(f"grep -q switching {RECORD}")
-    run = site("-e", "fleet_unlock=true", "-vvv", "--diff")
+    run = site("-vvv", "--diff")
     assert "lab-planted" not in run.output
     now = standing()
     assert (now["running"], now["command"], NEW in now["plugins"]) == (NEW, NEW, True)

@@ -44,6 +44,9 @@ def make(host: Host, params: Params) -> Params:
     }
     state = StateFolder(scope.state_folder(params), params["workspaces"]) if params["user"] else None
     manifest = _archive_writer.write(host, dest, roots, about, state)
+    if _upgrade.under_way() or about["openclaw"] != (params["user"] and _upgrade.version_in_use()):
+        os.unlink(dest)
+        raise HostError("An upgrade began meanwhile, so the databases may be of two versions. Back up again after it.")
     # So that the user who logged in can fetch it as a stream, which is not possible through sudo.
     folder = os.stat(os.path.dirname(dest))
     os.chown(dest, folder.st_uid, folder.st_gid, follow_symlinks=False)
