@@ -52,7 +52,7 @@ def import_config(path: str, read: ReadFile, host: LiveHost | None = None) -> Im
         describe_host(draft, host)
     else:
         guess_home(draft)
-    translate_workspaces(draft)
+    translate_workspaces(draft, host.found["workspaces"] if host else None)
     translate_sandboxes(draft)
     translate_paths(draft)
     translate_agents(draft)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Collection
 
 from ..module_utils._names import PATH, USER_NAME
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, Template
@@ -49,13 +50,20 @@ def absolute(draft: Draft, folder: str) -> str:
     return posixpath.normpath(folder)
 
 
-def _workspace(draft: Draft, agent: str, general: str) -> str:
+def _workspace(draft: Draft, agent: str, general: str, used: Collection[str] | None) -> str:
     """As OpenClaw resolves it."""
     if own := str(draft.take(*AGENTS, agent, "workspace") or "").strip():
         return own
-    if agent == draft.owner:
-        return general or "~/.openclaw/workspace"
-    return f"{general}/{agent}" if general else f"~/.openclaw/workspace-{agent}"
+    first = absolute(draft, general or "~/.openclaw/workspace")
+    by_id = f"{first}/{agent}" if general else f"{first}-{agent}"
+    if agent != draft.owner:
+        return by_id
+    # Among several agents, a gateway can give the default one a folder by its id, although its CLI names the first.
+    found = {absolute(draft, folder) for folder in used or ()} & {first, by_id}
+    if len(draft.agents) > 1 and (used is None or len(found) > 1):
+        text = f"is {first}, but OpenClaw may have used {by_id}. Name the one that holds the agent's latest files"
+        draft.note(Kind.TO_DO, (*AGENTS, agent, "workspace"), text)
+    return by_id if found == {by_id} else first
 
 
 def keep_unchecked(draft: Draft, agent: str, folder: str, why: str) -> None:
@@ -70,11 +78,12 @@ def keep_unchecked(draft: Draft, agent: str, folder: str, why: str) -> None:
     )
 
 
-def translate_workspaces(draft: Draft) -> None:
+def translate_workspaces(draft: Draft, used: Collection[str] | None) -> None:
+    """`used` are the workspaces that a live host has."""
     if general := str(draft.take(*DEFAULTS, "workspace") or "").strip():
         draft.note(Kind.TRANSLATED, (*DEFAULTS, "workspace"), "is now part of each workspace that followed from it")
     for agent, entry in draft.agents.items():
-        folder = absolute(draft, _workspace(draft, agent, general))
+        folder = absolute(draft, _workspace(draft, agent, general, used))
         if "${" in folder:
             keep_unchecked(draft, agent, folder, "holds a variable")
         else:

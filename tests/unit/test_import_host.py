@@ -84,6 +84,21 @@ def test_the_environment_is_carried_and_its_secrets_go_only_to_the_vault(live, s
     assert not environment.keys() & {"KEY", "PATH", "OPENCLAW_GATEWAY_TOKEN"}
 
 
+@pytest.mark.parametrize(
+    ("there", "wanted", "doubt"),
+    [
+        ([], "workspace", False),
+        (["workspace-a"], "workspace-a", False),
+        (["workspace", "workspace-a"], "workspace", True),
+    ],
+)
+def test_the_default_agent_keeps_the_folder_that_it_used(live, there: list[str], wanted: str, doubt: bool) -> None:
+    config = "{agents: {list: [{id: 'a', default: true}, {id: 'b'}]}}"
+    found = live({CONFIG: config, **{f"claw/.openclaw/{name}/AGENTS.md": "" for name in there}})
+    assert found.agents["a"]["workspace"] == f"/home/claw/.openclaw/{wanted}"
+    assert found.says("To do", "may have used") == doubt
+
+
 def test_a_variable_that_is_also_used_as_text_stays(live) -> None:
     config = {"gateway": {"auth": {"token": "$PASS"}}, "ui": {"text": "a ${PASS}"}}
     found = live({CONFIG: json.dumps(config), DOTENV: f"PASS={SECRET}"})

@@ -54,7 +54,7 @@ def old_gateway():
     return as_owner(
         f"systemctl --user is-enabled openclaw-gateway; systemctl is-active {BRIDGES}\n"
         "readlink /usr/local/bin/openclaw\n"
-        f"sha256sum {OLD_STATE}/openclaw.json {OLD_STATE}/workspace/AGENTS.md ~/workspace-sandbox/AGENTS.md"
+        f"sha256sum {OLD_STATE}/openclaw.json {OLD_STATE}/workspace*/AGENTS.md ~/workspace-sandbox/AGENTS.md"
     )
 
 
@@ -101,7 +101,7 @@ def test_a_gateway_is_built_by_hand_and_told_things():
         as_owner(f"umask 077; rm -f {OLD_STATE}/{name}*; cat > {OLD_STATE}/{name}", stdin=text)
     as_owner("openclaw gateway install")
     wait_for_gateway(HOST)
-    assert old_say("main-agent", "Remember canary-hub") == "PONG"
+    assert old_say("main-agent", call("exec", command="echo canary-hub | tee note")) == "RESULT canary-hub"
     assert old_say("sandbox", call("exec", command="echo canary-spoke | tee note")) == "RESULT canary-spoke"
     discord.wait_until_connected(BOT)
     assert discord.ask(CHANNEL, OWNER, f"<@{BOT}> Remember canary-channel", BOT) == "PONG"
@@ -163,6 +163,7 @@ def test_its_agents_remember_after_the_takeover():
     assert "openclaw-sbx-" in sh(HOST, "docker ps --all")
     site()
     assert {"canary-hub", "canary-later"} <= set(say(HOST, "main-agent", "REVEAL").split())
+    assert turn(HOST, "main-agent", "cat note") == "RESULT canary-hub"
     assert "canary-spoke" in say(HOST, "sandbox", "REVEAL")
     assert turn(HOST, "sandbox", "cat note; ssh vps whoami").split()[1:] == ["canary-spoke", "adopt-spare-1-sandbox"]
     assert "I AM sandbox" in ask(HOST, "main-agent", "sandbox", "WHO ARE YOU")

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import base64
+import glob
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from .. import _hand_built
@@ -54,6 +56,15 @@ def with_includes(config: str) -> dict[str, bytes]:
     return files
 
 
+def used_workspaces(user: Account, state: str, texts: Iterable[bytes]) -> list[str]:
+    """In the state folder, and in or below any folder that the config quotes."""
+    quoted = (os.fsdecode(name) for text in texts for name in _QUOTED.findall(text))
+    named = {re.sub(r"^(~|\$\{?HOME\}?)", lambda _: user.home, name) for name in quoted}
+    roots = [glob.escape(os.path.normpath(name)) for name in {state, *named} if name.startswith("/")]
+    found = (path for root in roots for below in ("", "/*") for path in glob.glob(f"{root}{below}/AGENTS.md"))
+    return sorted(set(map(os.path.dirname, found)))
+
+
 def apply(host: Host, params: Params) -> Params:
     config, user = choose(params["config"])
     units = [unit for unit in _hand_built.units_of(user) if unit.config == config]
@@ -61,7 +72,8 @@ def apply(host: Host, params: Params) -> Params:
     state = unit.state_folder if unit else os.path.dirname(config)
     dotenv = [f"{user.home}/.config/openclaw/gateway.env", f"{state}/.env"]
     own = unit.service.environment_files if unit else []
-    files = with_includes(config) | {path: _content(path) for path in (*dotenv, *own) if os.path.isfile(path)}
+    parts = with_includes(config)
+    files = parts | {path: _content(path) for path in (*dotenv, *own) if os.path.isfile(path)}
     targets = re.findall(r" TCP4?:([\w.-]+:\d+)", "".join(_hand_built.bridges().values()))
     return {
         "gateway": {
@@ -69,6 +81,7 @@ def apply(host: Host, params: Params) -> Params:
             "home": user.home,
             "config": config,
             "state": state,
+            "workspaces": used_workspaces(user, state, parts.values()),
             "unit": unit and unit.path,
             "version": unit and unit.version,
             "options": {name: unit.option(name) for name in ("port", "bind", "token")} if unit else {},
