@@ -67,6 +67,7 @@ def run(name, *options, fails=False):
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     done = subprocess.run(command, cwd=PROJECT, env=ansible_environment(), text=True, check=False, **quiet)
     found = Run(done.returncode, done.stdout)
+    print(found.output)
     assert bool(found.status) == fails, found
     assert "lab-planted" not in found.output
     return found
@@ -130,15 +131,19 @@ def test_it_is_imported_from_its_host_and_no_secret_shows():
     shutil.copy(lab / "group_vars/shared_vps.yml", FOLDER / "group_vars")
 
 
-def with_config(extra):
-    return {"openclaw_config": yaml.safe_load(imported_variables().read_text())["openclaw_config"] | extra}
+def with_config(extra, *acknowledged):
+    variables = yaml.safe_load(imported_variables().read_text())
+    return {
+        "openclaw_config": variables["openclaw_config"] | extra,
+        "openclaw_acknowledge": [*variables["openclaw_acknowledge"], *acknowledged],
+    }
 
 
 def test_a_check_or_a_refusal_leaves_it_running_and_installs_nothing():
     before = old_gateway(), old_pid()
     assert "openclaw-gateway.service" in site("--check", "--limit", HOST).output
     for words, variables in {
-        "nonsense": with_config({"nonsense": True}),
+        "OpenClaw does not accept the new config": with_config({"nonsense": True}),
         "openclaw_adopt": {"openclaw_adopt": False},
         "runs OpenClaw 2026.9.6": {"openclaw_version": "2026.9.5"},
     }.items():
@@ -150,8 +155,7 @@ def test_a_check_or_a_refusal_leaves_it_running_and_installs_nothing():
 def test_a_takeover_that_fails_puts_it_back():
     before, pid = old_gateway(), old_pid()
     # Valid to `config validate`, which does not resolve references.
-    broken = with_config({"gateway": {"auth": {"token": {"id": "/nothing"}}}})
-    broken["openclaw_acknowledge"] = ["gateway.auth.token.id"]
+    broken = with_config({"gateway": {"auth": {"token": {"id": "/nothing"}}}}, "gateway.auth.token.id")
     assert "was put back, and is running" in site("--limit", HOST, fails=True, **broken).text
     assert (old_gateway(), old_pid() != pid) == (before, True)
     assert not succeeds(HOST, f"systemctl cat {GATEWAY_UNIT}")
