@@ -9,6 +9,7 @@ from fleet import (
     ask,
     container_of,
     in_sandbox,
+    openclaw_starts,
     playbook,
     say,
     sh,
@@ -52,7 +53,14 @@ def test_a_run_after_turns_changes_nothing_in_few_module_calls_and_shows_no_secr
     run = playbook("site.yml", "-vvv", "--diff")
     assert run.quiet, run
     assert "lab-planted" not in run.output
-    assert all(0 < count <= 15 for count in run.module_calls.values()), run.module_calls
+    assert run.module_calls == dict.fromkeys(hosts.ADDRESSES, 2)
+
+
+def test_such_a_run_starts_no_openclaw_process():
+    gateways = ["gateway-a", "gateway-b"]
+    assert openclaw_starts(gateways, lambda: (playbook("site.yml"), sh("gateway-b", "openclaw --version"))) == [
+        "gateway-b"
+    ]
 
 
 @pytest.mark.parametrize(("host", "agent", "memory"), [(*AGENTS[0], 1536), (*AGENTS[1], 1024)])

@@ -1,7 +1,10 @@
 """Things broken by hand: --check --diff names each and changes nothing, and one run mends them all."""
 
+import json
+import re
+
 import pytest
-from fleet import CONFIG, WORKSPACES, ask, in_sandbox, sh, site, work_together
+from fleet import CONFIG, WORKSPACES, ask, in_sandbox, playbook, sh, site, work_together
 from lab import hosts
 
 UNITS = "/etc/systemd/system"
@@ -78,13 +81,34 @@ def snapshots():
     return {host: sh(host, SNAPSHOT) for host in hosts.ADDRESSES}
 
 
+def status(folder, **options):
+    run = playbook("playbooks/status.yml", "-vvv", "-e", f"status_json={folder}/status.json", **options)
+    assert "lab-planted" not in run.output
+    return run, json.loads((folder / "status.json").read_text())["hosts"]
+
+
+def test_the_status_of_a_fleet_in_order(tmp_path):
+    run, found = status(tmp_path)
+    assert re.search(r"gateway-a ok 2026\.9\.6 \S+ 1\.102\.5 - \d/2 2/2 never none none", run.text)
+    assert {name: (host["health"], host["drift"]) for name, host in found.items()} == dict.fromkeys(
+        hosts.ADDRESSES, ("ok", [])
+    )
+
+
+def test_the_status_survives_a_host_that_is_down(tmp_path):
+    _, found = status(tmp_path, host_vars={"gateway-a": {"ansible_host": "192.0.2.99"}}, fails=True)
+    assert found.pop("gateway-a")["health"] == "down"
+    assert [(host["health"], host["drift"]) for host in found.values()] == [("ok", [])] * 2
+
+
 @pytest.fixture(scope="module")
-def checked():
+def checked(tmp_path_factory):
     in_sandbox("gateway-a", "scout", "true")
     for host, script, _words in DRIFTS.values():
         sh(host, script)
     before = snapshots()
-    return site("--check", "--diff"), before, snapshots()
+    _, surveyed = status(tmp_path_factory.mktemp("status"), fails=True)
+    return site("--check", "--diff"), before, snapshots(), surveyed
 
 
 @pytest.mark.parametrize("name", DRIFTS)
@@ -92,8 +116,15 @@ def test_check_names_it(checked, name):
     assert DRIFTS[name][2] in checked[0].text
 
 
-def test_check_changes_nothing_and_shows_no_secret(checked):
-    run, before, after = checked
+def test_the_survey_alone_finds_all_that_the_roles_would_change(checked):
+    run, *_, surveyed = checked
+    subjects = set(re.findall(r"^--- before: (.*)$", run.output, re.MULTILINE))
+    assert len(subjects) >= len(DRIFTS)
+    assert subjects - {subject for host in surveyed.values() for subject in host["drift"]} == set()
+
+
+def test_check_and_status_change_nothing_and_show_no_secret(checked):
+    run, before, after, _ = checked
     assert before == after
     assert "lab-planted" not in run.output
 
@@ -101,7 +132,7 @@ def test_check_changes_nothing_and_shows_no_secret(checked):
 @pytest.mark.usefixtures("checked")
 def test_one_run_mends_it_all():
     assert "lab-planted" not in site("-vvv", "--diff").output
-    again = site("--diff")
+    again = site("--diff", "--extra-vars", "fleet_survey=false")
     assert again.quiet, again
     assert "written by lab-gateway-a-scout" in work_together("mended.txt")[1]
     assert "PONG" in ask("gateway-a", "scout", "archivist@gateway-b", "hello")
