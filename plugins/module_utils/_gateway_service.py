@@ -24,6 +24,8 @@ _PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
 _APPLIED = re.compile(r"config (hot reload|change) applied")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
+# Reaches back to the attempt before the last, which systemd may have followed with another at once.
+_LOG_SECONDS = 60
 DEFAULT_PORT = 18789
 
 
@@ -94,11 +96,17 @@ def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
     return probe.fault()
 
 
+def log_tail(host: Host) -> str:
+    """One refused migration is followed by dozens of lines about those that depended on it."""
+    lines = journal(host, UNIT, show_unit(host, UNIT).started_at - _LOG_SECONDS)
+    return last_lines([line for line in lines if "was not run because prior step" not in line])
+
+
 def require_ready(host: Host, probe: Probe, seconds: int) -> None:
     fault = lasting_fault(host, probe, seconds)
     refuse_foreign_listener(host, probe.port)
     if fault:
-        raise HostError(f"The gateway did not become ready: {fault}. Its log ends:\n{last_lines(journal(host, UNIT))}")
+        raise HostError(f"The gateway did not become ready: {fault}. Its log ends:\n{log_tail(host)}")
 
 
 def lacks_a_group(pid: int, user: Account) -> bool:

@@ -99,6 +99,7 @@ def test_a_failed_upgrade_puts_all_back_and_stops_the_rollout(tmp_path, remember
     changes = on(NEW, openclaw_config={"logging": {"level": "debug"}})
     options = ("-i", str(tmp_path / "next.yml"), "--limit", f"{A},gateway-next")
     run = site(*options, host_vars=changes, fails=True)
+    assert "cannot rebuild unknown indexes, views" in run.text
     assert f"back on {OLD}, and the gateway is ready" in run.text
     assert "[gateway-next]" not in run.output.partition("PLAY [Upgrade")[2]
     assert run.changed["gateway-next"] == 0

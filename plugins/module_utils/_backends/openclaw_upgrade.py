@@ -21,7 +21,7 @@ from .._files import json_object, read_text, record_path, write_record
 from .._gateway_config import configured_agents
 from .._gateway_halt import halt
 from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path
-from .._host import Account, Host, HostError, last_lines, wait_until
+from .._host import Account, Host, HostError, wait_until
 from .._module import Params
 from .._names import PLUGIN_DIR, STATE_DIR
 from .._openclaw_cli import COMMAND
@@ -120,8 +120,7 @@ def commit(host: Host, params: Params) -> Params:
     if not (upgrade := _upgrade.under_way()) or not host.change("upgrade", "under way", "committed"):
         return {}
     if found := fault(host, host.account(params["user"]), upgrade, params["timeout"]):
-        log = last_lines(_systemd.journal(host, UNIT))
-        raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{log}")
+        raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{service.log_tail(host)}")
     _openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
     write_record(host, _upgrade.VERSION_RECORD, {"version": upgrade["to"]})
     write_record(host, _upgrade.RECORD, {})
