@@ -220,6 +220,11 @@
             name: clawfleet.sandbox.docker
             tasks_from: prune
 
+        - name: Remove old images
+          ansible.builtin.import_role:
+            name: clawfleet.sandbox.sandbox_image
+            tasks_from: prune
+
   handlers:
     - name: Verify what changed
       ansible.builtin.set_fact:

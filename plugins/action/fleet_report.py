@@ -14,7 +14,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._files import json_text, write_file
 from ..module_utils._host import Account
-from ..plugin_utils._findings import checks_of, denied_of
+from ..plugin_utils._findings import checks_of, denied_of, installed_of
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._overview import overview
 from ..plugin_utils._plan_store import load_plan
@@ -30,7 +30,8 @@ def report(task_vars: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
     results = {host: task_vars["hostvars"].raw_get(host).get("fleet_verify_result") or {} for host in hosts}
     checks = [check for host, result in results.items() for check in checks_of(host, result)]
     denied = [entry for host, result in results.items() for entry in denied_of(host, result, data["agents"])]
-    return {**data, "kind": "verify", "checks": checks, "denied": denied}
+    installed = [entry for host, result in results.items() for entry in installed_of(host, result, data["agents"])]
+    return {**data, "kind": "verify", "checks": checks, "denied": denied, "installed": installed}
 
 
 class ActionModule(ActionBase):

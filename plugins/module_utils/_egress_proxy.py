@@ -83,8 +83,18 @@ http_access allow all
 """
 
 
-def config(fleet: str, *, listen: str, subnet: str, entries: Sequence[str], own: Sequence[str]) -> str:
-    return f"""{header(fleet)}http_port {listen}
+def config(
+    fleet: str,
+    *,
+    listen: str,
+    subnet: str,
+    entries: Sequence[str],
+    own: Sequence[str],
+    browser: tuple[str, str] | None = None,
+) -> str:
+    """`browser` is a second address to listen on, and its subnet."""
+    second = f"http_port {browser[0]}\nacl sandbox src {browser[1]}\n" if browser else ""
+    return f"""{header(fleet)}{second}http_port {listen}
 {access_rules(subnet=subnet, entries=entries, own=own)}
 error_directory {PAGES_FOLDER}
 {LOG_FORMAT}access_log syslog:daemon.info logformat=brief

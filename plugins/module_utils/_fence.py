@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import Any
 
@@ -58,7 +58,7 @@ def _logs(verb: str, names: Mapping[str, str], match: str = "") -> str:
 
 
 def table(
-    openings: Iterable[Mapping[str, Any]],
+    openings: Sequence[Mapping[str, Any]],
     link: Mapping[str, Any] | None = None,
     names: Mapping[str, str] | None = None,
     proxy_uid: int | None = None,
@@ -68,7 +68,11 @@ def table(
     # A bridge listens on its interface's own address. A wildcard listener on that port is some other service.
     bridges = "".join(
         f'\t\tiifname "{interface}" tcp dport {port} fib daddr . iif type local goto allowed\n'
-        for interface, port in sorted({(opening["interface"], opening["port"]) for opening in openings})
+        for interface, port in sorted({(one["interface"], one["port"]) for one in openings if not one.get("served")})
+    )
+    answers = "".join(
+        f'\t\tiifname "{interface}" tcp sport {port} ct direction reply return\n'
+        for interface, port in sorted({(one["interface"], one["port"]) for one in openings if one.get("served")})
     )
     proxy = (
         # The resolver is often on loopback or the tailnet.
@@ -81,7 +85,7 @@ def table(
         f"\tchain allowed {{\n{_logs('allowed', names or {}, 'ct state new ')}\t}}\n\n"
         f"\tchain denied {{\n{_logs('denied', names or {})}\t\tdrop\n\t}}\n\n"
         "\tchain from_sandbox {\n\t\tmeta nfproto ipv6 drop\n\t\tsocket wildcard 1 goto denied\n"
-        f"{bridges}\t\tgoto denied\n\t}}\n\n"
+        f"{answers}{bridges}\t\tgoto denied\n\t}}\n\n"
         "\tchain input {\n\t\ttype filter hook input priority filter - 10; policy accept;\n"
         f"\t\tiifname {sandboxes} jump from_sandbox\n\t}}\n\n"
         "\tchain forward {\n\t\ttype filter hook forward priority filter - 10; policy accept;\n"

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ._browser_names import browser_of
 from ._names import FINGERPRINT_VARIABLE
 
 # Not a possible agent id.
@@ -14,6 +15,12 @@ SHARED = "_shared"
 def agent_of(container: Mapping[str, Any]) -> str:
     parts = container["Config"]["Labels"].get("openclaw.sessionKey", "").split(":")
     return str(parts[1]) if parts[0] == "agent" and len(parts) > 1 else SHARED
+
+
+def name_of(container: Mapping[str, Any]) -> str:
+    """The agent's id, or its browser's name."""
+    agent = agent_of(container)
+    return browser_of(agent) if "openclaw.sandboxBrowser" in container["Config"]["Labels"] else agent
 
 
 def differences(

@@ -5,6 +5,7 @@ Guards overlap, so a path can stay closed with one of them gone. These checks se
 
 from __future__ import annotations
 
+import json
 import re
 from functools import reduce
 from typing import Any
@@ -17,6 +18,7 @@ _PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "1
 _GUARDS = (
     *("gateway.bind", "gateway.auth.mode", "tools", "agents.defaults.sandbox", "bindings", "commands.allowFrom"),
     *("channels.a2a.peers", "channels.discord.accounts", "plugins.entries.clawfleet.config.agents"),
+    "browser.ssrfPolicy",
 )
 
 
@@ -34,7 +36,10 @@ def fence_checks(table: str, openings: list[Data], proxy_uid: int | None, caller
     inward, drops = chains.get("from_sandbox", []), chains.get("denied") == ["drop"]
     passing = {rule for rule in inward if not rule.endswith(("drop", "goto denied"))}
     planned = {
-        f'iifname "{o["interface"]}" tcp dport {o["port"]} fib daddr . iif type local goto allowed' for o in openings
+        f'iifname "{one["interface"]}" tcp sport {one["port"]} ct direction reply return'
+        if one.get("served")
+        else f'iifname "{one["interface"]}" tcp dport {one["port"]} fib daddr . iif type local goto allowed'
+        for one in openings
     }
     sound = {
         "forwards nothing from a sandbox, to link-local addresses and cloud metadata included": drops
@@ -113,6 +118,14 @@ def status_check(status: str | None) -> Check:
     sound = fields.get("Uid", "0") != "0" and not fields["CapBnd"].strip("0") and fields["NoNewPrivs"] == "1"
     cause = "Its settings in openclaw.json give it root or a capability."
     return holds("hardening", "a new sandbox has no root and no capabilities", sound, cause)
+
+
+def browser_network_check(shown: str, interface: str) -> Check:
+    """`shown` is the network's options, as JSON."""
+    wanted = {"name": interface, "enable_ip_masquerade": "false"}
+    options = json.loads(shown.strip() or "{}")
+    sound = all(options.get(f"com.docker.network.bridge.{key}") == value for key, value in wanted.items())
+    return holds("rules", "its network is fenced, and has no NAT", sound, "It is gone, or was replaced.")
 
 
 def vps_checks(unit: str, timer_runs: bool, planned: Data) -> list[Check]:

@@ -24,6 +24,7 @@ options:
     name: {description: The workspace's absolute path., type: str}
     soul: {description: The first text of C(SOUL.md). The agent may change it later., type: str}
     block: {description: The text of the marked block in C(AGENTS.md)., type: str}
+    shared: {description: It is a folder that agents share and gets nothing of OpenClaw's., type: bool, default: false}
   workspaces:
     description: A list of workspaces, in place of O(name).
     type: list

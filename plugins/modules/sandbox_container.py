@@ -13,6 +13,7 @@ description:
     OpenClaw makes a sandbox at an agent's first turn, and keeps one that is in use even after its settings or image
     change. This module removes the stale ones, through OpenClaw's own command, so that the next turn makes them
     anew. It never makes a container.
+  - If the agent installed anything in a stale sandbox, a warning lists it.
   - It looks only at containers that have OpenClaw's label and a name that starts with C(clawfleet-).
 requirements:
   - python3-docker
@@ -21,7 +22,7 @@ extends_documentation_fragment:
   - clawfleet.sandbox._common.state
 options:
   <<: &item
-    name: {description: "The agent's id, or V(_shared) for the sandbox that agents share.", type: str}
+    name: {description: "The agent's id, C(ID.browser), or V(_shared) for the sandbox that agents share.", type: str}
     fingerprint: {description: The value that C(CLAWFLEET_SANDBOX) must have in the container., type: str}
     image: {description: The tag of the image that it must run., type: str}
     network: {description: The one network that it must be on., type: str, default: none}

@@ -30,6 +30,8 @@ options:
       elements: str
     address: {description: The host's address on the agent's network., type: str}
     subnet: {description: That network's range., type: str}
+    browser_address: {description: The host's address on the network of the agent's browser., type: str}
+    browser_subnet: {description: That network's range., type: str}
   agents:
     description: A list of agents, in place of O(name).
     type: list

@@ -30,6 +30,10 @@ options:
     suboptions:
       interface: {description: A sandbox network's interface., type: str, required: true}
       port: {description: The TCP port of a bridge on it., type: int, required: true}
+      served:
+        description: The port is one that a container serves, and it may answer the host's connections to it.
+        type: bool
+        default: false
   names:
     description: By interface, the agent's id under which its connections are logged to the kernel's log.
     type: dict

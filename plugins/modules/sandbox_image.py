@@ -25,6 +25,20 @@ options:
   <<: &item
     name: {description: The key under which the image's tag is returned., type: str}
     packages: {description: Extra Debian packages., type: list, elements: str, default: []}
+    pip: {description: Python packages., type: list, elements: str, default: []}
+    npm: {description: Global npm packages., type: list, elements: str, default: []}
+    steps: {description: Shell commands that root runs after the packages., type: list, elements: str, default: []}
+    image:
+      description: >-
+        Your own image, in place of O(base) and the common packages. It is pulled if missing, and the build fails if
+        it lacks what OpenClaw needs.
+      type: str
+    needs_ssh: {description: O(image) must also have C(ssh)., type: bool, default: false}
+    installs:
+      description: Give the system folders to O(user), and add pip, npm and a C(sudo) that is C(fakeroot).
+      type: bool
+      default: false
+    browser: {description: Make the Chromium image for OpenClaw's sandboxed browser., type: bool, default: false}
   images:
     description: A list of images, in place of O(name).
     type: list
@@ -54,6 +68,15 @@ options:
   apt_mirror:
     description: A Debian mirror for the bootstrap and the packages.
     type: str
+  pip_index:
+    description: The URL of a package index in place of PyPI.
+    type: str
+  npm_registry:
+    description: The URL of a registry in place of npm's.
+    type: str
+  refresh:
+    description: Any label, such as a date. A new one gives new images, with Debian's updates.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -74,6 +97,11 @@ tags:
   description: Each image's tag, by name.
   returned: success
   type: dict
+unlisted:
+  description: This fleet's images that were not listed, and that only OpenClaw's sandboxes use, if anything does.
+  returned: success
+  type: list
+  elements: str
 """
 
 from ..module_utils._backends.sandbox_image import ARGUMENT_SPEC, apply

@@ -24,6 +24,12 @@ extends_documentation_fragment:
 options:
   <<: &item
     name: {description: The agent's id., type: str}
+    browser:
+      description: >-
+        Also make C(clawfleet-NAME.browser). It cannot be internal, because OpenClaw needs a published port, so it has
+        no NAT and relies on M(clawfleet.sandbox.sandbox_fence).
+      type: bool
+      default: false
   networks:
     description: A list of networks, in place of O(name).
     type: list
@@ -55,7 +61,7 @@ changes:
   type: list
   elements: str
 networks:
-  description: By agent, the network's C(name), C(interface), C(subnet) and C(address), the host's own on it.
+  description: By agent, or C(NAME.browser), the network's C(name), C(interface), C(subnet) and the host's C(address).
   returned: success
   type: dict
 unlisted:

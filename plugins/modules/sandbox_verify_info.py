@@ -51,6 +51,10 @@ audit:
   description: OpenClaw's security audit; empty if it gave none.
   returned: when O(audit=true)
   type: dict
+installed:
+  description: By agent that has C(lists_installs), the C(apt), C(pip) and C(npm) packages that it added.
+  returned: on a gateway
+  type: dict
 denied:
   description: What the proxies denied as unlisted in the last week. Each has C(agent), C(domain), C(port) and C(count).
   returned: success

@@ -7,14 +7,20 @@ from typing import Any
 
 from ..module_utils._egress_rules import PUBLIC, parse_destination
 from ..module_utils._host import HostError
-from ..module_utils._names import HOST_ADDRESS, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
+from ..module_utils._image_recipe import MAX_STEP, NPM_PACKAGE, PIP_PACKAGE
+from ..module_utils._names import HOST_ADDRESS, IMAGE, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
 from . import _readers as r
 from ._problems import Place
+from ._skill_profiles import permissions
+from ._tool_schema import POLICY, agent_tools
 
 MODEL = Form(r"[\w.-]+/[\w./:@+-]+", "provider/model, such as anthropic/claude-sonnet-4-6")
-TOOL = Form(r"[\w*][\w.:*-]{0,127}", "a tool's or a tool group's name")
+SHARE = Form(r"[a-z0-9][a-z0-9_-]{0,63}(:r[ow])?", "a short lower-case name, with :rw to allow writing")
+MAX_STEPS = 50
 MOUNT = Form(r"/[\w./@+-]*:/[\w./@+-]*(:r[ow])?", "/host/folder:/sandbox/folder, with :rw to allow writing")
-INSTALL_ADVICE = "Sandboxes run as the gateway's user. To install things, list them in sandbox.packages."
+INSTALL_ADVICE = (
+    "Sandboxes run as the gateway's user. To install things, list them in sandbox.packages or set sandbox.installs."
+)
 
 public_key = r.formed(PUBLIC_KEY, lambda line: " ".join(line.split()[:2]))
 path = r.formed(PATH, lambda found: found.rstrip("/"))
@@ -61,34 +67,71 @@ def egress(value: Any, place: Place) -> list[str]:
     return [entry for entry in entries if entry != "none"]
 
 
+_PACKAGES: r.Fields = {
+    kind: (r.list_of(r.formed(form)), [])
+    for kind, form in {"apt": PACKAGE, "pip": PIP_PACKAGE, "npm": NPM_PACKAGE}.items()
+}
+
+
+def _packages(value: Any, place: Place) -> Any:
+    if isinstance(value, dict):
+        return r.record(_PACKAGES)(value, place)
+    return {**r.defaults(_PACKAGES), "apt": _PACKAGES["apt"][0](value, place) or []}
+
+
+def _steps(value: Any, place: Place) -> list[str]:
+    """Unlike other lists' items, these hold spaces and may repeat."""
+    given = value if isinstance(value, list) else [value]
+    steps = [found for index, step in enumerate(given) if (found := r.read(r.text, step, place.at(index)))]
+    if len(steps) > MAX_STEPS or any(len(step) > MAX_STEP or "\0" in step for step in steps):
+        place.refuse(f"must be at most {MAX_STEPS} commands of {MAX_STEP} characters", "Put the rest in sandbox.image.")
+        return []
+    return steps
+
+
+def _image(value: Any, place: Place) -> Any:
+    return value if value is False else r.formed(IMAGE)(value, place)
+
+
+def _share(value: Any, place: Place) -> str | None:
+    found: str | None = r.formed(SHARE)(value, place)
+    return found and (found if ":" in found else f"{found}:ro")
+
+
 SANDBOX: r.Fields = {
     "mode": (r.choice("all", "non-main", "off"), "all"),
     "scope": (r.choice("agent", "session", "shared"), "agent"),
-    # Left out, it follows from the scope.
-    "workspace_access": (r.choice("rw", "ro", "none"), None),
+    "workspace_access": (r.choice("rw", "ro", "none"), "rw"),
     "memory": (r.mebibytes, 1024),
     "cpus": (r.number(0.01, 1024, whole=False), 1),
     "pids": (r.number(16, 1_000_000), 512),
-    "packages": (r.list_of(r.formed(PACKAGE)), []),
+    "packages": (_packages, r.defaults(_PACKAGES)),
+    "steps": (_steps, []),
+    "image": (_image, False),
+    "installs": (r.boolean, False),
+    "browser": (r.boolean, False),
     "mounts": (r.list_of(mount), []),
+    "shares": (r.list_of(_share), []),
     "egress": (egress, []),
+    "permissions": (permissions, None),
 }
 _SANDBOX_HINTS = {
     "user": INSTALL_ADVICE,
-    "docker": "Its keys go one level up here: memory, cpus, pids, packages, mounts.",
+    "docker": "Its keys go one level up here: memory, cpus, pids, image, packages, mounts.",
     "binds": "Did you mean mounts?",
-    "image": "The image is derived. To add to it, list Debian packages in sandbox.packages.",
     "network": "Each agent gets a network of its own. To let it out, set sandbox.egress or vps.",
+    "setupCommand": "Did you mean steps?",
+    **{kind: f"Write it as packages: {{{kind}: [...]}}." for kind in _PACKAGES},
 }
 
 
-def sandbox(value: Any, place: Place) -> dict[str, Any] | None:
+def sandbox(value: Any, place: Place) -> dict[str, Any]:
+    """Only the keys that were given, as the rest may come from the gateway's default."""
     if not isinstance(value, dict | list):
         value = {"mode": "off" if r.boolean(value, place) is False else "all"}
-    found: dict[str, Any] | None = r.record(SANDBOX, hints=_SANDBOX_HINTS)(value, place)
-    if found:
-        found["workspace_access"] = found["workspace_access"] or ("none" if found["scope"] == "shared" else "rw")
-    return found
+    fields = {key: (reader, None) for key, (reader, _default) in SANDBOX.items()}
+    found = r.record(fields, hints=_SANDBOX_HINTS)(value, place) or {}
+    return {key: given for key, given in found.items() if given is not None}
 
 
 _FOREIGN_VPS: r.Fields = {
@@ -112,20 +155,14 @@ def agent_names(value: Any, place: Place) -> Any:
 
 
 _DISCORD: r.Fields = {"token": (r.secret, None), "guilds": (r.list_of(r.text), []), "dm_users": (discord_ids, None)}
-_TOOL_LIST = (r.list_of(r.formed(TOOL)), None)
-_TOOLS: r.Fields = {
-    "profile": (r.choice("minimal", "coding", "messaging", "full"), None),
-    "allow": _TOOL_LIST,
-    "also_allow": _TOOL_LIST,
-    "deny": _TOOL_LIST,
-}
+_TOOLS = POLICY
 AGENT: r.Fields = {
-    "sandbox": (sandbox, {**r.defaults(SANDBOX), "workspace_access": "rw"}),
+    "sandbox": (sandbox, None),
     "model": (model, None),
     "identity": (r.record(dict.fromkeys(("name", "emoji", "theme", "avatar"), (r.text, None))), {}),
     "soul": (r.text, None),
     "workspace": (path, None),
-    "tools": (r.record(_TOOLS, hints={"elevated": "Elevated exec would leave the sandbox, and is off."}), {}),
+    "tools": (agent_tools, {}),
     "vps": (vps, None),
     "gateway_bridge": (r.boolean, False),
     "talks_to": (agent_names, []),

@@ -17,11 +17,15 @@ _PRIVATE_RANGES = netaddr.IPSet(["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"
 _RESERVED_RANGES = {"172.17.0.0/16": "Docker's default bridge", TAILNET_RANGE: "the tailnet"}
 
 
+def _stays_in(agent: Agent) -> bool:
+    return agent.sandbox["mode"] == "all" and not agent.tools.get("elevated")
+
+
 def _check_workspace(gateway: Member, agent: Agent) -> None:
     if reason := gateway.exposure(agent, agent.workspace, as_workspace=True):
         agent.place.at("workspace").refuse(f"cannot be {agent.workspace}: {reason}", "Choose a folder of its own.")
     for other in gateway.agents:
-        if other.workspace == agent.workspace and agent.sandbox["mode"] == "all" != other.sandbox["mode"]:
+        if other.workspace == agent.workspace and _stays_in(agent) and not _stays_in(other):
             agent.place.at("workspace").refuse(
                 f"is also that of {other.name}, which runs outside a sandbox and would obey what is written there",
                 "Choose a folder of its own.",
@@ -34,8 +38,8 @@ def _check_sandbox(gateway: Member, agent: Agent) -> None:
         why = "scope: shared" if agent.has_sandbox else "no sandbox"
         own = [
             place.at(key)
-            for key in ("memory", "cpus", "pids", "packages", "mounts", "egress")
-            if sandbox[key] != SANDBOX[key][1]
+            for key, (_reader, default) in SANDBOX.items()
+            if key not in ("mode", "scope", "workspace_access") and sandbox[key] != default
         ]
         own += [agent.place.at(key) for key in ("vps", "gateway_bridge") if getattr(agent, key)]
         # With mode: off, limits that are left over from before do no harm.
@@ -51,6 +55,19 @@ def _check_sandbox(gateway: Member, agent: Agent) -> None:
             )
     if sandbox["mode"] == "non-main":
         place.at("mode").warn("is non-main, so its main session runs on the host", "Count this agent as unsandboxed.")
+
+
+def _check_grants(agent: Agent) -> None:
+    granted, elevated = agent.sandbox["permissions"], agent.place.at("tools", "elevated")
+    for key in ("vps", "gateway_bridge") if granted is not None and "network" not in granted else ():
+        if getattr(agent, key):
+            agent.place.at(key).refuse("needs the permission network", "Add that to sandbox.permissions, or remove it.")
+    if agent.tools.get("elevated") and granted is not None:
+        elevated.refuse("would leave the sandbox that permissions describe", "Remove one of the two.")
+    elif agent.tools.get("elevated") and agent.has_sandbox:
+        elevated.warn("lets those users' turns run commands on the host", "Count this agent as unsandboxed.")
+    if agent.sandbox["browser"] and (denied := {"*", "browser", "group:ui"}.intersection(agent.tools["deny"])):
+        agent.place.at("sandbox", "browser").warn(f"does nothing while tools deny {min(denied)}", "Remove one.")
     if agent.tools.get("allow") is not None and agent.tools.get("also_allow"):
         agent.place.at("tools", "also_allow").refuse("cannot go with allow", "Put those tools in allow.")
     if agent.tools.get("allow") == []:
@@ -85,7 +102,7 @@ def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
     as_set = netaddr.IPSet([pool])
     clashes = [f"{owner} ({span})" for span, owner in _RESERVED_RANGES.items() if as_set & netaddr.IPSet([span])]
     clashes += [f"the address of a host in the fleet ({found.ip})" for found in (as_set & addresses).iter_cidrs()[:1]]
-    needed = sum(agent.has_own_sandbox for agent in gateway.agents)
+    needed = sum(agent.has_own_sandbox + agent.sandbox["browser"] for agent in gateway.agents)
     if clashes:
         place.refuse(f"{pool} clashes with {' and '.join(clashes)}", "Choose another private range.")
     elif not as_set.issubset(_PRIVATE_RANGES):
@@ -124,6 +141,7 @@ def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> N
             agent.place.refuse(f"gets the same OpenClaw id as {first}: {agent.id}", "Rename one.")
         _check_workspace(gateway, agent)
         _check_sandbox(gateway, agent)
+        _check_grants(agent)
         _check_references(fleet, agent)
         _check_rename(gateway, agent)
 

@@ -45,6 +45,10 @@ def effective_sandbox(config: Data, agent: Agent) -> Data:
         **dig(sandbox, "docker"),
         "binds": [b for found in lists if isinstance(found, list) for b in found],
     }
+    # OpenClaw adds these up too.
+    inherited, own_binds = (dig(level, "browser").get("binds") for level in (general, own))
+    if isinstance(inherited, list) and isinstance(own_binds, list):
+        sandbox["browser"] = {**sandbox["browser"], "binds": inherited + own_binds}
     return sandbox
 
 
@@ -72,9 +76,15 @@ def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
             agent.place.at(*keys).refuse(
                 f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs."
             )
-    if (agent.vps or agent.gateway_bridge or agent.sandbox["egress"]) and sandbox.get("backend", "docker") != "docker":
+    browser_binds = dig(sandbox, "browser").get("binds")
+    for bind in map(str, browser_binds if isinstance(browser_binds, list) else []):
+        if reason := _why_forbidden(gateway, agent, bind):
+            place = agent.place.at("config", "sandbox", "browser", "binds")
+            place.refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
+    bridged = agent.vps or agent.gateway_bridge or agent.sandbox["egress"] or agent.sandbox["browser"]
+    if bridged and sandbox.get("backend", "docker") != "docker":
         agent.place.at("config", "sandbox", "backend").refuse(
-            "has no bridges", "Remove it, or vps, egress and gateway_bridge."
+            "has no bridges", "Remove it, or vps, egress, browser and gateway_bridge."
         )
 
 

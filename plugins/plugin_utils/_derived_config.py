@@ -6,6 +6,8 @@ from ..module_utils._egress_rules import PUBLIC
 from ..module_utils._gateway_unit import GATEWAY_TOKEN, secrets_path
 from ..module_utils._image_recipe import Recipe
 from ..module_utils._names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
+from . import _browser_config as browser
+from . import _skill_profiles as profiles
 from ._agent_schema import SANDBOX
 from ._briefing import BRIDGE_ADDRESS
 from ._credentials import PROVIDER, provider_secret, reference
@@ -19,16 +21,26 @@ def _given(**values: object) -> Data:
     return {key: value for key, value in values.items() if value not in (None, {}, [])}
 
 
+def _elevated_users(agents: list[Agent]) -> dict[str, list[str]]:
+    users: dict[str, list[str]] = {}
+    for agent in agents:
+        for channel, ids in (agent.tools.get("elevated") or {}).items():
+            users[channel] = sorted({*users.get(channel, []), *ids})
+    return users
+
+
 def suggested(agents: list[Agent]) -> Data:
     """Defaults that raw config may change freely. They stop traffic and spending that nobody asked for."""
     ids = [agent.id for agent in agents if not agent.front_of]
     owner = {"agentId": "main" if "main" in ids else ids[0]} if ids else {}
+    # Left on, every command in those users' turns would run on the host, unasked.
+    elevation = {"elevatedDefault": "off"} if _elevated_users(agents) else {}
     return {
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
         "models": {"catalogRefresh": {"enabled": False}},
         "skills": {"workshop": {"autonomous": {"mode": "off"}}},
-        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
+        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner, **elevation)},
         "plugins": {
             "entries": {
                 "memory-core": {"config": {"dreaming": {"enabled": False}}},
@@ -70,19 +82,22 @@ def gateway_keys(settings: Data) -> Data:
     }
 
 
-def _docker(gateway: Member, sandbox: Data, network: str) -> Data:
+def _docker(gateway: Member, sandbox: Data, image: Data, network: str) -> Data:
     return {
-        "image": Recipe.from_settings(gateway.settings, sandbox["packages"]).tag,
+        "image": Recipe.from_settings(gateway.settings, image).tag,
         "containerPrefix": CONTAINER_PREFIX,
         "network": network,
         # Older engines pass an internal network's DNS queries on to the host's resolver, which is a way out.
         "dns": ["127.0.0.1"],
-        "readOnlyRoot": True,
+        "readOnlyRoot": not sandbox["installs"],
         "capDrop": ["ALL"],
         "memory": f"{sandbox['memory']}m",
         "memorySwap": f"{sandbox['memory']}m",
         "cpus": sandbox["cpus"],
         "pidsLimit": sandbox["pids"],
+        # Nothing can be run from Docker's tmpfs, and installers build in /tmp.
+        **({"tmpfs": []} if sandbox["installs"] else {}),
+        **({} if sandbox["permissions"] is None else {"tmpfs": [profiles.TMPFS]}),
     }
 
 
@@ -111,17 +126,42 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
     sandbox = agent.sandbox
     keys = {"mode": sandbox["mode"], "scope": sandbox["scope"], "workspaceAccess": sandbox["workspace_access"]}
     if agent.has_own_sandbox:
-        keys["docker"] = _docker(gateway, sandbox, network_name(agent.id) if agent.has_network else "none")
+        keys["docker"] = _docker(gateway, sandbox, agent.image, network_name(agent.id) if agent.has_network else "none")
         if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
         if sandbox["egress"]:
             keys["docker"]["env"] = _proxy_environment(gateway.settings["fleet_egress_port"])
+        if sandbox["browser"]:
+            keys["docker"]["env"] = {**keys["docker"].get("env", {}), **browser.environment(gateway)}
+            keys["browser"] = browser.sandbox_keys(gateway, agent)
+        if sandbox["installs"] and sandbox["scope"] == "agent":
+            # OpenClaw would remove it after a day's rest or a week's age, and what was installed with it.
+            keys["prune"] = {"idleHours": 0, "maxAgeDays": 0}
     return keys
+
+
+def _beyond_permissions(agent: Agent) -> list[str]:
+    if agent.sandbox["permissions"] is None:
+        return []
+    profile = profiles.tightest(agent.sandbox["permissions"])
+    return [
+        *([] if profile.shell else ["group:runtime"]),
+        *([] if profile.reads else ["read", "ls", "edit", "view_image", "pdf", "group:memory"]),
+        *([] if profile.writes else ["write", "edit", "apply_patch"]),
+    ]
+
+
+def _elevated(gateway: Member, agent: Agent) -> Data | None:
+    """Once the gateway's switch is on, an agent that says nothing has it too."""
+    if users := agent.tools.get("elevated"):
+        return {"enabled": True, "allowFrom": users}
+    return {"enabled": False} if _elevated_users(gateway.agents) else None
 
 
 def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     tools = agent.tools
     listed = [*(tools.get("allow") or tools.get("also_allow") or []), *granted_tools(gateway, agent, wiring)]
+    listed += ["browser"] if agent.sandbox["browser"] and "browser" not in listed else []
     insisted = {
         name.rpartition(".")[2]
         for name in gateway.settings["openclaw_acknowledge"]
@@ -142,10 +182,12 @@ def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     by_name = [tool for tool in listed if "*" not in tool]
     # With all its tools denied, OpenClaw would fail each turn for the sandbox's default list.
     in_sandbox = {"allow": []} if "*" in (tools.get("deny") or []) else _given(alsoAllow=by_name)
+    refused = [*(tools.get("deny") or []), *denied, *unconfined, *_beyond_permissions(agent)]
     return _given(
         profile=tools.get("profile"),
         **{"allow" if tools.get("allow") else "alsoAllow": listed},
-        deny=["*"] if agent.front_of else list(dict.fromkeys([*(tools.get("deny") or []), *denied, *unconfined])),
+        deny=["*"] if agent.front_of else list(dict.fromkeys(refused)),
+        elevated=_elevated(gateway, agent),
         sandbox={"tools": in_sandbox} if in_sandbox and agent.has_sandbox else None,
     )
 
@@ -168,8 +210,10 @@ def agent_keys(gateway: Member, wiring: Wiring) -> Data:
     sandbox = {
         "mode": "all",
         "sessionToolsVisibility": "spawned",
-        "docker": _docker(gateway, defaults(SANDBOX), "none"),
+        "docker": _docker(gateway, defaults(SANDBOX), {}, "none"),
     }
     entries = {agent.id: _entry(gateway, agent, wiring) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}
-    return {"agents": {"defaults": {"sandbox": sandbox}, **roster}}
+    users = _elevated_users(gateway.agents)
+    elevated = {"tools": {"elevated": {"enabled": True, "allowFrom": users}}} if users else {}
+    return {"agents": {"defaults": {"sandbox": sandbox}, **roster}, **elevated, **browser.gateway_keys(gateway)}

@@ -9,6 +9,7 @@ from typing import Any
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._names import PLUGIN_ID
 from ._briefing import BRIDGE_ADDRESS
+from ._browser_config import BROWSER_ADDRESS
 from ._model import dig
 from ._paths import host_label
 
@@ -22,9 +23,11 @@ def _network(host: str, reports: Reports, agent: str) -> Data:
 
 
 def proxies(plan: Data, host: str, reports: Reports) -> list[Data]:
+    browsers = {one["agent"]: _network(host, reports, one["network"]) for one in plan["gateway"]["browsers"]}
     return [
         {"name": proxy["agent"], "allow": proxy["allow"]}
         | {key: _network(host, reports, proxy["agent"]).get(key) for key in ("address", "subnet")}
+        | {f"browser_{key}": browsers.get(proxy["agent"], {}).get(key) for key in ("address", "subnet")}
         for proxy in plan["gateway"]["proxies"]
     ]
 
@@ -55,11 +58,12 @@ def config(plan: Data, host: str, reports: Reports) -> Any:
     user = reports(host, "openclaw_install_result") or reports(host, "common_host")["user"]
     base = {"agents": {"defaults": {"sandbox": {"docker": {"user": f"{user['uid']}:{user['gid']}"}}}}}
     whole = merge_patch(base, plan["gateway"]["config"])
-    for proxy in plan["gateway"]["proxies"]:
-        docker = dig(whole, "agents", "entries", proxy["agent"], "sandbox", "docker")
-        address = _network(host, reports, proxy["agent"]).get("address")
-        address = address or reports(host, "common_host")["addresses"].get(proxy["interface"]) or "bridge.invalid"
-        docker["env"] = {name: str(value).replace(BRIDGE_ADDRESS, address) for name, value in docker["env"].items()}
+    for kind, stand_in in (("proxies", BRIDGE_ADDRESS), ("browsers", BROWSER_ADDRESS)):
+        for way in plan["gateway"][kind]:
+            docker = dig(whole, "agents", "entries", way["agent"], "sandbox", "docker")
+            address = _network(host, reports, way.get("network", way["agent"])).get("address")
+            address = address or reports(host, "common_host")["addresses"].get(way["interface"]) or "bridge.invalid"
+            docker["env"] = {name: str(value).replace(stand_in, address) for name, value in docker["env"].items()}
     callees = dig(whole, "plugins", "entries", PLUGIN_ID, "config", "gateways")
     found = {host_label(peer["name"]): peer["address"] for peer in peers(plan, host, reports) if peer["public_key"]}
     addresses = {name: {"address": found[name]} for name in callees if found.get(name)}
@@ -69,9 +73,11 @@ def config(plan: Data, host: str, reports: Reports) -> Any:
 
 def rules(plan: Data, host: str, reports: Reports) -> list[Data]:
     return [
-        {key: bridge[key] for key in ("name", "interface", "port")}
-        | {"address": _network(host, reports, bridge["agent"])["address"]}
-        for bridge in [*plan.get("gateway", {}).get("bridges", []), *plan.get("gateway", {}).get("proxies", [])]
+        {key: way[key] for key in ("name", "interface", "port")}
+        | {"address": _network(host, reports, way.get("network", way["agent"]))["address"]}
+        for kind in ("bridges", "proxies", "browsers")
+        for way in plan.get("gateway", {}).get(kind, [])
+        if way["port"]
     ]
 
 
@@ -92,7 +98,7 @@ def workspaces(plan: Data, host: str, reports: Reports) -> list[Data]:
         address = _network(host, reports, planned["agent"]).get("address") or BRIDGE_ADDRESS
         block = planned["block"].replace(BRIDGE_ADDRESS, address)
         items.append({"name": planned["name"], "soul": planned["soul"], "block": block})
-    return items
+    return items + [{"name": folder, "shared": True} for folder in plan["gateway"]["shared_folders"]]
 
 
 def bridges(plan: Data, host: str, reports: Reports, *, placeholder: bool = False) -> list[Data]:

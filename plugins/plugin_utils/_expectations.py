@@ -58,7 +58,10 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
     known = reports(host, "common_host")["known_vps"] | {
         item["vps"]: item for item in _discovered.ssh(plan, host, reports) if item["address"]
     }
-    ssh, interfaces = {item["name"]: item for item in gateway["ssh"]}, {v: k for k, v in gateway["interfaces"].items()}
+    ssh = {item["name"]: item for item in gateway["ssh"]}
+    browsers = {browser["agent"]: browser["interface"] for browser in gateway["browsers"]}
+    interfaces = {agent: name for name, agent in gateway["interfaces"].items() if name != browsers.get(agent)}
+    installers = {agent["id"] for agent in gateway["reach"] if agent["installs"]}
     proxies = {proxy["agent"]: proxy["allow"] for proxy in gateway["proxies"]}
     to_gateway = {bridge["agent"]: bridge["port"] for bridge in gateway["bridges"] if "target_host" in bridge}
     agents = [
@@ -67,6 +70,8 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
             "has_sandbox": entry["sandbox"]["mode"] != "off" and entry["sandbox"].get("backend", "docker") == "docker",
             "workspace": entry["workspace"],
             "interface": interfaces.get(name),
+            "browser_interface": browsers.get(name),
+            "lists_installs": full and name in installers,
             "egress": proxies.get(name, []),
             "proxy_port": plan["settings"]["fleet_egress_port"],
             "gateway_port": to_gateway.get(name),

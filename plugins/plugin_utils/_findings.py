@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..module_utils._egress_rules import WEB_PORTS, parse_destination
 from ..module_utils._host import HostError
+from ..module_utils._installed import packages_line
 from ._model import Data
 
 _AUDIT = "findings[?severity != 'info'].{severity: severity, id: checkId, title: title, fix: remediation}"
@@ -55,5 +56,24 @@ def denied_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
     ]
 
 
+def installed_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
+    """The line to paste keeps what the inventory already lists."""
+    listed = {agent["id"]: agent["packages"] for agent in agents if agent["gateway"] == host}
+    return [
+        {
+            "host": host,
+            "agent": agent,
+            "packages": found,
+            "line": packages_line(
+                {kind: list(dict.fromkeys(own + found.get(kind, []))) for kind, own in listed[agent].items()}
+            ),
+        }
+        for agent, found in result.get("installed", {}).items()
+        if found
+    ]
+
+
 def _line(entries: list[str]) -> str:
-    return "egress: [" + ", ".join(f'"{entry}"' if "*" in entry or ":" in entry else entry for entry in entries) + "]"
+    # YAML would take `*.a.example` for an alias, and `1.e-5` for a number.
+    words = (entry if entry[0].isalpha() and ":" not in entry else f'"{entry}"' for entry in entries)
+    return f"egress: [{', '.join(words)}]"

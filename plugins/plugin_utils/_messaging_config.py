@@ -52,7 +52,7 @@ def _grants(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
 
 def _plugin(gateway: Member, wiring: Wiring) -> Data:
     agents = {agent.id: grants for agent in gateway.agents if (grants := _grants(gateway, agent, wiring))}
-    if not agents and not wiring.incoming:
+    if not (agents or wiring.incoming or any(agent.sandbox["browser"] for agent in gateway.agents)):
         return {}
     config = {
         "agents": agents,

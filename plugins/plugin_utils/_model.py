@@ -13,6 +13,7 @@ from . import _settings
 from ._gather import gather
 from ._problems import Findings, Place, nearest
 from ._readers import Fields, read
+from ._sandbox_settings import full_sandbox, full_tools
 from ._workspace_layout import is_spare_subfolder, is_workspace_folder
 
 Data = dict[str, Any]
@@ -65,6 +66,17 @@ class Agent:
     def has_own_sandbox(self) -> bool:
         return self.has_sandbox and self.sandbox["scope"] != "shared"
 
+    @property
+    def image(self) -> Data:
+        """As the sandbox_image module takes it."""
+        sandbox, packages = self.sandbox, self.sandbox["packages"]
+        optional = {
+            **{key: packages[key] for key in ("pip", "npm")},
+            **{key: sandbox[key] for key in ("steps", "image", "installs")},
+            "needs_ssh": bool(sandbox["image"] and self.vps),
+        }
+        return {"name": self.id, "packages": packages["apt"], **{key: on for key, on in optional.items() if on}}
+
     @cached_property
     def writable_folders(self) -> tuple[str, ...]:
         """Each ends in a slash."""
@@ -110,7 +122,7 @@ class Member:
     def contains(self, agent: Agent) -> bool:
         """False if any of the agent's commands can run on the host, through acknowledged raw config too."""
         policies = (dig(self.settings["openclaw_config"], "tools"), dig(agent.config, "tools"))
-        leaves = any(
+        leaves = agent.tools.get("elevated") or any(
             dig(tools, "elevated").get("enabled") or dig(tools, "exec").get("host") not in (None, "auto", "sandbox")
             for tools in policies
         )
@@ -189,6 +201,15 @@ def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> No
                 place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
 
 
+def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
+    filled = {
+        "workspace": entry["workspace"] or default_workspace(settings, agent_id(name)),
+        "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
+        "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
+    }
+    return Agent(name=name, id=agent_id(name), place=place, **{**entry, **filled})
+
+
 def read_member(name: str, given: HostInput, findings: Findings) -> Member:
     place, earlier = Place(findings, name), len(findings.problems)
     fields = {
@@ -208,13 +229,5 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
             "is not defined, or is empty",
             f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
         )
-    agents = [
-        Agent(
-            name=key,
-            id=agent_id(key),
-            place=place.at("openclaw_agents", key),
-            **{**entry, "workspace": entry["workspace"] or default_workspace(settings, agent_id(key))},
-        )
-        for key, entry in (entries or {}).items()
-    ]
+    agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
     return Member(name, place, given.is_gateway, given.is_vps, settings, sorted(agents, key=lambda agent: agent.id))

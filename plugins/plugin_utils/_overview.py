@@ -1,4 +1,4 @@
-"""The fleet as a report describes it. A verification adds its checks and the denied domains."""
+"""The fleet as a report describes it. A verification adds its checks, the denied domains and what was installed."""
 
 from __future__ import annotations
 
@@ -17,4 +17,5 @@ def overview(plans: dict[str, Data]) -> Data:
         "agents": [agent for _, plan in hosts if "gateway" in plan for agent in plan["gateway"]["reach"]],
         "checks": [],
         "denied": [],
+        "installed": [],
     }

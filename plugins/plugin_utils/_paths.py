@@ -128,7 +128,7 @@ def front_of(gateway: Member, agent: Agent) -> Agent:
     blank = Agent(name=name, id=name, place=agent.place, **{**defaults(schema.AGENT), "workspace": workspace})
     return replace(
         blank,
-        sandbox={**blank.sandbox, "workspace_access": "none", "memory": 64, "pids": 16},
+        sandbox={**defaults(schema.SANDBOX), "workspace_access": "none", "memory": 64, "pids": 16},
         model=agent.model,
         tools={"deny": ["*"]},
         config={key: value for key, value in agent.config.items() if key == "model"},

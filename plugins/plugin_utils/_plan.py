@@ -7,9 +7,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
+from ..module_utils._browser_names import browser_of
 from ..module_utils._names import FINGERPRINT_VARIABLE, ascii_name, interface_name
 from ..module_utils._sandbox_state import SHARED
-from . import _briefing, _revocation
+from . import _briefing, _browser_config, _revocation
 from ._checks import check_fleet
 from ._config import effective_sandbox, environment, gateway_config
 from ._credentials import check_credentials, discord_secret
@@ -17,6 +18,7 @@ from ._messaging_config import pair_tokens
 from ._model import Agent, Data, Fleet, HostInput, Member, account_name, default_workspace, read_member
 from ._problems import Findings, Place
 from ._readers import mebibytes
+from ._sandbox_settings import shared_folder
 from ._tailnet_policy import tailnet_policy
 from ._wiring import Wiring, wire
 
@@ -24,6 +26,7 @@ from ._wiring import Wiring, wire
 _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
+    *("openclaw_sandbox", "openclaw_tools"),
 }
 
 
@@ -69,6 +72,14 @@ def _container(agent: Agent, config: Data) -> Data:
         "pids": docker["pidsLimit"],
         "as_user": "user" not in docker,
     }
+
+
+def _containers(agent: Agent, config: Data) -> list[Data]:
+    sandbox = _container(agent, config)
+    if not agent.sandbox["browser"]:
+        return [sandbox]
+    browser = effective_sandbox(config, agent)["browser"]
+    return [sandbox, {**sandbox, "name": browser_of(agent.id), **{key: browser[key] for key in ("image", "network")}}]
 
 
 def _shared_folder(fleet: Fleet, agent: Agent) -> str | None:
@@ -124,6 +135,8 @@ def _reach(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
         "egress": list(agent.sandbox["egress"]),
         "vps": agent.vps["address"] if isinstance(agent.vps, dict) else agent.vps,
         "gateway_bridge": agent.gateway_bridge,
+        **{key: agent.sandbox[key] for key in ("installs", "browser", "packages", "permissions", "shares")},
+        "elevated": agent.tools.get("elevated") or {},
         "talks_to": [
             {"id": path.receiver.agent.id, "gateway": path.receiver.gateway.name, "fronted": path.fronted}
             for path in wiring.paths_from(agent)
@@ -139,6 +152,9 @@ def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
     proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.sandbox["egress"]]
+    browsing = _browser_config.with_browser(gateway)
+    browsers = [_browser_config.plan(gateway, agent) for agent in browsing]
+    shares = {share.partition(":")[0] for agent in sandboxed for share in agent.sandbox["shares"]}
     workspaces = {
         agent.workspace: {
             "name": agent.workspace,
@@ -155,16 +171,24 @@ def _gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) -
         "link": _link(gateway, wiring),
         "bots": _bots(gateway),
         "renames": _renames(gateway),
-        "images": [{"name": agent.id, "packages": agent.sandbox["packages"]} for agent in sandboxed],
-        "networks": [{"name": agent.id} for agent in sandboxed if agent.has_network],
+        "images": [*(agent.image for agent in sandboxed), *map(_browser_config.image, browsing)],
+        "networks": [
+            {"name": a.id} | ({"browser": True} if a.sandbox["browser"] else {}) for a in sandboxed if a.has_network
+        ],
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
         "bridges": bridges,
         "proxies": proxies,
-        "openings": [{"interface": found["interface"], "port": found["port"]} for found in bridges + proxies],
-        "interfaces": {interface_name(agent.id): agent.id for agent in sandboxed if agent.has_network},
+        "browsers": browsers,
+        "openings": [
+            *({"interface": found["interface"], "port": found["port"]} for found in bridges + proxies),
+            *(opening for browser in browsers for opening in _browser_config.openings(browser)),
+        ],
+        "interfaces": {interface_name(agent.id): agent.id for agent in sandboxed if agent.has_network}
+        | {browser["interface"]: browser["agent"] for browser in browsers},
         "own_addresses": _own_addresses(gateway),
         "workspaces": list(workspaces.values()),
-        "sandboxes": list({found["name"]: found for found in (_container(a, config) for a in sandboxed)}.values()),
+        "shared_folders": [shared_folder(gateway.settings, name) for name in sorted(shares)],
+        "sandboxes": list({found["name"]: found for a in sandboxed for found in _containers(a, config)}.values()),
         "cpus": max((agent.sandbox["cpus"] for agent in sandboxed), default=0),
     }
 

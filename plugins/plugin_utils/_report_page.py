@@ -11,7 +11,7 @@ from markupsafe import Markup
 from ._overview import Data
 from ._report_picture import report_picture
 from ._report_rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
-from ._report_summary import denials, headline, troubles
+from ._report_summary import denials, flags, headline, installs, troubles
 from ._report_text import counted, first_few, plain
 
 MOST_ROWS = 300
@@ -60,6 +60,8 @@ def report_page(data: Data) -> str:
         rows=chosen,
         more_rows=len(rows) - len(chosen),
         denials=denials(data),
+        flags=flags(data),
+        installs=installs(data),
         checks=checks,
         more_checks=len(data["checks"]) - sum(len(listed) for _, _, listed in checks),
     )

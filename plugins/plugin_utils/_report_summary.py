@@ -72,6 +72,23 @@ def troubles(data: Data) -> tuple[list[Trouble], int]:
     return shown, sum(len(who) for _, who in found[MOST_TROUBLES:])
 
 
+def flags(data: Data) -> list[str]:
+    """Elevated exec, which is the one grant that leads out of a sandbox."""
+    lines = []
+    for agent in data["agents"]:
+        if users := [f"{user} on {channel}" for channel, ids in agent.get("elevated", {}).items() for user in ids]:
+            who = ", ".join(first_few(users, MOST_SUBJECTS))
+            lines.append(plain(f"{agent['id']}@{agent['gateway']} runs commands on its host for {who}"))
+    return first_few(lines, MOST_TROUBLES)
+
+
+def installs(data: Data) -> tuple[list[Data], int]:
+    """Each agent's line to paste, and how many are left out."""
+    found = data.get("installed", [])
+    shown = [{"subject": subject(entry), "line": entry["line"]} for entry in found[:MOST_TROUBLES]]
+    return shown, len(found) - len(shown)
+
+
 def denials(data: Data) -> tuple[list[Data], int]:
     """The most frequent, and how many are left out."""
     shown: list[Data] = []

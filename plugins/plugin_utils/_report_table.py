@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ._overview import Data
 from ._report_rows import AREAS, PATHS, Row, all_rows, chosen_rows
-from ._report_summary import denials, headline, troubles
+from ._report_summary import denials, flags, headline, installs, troubles
 from ._report_text import counted, plain, plain_ascii
 
 MOST_ROWS = 100
@@ -67,8 +67,21 @@ def _denied(data: Data) -> Iterator[str]:
         yield f"  and {left_out:,} more"
 
 
+def _notes(data: Data) -> Iterator[str]:
+    if flagged := flags(data):
+        yield from ("", "ELEVATED exec leaves the sandbox:", *(f"  {line}" for line in flagged))
+    shown, left_out = installs(data)
+    if shown:
+        yield from ("", "Installed by agents (to keep it, put the line in sandbox; keep only what you know):")
+    for entry in shown:
+        yield from (f"  {plain(entry['subject'], 140)}:", f"    {plain_ascii(entry['line'], 8000)}")
+    if left_out:
+        yield f"  and {left_out:,} more"
+
+
 def report_table(data: Data) -> str:
     """Ends with the verdict, which is then what stays on the screen."""
     rows = all_rows(data)
     head = headline(data, rows)
-    return "\n".join([*_grid(data, rows), *_troubles(data), *_denied(data), "", f"{head.title}. {head.detail}"])
+    parts = [*_grid(data, rows), *_troubles(data), *_denied(data), *_notes(data)]
+    return "\n".join([*parts, "", f"{head.title}. {head.detail}"])

@@ -33,7 +33,7 @@ def host_files(plan: Data) -> dict[str, str]:
         for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
             files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")
         for image in gateway["images"]:
-            files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image["packages"]).dockerfile()
+            files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image).dockerfile()
     files["plan.json"] = json_text({**plan, "gateway": gateway} if gateway else plan)
     return files
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from ..module_utils import _names as names
@@ -11,12 +12,16 @@ from ..module_utils._openclaw_release import SUPPORTED_VERSIONS
 from ..module_utils._subnets import DEFAULT_POOL
 from ..module_utils._ufw_policy import parse_service
 from . import _readers as r
-from ._agent_schema import agent, discord_id, discord_ids, model, path, port, public_key
+from ._agent_schema import agent, discord_id, discord_ids, model, path, port, public_key, sandbox
 from ._problems import Place
+from ._tool_schema import gateway_tools
 
 MAX_AGENTS = 200
 _url = r.formed(names.URL, lambda found: found.rstrip("/"))
 _BATCH = names.Form(r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a number of gateways, or a share such as 25%")
+_VERSION = names.Form(
+    "|".join(map(re.escape, SUPPORTED_VERSIONS)), f"a supported version: {' or '.join(SUPPORTED_VERSIONS)}"
+)
 _high_port = r.number(1024, 65535)
 
 
@@ -27,6 +32,13 @@ def _service(value: Any, place: Place) -> str | None:
         place.refuse("is not a port", "Write it like 443/tcp, 53/udp or 60000:61000/udp.")
         return None
     return str(value)
+
+
+def _refresh(value: Any, place: Place) -> Any:
+    if value is True or str(value).lower() in ("true", "yes"):
+        place.refuse("cannot say when to rebuild", "Set it to today's date, and change that for each refresh.")
+        return None
+    return None if value is False else r.formed(names.LABEL)(value, place)
 
 
 def _tag(found: str) -> str:
@@ -91,9 +103,11 @@ OPENCLAW: r.Fields = {
 GATEWAY: r.Fields = {
     **OPENCLAW,
     "openclaw_agents": (r.mapping_of(agent, limit=MAX_AGENTS, empty={}), None),
+    "openclaw_sandbox": (sandbox, {}),
+    "openclaw_tools": (gateway_tools, {}),
     "openclaw_gateway_token": (r.secret, None),
     "openclaw_uid": (r.number(1, 2**31 - 1), None),
-    "openclaw_version": (r.choice(*SUPPORTED_VERSIONS), SUPPORTED_VERSIONS[-1]),
+    "openclaw_version": (r.formed(_VERSION), SUPPORTED_VERSIONS[-1]),
     "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
     "openclaw_node_url": (_url, "https://nodejs.org/dist"),
     "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
@@ -106,6 +120,9 @@ GATEWAY: r.Fields = {
     "sandbox_image_bootstrap": (r.boolean, False),
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
     "sandbox_image_apt_mirror": (_url, None),
+    "sandbox_image_pip_index": (_url, None),
+    "sandbox_image_npm_registry": (_url, None),
+    "sandbox_image_refresh": (_refresh, None),
     "fleet_batch": (r.list_of(r.formed(_BATCH)), []),
     "fleet_bridge_port": (_high_port, 22022),
     "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),

@@ -17,7 +17,10 @@ PlanOf = Callable[[str], Data]
 
 
 def _networks(plan: Data, seen: Data) -> Data:
-    addresses = {agent: seen["addresses"].get(name) for name, agent in plan["gateway"]["interfaces"].items()}
+    browsers = {browser["interface"]: browser["network"] for browser in plan["gateway"]["browsers"]}
+    addresses = {
+        agent: seen["addresses"].get(name) for name, agent in (plan["gateway"]["interfaces"] | browsers).items()
+    }
     return {
         agent: {"address": address, "subnet": address and str(ipaddress.ip_network((address, 28), strict=False))}
         for agent, address in addresses.items()

@@ -9,6 +9,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from ..module_utils._image_recipe import SOURCES
 from ..module_utils._names import PLUGIN_ID
 from . import _discovered
 from ._discovered import Data, Reports
@@ -119,11 +120,11 @@ def _of_network(plan: Data, host: str, reports: Reports) -> Data:
 def _of_sandboxes(plan: Data, host: str, reports: Reports) -> Data:
     gateway, settings = plan["gateway"], plan["settings"]
     user = settings["openclaw_user"]
-    image = _options(settings, "sandbox_image", "base", "bootstrap", "suite", "apt_mirror")
+    image = _options(settings, "sandbox_image", *SOURCES)
     return {
         "docker": _step("docker_engine"),
         "sandbox_image_result": _step(
-            "sandbox_image", images=gateway["images"], **image, user=user, fleet=settings["fleet_name"]
+            "sandbox_image", images=gateway["images"], **image, user=user, exclusive=True, fleet=settings["fleet_name"]
         ),
         "openclaw_agents_ssh_result": _step(
             "sandbox_ssh", agents=_discovered.ssh(plan, host, reports), user=user, exclusive=True

@@ -105,6 +105,12 @@ def test_the_overview_says_what_the_inventory_says() -> None:
         "egress": ["pypi.org", "*.example.com:8443"],
         "vps": "vps",
         "gateway_bridge": True,
+        "installs": False,
+        "browser": False,
+        "packages": {"apt": [], "pip": [], "npm": []},
+        "permissions": None,
+        "shares": [],
+        "elevated": {},
         "talks_to": [
             {"id": "main", "gateway": "gw", "fronted": True},
             {"id": "clerk", "gateway": "west", "fronted": False},

@@ -9,6 +9,7 @@ from functools import partial
 
 from .. import _accounts, _bridge, _egress_proxy, _revocations, _systemd
 from .._agent_sshd import GROUP, KEYS_FOLDER
+from .._browser_names import browser_of
 from .._config_diff import describe
 from .._docker import connect, our_containers, remove_containers_on
 from .._files import json_text, read_text, remove, write_file
@@ -50,10 +51,9 @@ def end_sandboxes(host: Host, agents: list[str]) -> None:
     for container in our_containers(engine):
         if (agent := agent_of(container)) in agents and host.change(f"sandbox of {agent}", "present", "removed"):
             engine.remove_container(container["Id"], force=True)
+    names = {network_name(name) for agent in agents for name in (agent, browser_of(agent))}
     for network in engine.networks():
-        if network["Name"] in map(network_name, agents) and host.change(
-            f"network {network['Name']}", "present", "absent"
-        ):
+        if network["Name"] in names and host.change(f"network {network['Name']}", "present", "absent"):
             remove_containers_on(host, engine, network["Name"])
             engine.remove_network(network["Id"])
 

@@ -16,7 +16,12 @@ from .._names import PATH, require
 
 # OpenClaw mounts its skills here. Docker would make these folders as root, and the next run would mend them.
 MOUNT_POINT = (".openclaw", ".openclaw/sandbox-skills", ".openclaw/sandbox-skills/skills")
-ITEM: Params = {"name": {"type": "str"}, "soul": {"type": "str"}, "block": {"type": "str"}}
+ITEM: Params = {
+    "name": {"type": "str"},
+    "soul": {"type": "str"},
+    "block": {"type": "str"},
+    "shared": {"type": "bool", "default": False},
+}
 ARGUMENT_SPEC: Params = {**one_or_many("workspaces", ITEM), "user": {"type": "str", "default": "openclaw"}}
 
 
@@ -43,7 +48,7 @@ def prepare(host: Host, item: Params, user: Account) -> None:
             ensure_folder(host, str(parent), 0o700, user)
     is_new = not os.path.lexists(folder)
     ensure_folder(host, folder, 0o700, user)
-    for name in MOUNT_POINT if is_new else ():
+    for name in MOUNT_POINT if is_new and not item["shared"] else ():
         ensure_folder(host, f"{folder}/{name}", 0o755, user)
     mend_owners(host, folder, user)
     soul = f"{folder}/SOUL.md"

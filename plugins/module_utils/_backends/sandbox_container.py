@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from .._docker import connect, find_image, our_containers
+from .._browser_names import is_browser
+from .._docker import Engine, connect, find_image, our_containers
 from .._host import Host, find_account
+from .._installed import installed, packages_line
 from .._module import EXCLUSIVE, Params, one_or_many, split_items
 from .._openclaw_cli import OpenClaw
-from .._sandbox_state import SHARED, agent_of, differences
+from .._sandbox_state import SHARED, differences, name_of
 
 ITEM: Params = {
     "name": {"type": "str"},
@@ -19,6 +21,18 @@ ITEM: Params = {
     "as_user": {"type": "bool", "default": True},
 }
 ARGUMENT_SPEC: Params = {**one_or_many("sandboxes", ITEM), "user": {"type": "str", "default": "openclaw"}, **EXCLUSIVE}
+_ADDED = 1
+
+
+def warn_of_installs(host: Host, engine: Engine, container: Params) -> None:
+    agent = name_of(container)
+    if container["HostConfig"]["ReadonlyRootfs"] or is_browser(agent):
+        return
+    if found := installed(one["Path"] for one in engine.diff(container["Id"]) or [] if one["Kind"] == _ADDED):
+        host.warnings.append(
+            f"What {agent} installed goes with its old sandbox. Its image has whatever sandbox.packages lists, so add "
+            f"what you know and want of this, unless you just did: {packages_line(found)}"
+        )
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -31,7 +45,7 @@ def apply(host: Host, params: Params) -> Params:
     network_ids = {network["Name"]: network["Id"] for network in engine.networks()}
     stale = []
     for container in our_containers(engine):
-        agent = agent_of(container)
+        agent = name_of(container)
         if item := wanted.get(agent):
             image = find_image(engine, item["image"]) if item["image"] else {"Id": container["Image"]}
             ids = f"{user.uid}:{user.gid}" if user and item["as_user"] else None
@@ -41,11 +55,14 @@ def apply(host: Host, params: Params) -> Params:
             reason = found and f"stale: {', '.join(found)}"
         else:
             reason = "unwanted" if agent in absent or params["exclusive"] else ""
+        if reason and item:
+            warn_of_installs(host, engine, container)
         if reason and host.change(f"sandbox of {agent}", f"{container['Name'].lstrip('/')} ({reason})", "removed"):
             stale.append(container)
 
     if user and host.has_program("openclaw"):
-        for agent in sorted({agent_of(container) for container in stale} & wanted.keys()):
+        # OpenClaw looks for a browser's container at each turn, and needs no telling.
+        for agent in sorted(name for name in wanted.keys() & map(name_of, stale) if not is_browser(name)):
             scope = ("--session", "shared") if agent == SHARED else ("--agent", agent)
             OpenClaw(host, user).run("sandbox", "recreate", *scope, "--force", check=False)
     # What OpenClaw no longer knows of, or could not remove, must go all the same.

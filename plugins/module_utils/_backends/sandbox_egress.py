@@ -19,6 +19,8 @@ ITEM: Params = {
     "allow": {"type": "list", "elements": "str"},
     "address": {"type": "str"},
     "subnet": {"type": "str"},
+    "browser_address": {"type": "str"},
+    "browser_subnet": {"type": "str"},
 }
 ARGUMENT_SPEC: Params = {
     **one_or_many("agents", ITEM),
@@ -36,6 +38,10 @@ def own_addresses(host: Host, more: list[str]) -> list[str]:
     return sorted({str(ipaddress.ip_network((found, 32 if found.version == 4 else 64), False)) for found in public})
 
 
+def _side(address: str, subnet: str, port: int) -> tuple[str, str]:
+    return f"{ipaddress.IPv4Address(address)}:{port}", str(ipaddress.IPv4Network(subnet))
+
+
 def configs(host: Host, params: Params, items: list[Params]) -> dict[str, str]:
     port = require_port(params["port"], "port", lowest=1024)
     try:
@@ -43,11 +49,11 @@ def configs(host: Host, params: Params, items: list[Params]) -> dict[str, str]:
         for item in items:
             if not item["allow"]:
                 raise HostError(f"allow of {item['name']} is empty. For no egress, leave the agent out.")
-            listen, subnet = ipaddress.IPv4Address(item["address"]), ipaddress.IPv4Network(item["subnet"])
-            text = proxy.config(
-                params["fleet"], listen=f"{listen}:{port}", subnet=str(subnet), entries=item["allow"], own=own
+            listen, subnet = _side(item["address"], item["subnet"], port)
+            browser = _side(item["browser_address"], item["browser_subnet"], port) if item["browser_address"] else None
+            found[item["name"]] = proxy.config(
+                params["fleet"], listen=listen, subnet=subnet, entries=item["allow"], own=own, browser=browser
             )
-            found[item["name"]] = text
     except ValueError as error:
         raise HostError(f"An address, subnet or entry of deny is not valid: {error}.") from error
     return found

@@ -13,7 +13,11 @@ ARGUMENT_SPEC: Params = {
         "type": "list",
         "elements": "dict",
         "default": [],
-        "options": {"interface": {"type": "str", "required": True}, "port": {"type": "int", "required": True}},
+        "options": {
+            "interface": {"type": "str", "required": True},
+            "port": {"type": "int", "required": True},
+            "served": {"type": "bool", "default": False},
+        },
     },
     "names": {"type": "dict", "default": {}},
     "proxy": {"type": "bool", "default": False},
@@ -72,7 +76,8 @@ def apply(host: Host, params: Params) -> Params:
 
     if not host.has_program("nft"):
         host.lacks("nft", "Install nftables, or use the ufw role.")
-    elif not file_holds(_fence.RULES_PATH, rules):
+    # Under --check a new user has no uid yet.
+    elif not (user and user.uid < 0) and not file_holds(_fence.RULES_PATH, rules):
         # Docker will depend on this file, so the kernel must accept it first.
         with staged("/run/fence", rules) as candidate:
             host.run("nft", "--check", "--file", candidate)

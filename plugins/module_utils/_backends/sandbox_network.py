@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 
+from .._browser_names import browser_of, is_browser
 from .._docker import Engine, connect, remove_containers_on
 from .._host import Host, HostError
 from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
@@ -13,8 +14,10 @@ from .._subnets import DEFAULT_POOL, allocate
 
 AGENT_LABEL = "clawfleet.agent"
 INTERFACE_OPTION = "com.docker.network.bridge.name"
+# Docker publishes no port of an internal network, so a browser's is kept in by the fence, and by having no NAT.
+BROWSER_OPTIONS = {f"com.docker.network.bridge.{name}": "false" for name in ("enable_ip_masquerade", "enable_icc")}
 ARGUMENT_SPEC: Params = {
-    **one_or_many("networks", {"name": {"type": "str"}}),
+    **one_or_many("networks", {"name": {"type": "str"}, "browser": {"type": "bool", "default": False}}),
     "pool": {"type": "str", "default": DEFAULT_POOL},
     **FLEET,
     **EXCLUSIVE,
@@ -25,9 +28,13 @@ def ranges(network: Params) -> list[Params]:
     return [entry for entry in network["IPAM"]["Config"] or [] if "." in entry.get("Subnet", "")]
 
 
+def options(agent: str) -> dict[str, str]:
+    return {INTERFACE_OPTION: interface_name(agent), **(BROWSER_OPTIONS if is_browser(agent) else {})}
+
+
 def is_sound(network: Params, agent: str) -> bool:
-    on_own_interface = network["Options"].get(INTERFACE_OPTION) == interface_name(agent)
-    return bool(network["Internal"] and on_own_interface and not network["EnableIPv6"] and ranges(network))
+    as_made = network["Internal"] != is_browser(agent) and options(agent).items() <= network["Options"].items()
+    return bool(as_made and not network["EnableIPv6"] and ranges(network))
 
 
 def delete(host: Host, engine: Engine, network: Params) -> None:
@@ -37,13 +44,14 @@ def delete(host: Host, engine: Engine, network: Params) -> None:
 
 
 def create(host: Host, engine: Engine, fleet: str, agent: str, subnet: str, address: str) -> None:
-    if host.change(f"network {network_name(agent)}", "absent", f"internal, {subnet} on {interface_name(agent)}"):
+    kind = "without NAT" if is_browser(agent) else "internal"
+    if host.change(f"network {network_name(agent)}", "absent", f"{kind}, {subnet} on {interface_name(agent)}"):
         engine.create_network(
             network_name(agent),
             driver="bridge",
-            internal=True,
+            internal=not is_browser(agent),
             check_duplicate=True,
-            options={INTERFACE_OPTION: interface_name(agent)},
+            options=options(agent),
             labels={FLEET_LABEL: fleet, AGENT_LABEL: agent},
             ipam={"Driver": "default", "Config": [{"Subnet": subnet, "Gateway": address}]},
         )
@@ -52,6 +60,8 @@ def create(host: Host, engine: Engine, fleet: str, agent: str, subnet: str, addr
 def apply(host: Host, params: Params) -> Params:
     items, absent = split_items(params, "networks")
     agents = [require(AGENT_ID, item["name"], "name") for item in items]
+    agents += [browser_of(item["name"]) for item in items if item["browser"]]
+    absent += [browser_of(agent) for agent in absent]
     engine = connect(host, needed=bool(agents))
     existing = engine.networks() if engine else []
     ours = {found["Labels"][AGENT_LABEL]: found for found in existing if AGENT_LABEL in (found["Labels"] or {})}

@@ -7,12 +7,13 @@ import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 from .. import _verify_attempts as attempts
 from .. import _verify_rules as rules
 from .._files import json_object, read_text
 from .._host import Account, Host, HostError, find_account
+from .._installed import installed
 from .._module import Params
 from .._network import first_ipv4, interface_addresses
 from .._openclaw_cli import OpenClaw
@@ -35,11 +36,25 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def docker_settings(config: Params, agent: str) -> Params:
-    general, own = (
-        rules.at(config, f"agents.{level}.sandbox.docker") or {} for level in ("defaults", f"entries.{agent}")
-    )
-    return {**general, **own, "binds": [*general.get("binds", []), *own.get("binds", [])]}
+def _merged(config: Params, agent: str, part: str) -> Params:
+    general, own = (rules.at(config, f"agents.{at}.sandbox.{part}") or {} for at in ("defaults", f"entries.{agent}"))
+    binds = {"binds": [*general.get("binds", []), *own.get("binds", [])]} if "binds" in general | own else {}
+    return {**general, **own, **binds}
+
+
+def docker_settings(config: Params, agent: Params) -> Params:
+    """A browser has its agent's, but for these three."""
+    browser = _merged(config, agent["name"], "browser") if agent.get("is_browser") else {}
+    own: Params = {key: browser[key] for key in ("image", "network", "binds") if key in browser}
+    return {**_merged(config, agent["name"], "docker"), **own}
+
+
+def _browser(agent: Params) -> Params:
+    return {**agent, "is_browser": True, "interface": agent["browser_interface"], "vps": None, "gateway_port": None}
+
+
+def _keyless(found: str | None) -> list[Check]:
+    return [holds("hardening", "it does not see the agent's SSH key", found is None, "It has the sandbox's mounts.")]
 
 
 @dataclass(frozen=True)
@@ -67,9 +82,11 @@ class Gateway:
     def attempts(self, agent: Params, stack: ExitStack) -> list[Attempt]:
         address, canaries = self.addresses.get(agent["interface"]), self.canaries(agent)
         targets = canaries + [Target(**target) for target in self.params["targets"]]
-        planned = docker_settings(self.params["config"], agent["name"])
+        planned = docker_settings(self.params["config"], agent)
         unprivileged = planned["capDrop"] == ["ALL"] and str(planned["user"]).partition(":")[0] not in ("0", "root")
         found = [Attempt(["read", "/proc/self/status"], lambda status: [rules.status_check(status)])] * unprivileged
+        if agent.get("is_browser"):
+            found.append(Attempt(["read", "/opt/agent-ssh/config"], _keyless))
         if address:
             targets.append(Target("host", "UDP to the gateway", address, self.udp_canary, udp=True))
             targets.append(
@@ -82,8 +99,23 @@ class Gateway:
                 found += attempts.through_proxy(self.host, agent, address, [loopback, *canaries[:3]])
         return [*(attempts.to_vps(self.host, agent) if agent["vps"] else []), *found, *map(attempts.closed, targets)]
 
+    def containers_of(self, agent: Params) -> list[Params]:
+        shared = rules.at(self.params["config"], f"agents.entries.{agent['name']}.sandbox.scope") == "shared"
+        session = "shared" if shared else f"agent:{agent['name']}:"
+        return [
+            one
+            for one in self.containers
+            if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(session)
+            and ("openclaw.sandboxBrowser" in one["Config"]["Labels"]) == agent.get("is_browser", False)
+        ]
+
+    def container_checks(self, agent: Params) -> list[Check]:
+        state, planned = f"{self.user.home}/.openclaw", docker_settings(self.params["config"], agent)
+        own_folders = (f"{agent['workspace']}/", f"{state}/sandbox", f"{state}/media/")
+        return [rules.container_check(container, planned, own_folders) for container in self.containers_of(agent)]
+
     def static_checks(self, agent: Params) -> list[Check]:
-        name, planned = agent["name"], docker_settings(self.params["config"], agent["name"])
+        name, planned = agent["name"], docker_settings(self.params["config"], agent)
         checks = [rules.config_check(self.live, self.params["config"], name)]
         if agent["interface"]:
             shown = self.host.run(
@@ -94,27 +126,35 @@ class Gateway:
             )
         if agent["egress"]:
             checks.append(rules.proxy_check(read_text(f"/etc/clawfleet/egress/{name}.conf") or "", agent["egress"]))
-        own_folders = (
-            f"{agent['workspace']}/",
-            f"{self.user.home}/.openclaw/sandbox",
-            f"{self.user.home}/.openclaw/media/",
-        )
-        shared = rules.at(self.params["config"], f"agents.entries.{name}.sandbox.scope") == "shared"
-        session = "shared" if shared else f"agent:{name}:"
-        own = [one for one in self.containers if one["Config"]["Labels"]["openclaw.sessionKey"].startswith(session)]
-        return checks + [rules.container_check(container, planned, own_folders) for container in own]
+        return checks + self.container_checks(agent)
+
+    def probe_checks(self, agent: Params) -> list[Check]:
+        with ExitStack() as stack:
+            tried = self.attempts(agent, stack)
+            try:
+                answers = probe(self.host, docker_settings(self.live, agent), [one.way for one in tried])
+                return [check for one, answer in zip(tried, answers, strict=True) for check in one.judge(answer)]
+            except (HostError, KeyError) as error:
+                return [holds("hardening", "its sandbox starts", False, f"Docker could not run it: {error}")]
+
+    def browser_checks(self, browser: Params) -> list[Check]:
+        network = docker_settings(self.params["config"], browser)["network"]
+        shown = self.host.run("docker", "network", "inspect", "--format={{json .Options}}", network, check=False)
+        fenced = rules.browser_network_check(shown.stdout, browser["interface"])
+        # On any other network the probe would run unfenced.
+        probed = self.probe_checks(browser) if fenced.verdict == "pass" else []
+        checks = [*probed, fenced, *self.container_checks(browser)]
+        return [replace(check, attempt=f"its browser: {check.attempt}") for check in checks]
 
     def verify(self, agent: Params) -> list[Check]:
         if not agent["has_sandbox"]:
             return [rules.config_check(self.live, self.params["config"], agent["name"])]
-        with ExitStack() as stack:
-            tried = self.attempts(agent, stack)
-            try:
-                answers = probe(self.host, docker_settings(self.live, agent["name"]), [one.way for one in tried])
-                checks = [check for one, answer in zip(tried, answers, strict=True) for check in one.judge(answer)]
-            except (HostError, KeyError) as error:
-                checks = [holds("hardening", "its sandbox starts", False, f"Docker could not run it: {error}")]
-        return checks + self.static_checks(agent)
+        browser = self.browser_checks(_browser(agent)) if agent.get("browser_interface") else []
+        return [*self.probe_checks(agent), *self.static_checks(agent), *browser]
+
+    def installed_by(self, agent: Params) -> dict[str, list[str]]:
+        diffs = (self.host.run("docker", "diff", one["Id"], check=False).stdout for one in self.containers_of(agent))
+        return installed(path for diff in diffs for path in re.findall(r"^A (.*)", diff, re.MULTILINE))
 
 
 def host_checks(gateway: Gateway) -> list[Check]:
@@ -174,6 +214,7 @@ def verify_gateway(host: Host, params: Params) -> Params:
     result: Params = {
         "checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks],
         "denied": denied_domains(host, params["agents"]),
+        "installed": {one["name"]: gateway.installed_by(one) for one in params["agents"] if one.get("lists_installs")},
     }
     if params["audit"]:
         result["audit"] = json_object(OpenClaw(host, user).run("security", "audit", "--json", check=False).stdout)

@@ -7,7 +7,7 @@ argument_specs:
         Needs a running Docker engine and the gateway's user. The tags are left in C(sandbox_image_result.tags).
     options:
       sandbox_image_list:
-        description: The C(images) of M(clawfleet.sandbox.sandbox_image), each a C(name) and its extra C(packages).
+        description: The C(images) of M(clawfleet.sandbox.sandbox_image), each a C(name) and what to put in it.
         type: list
         elements: dict
         default: [{name: default}]
@@ -26,6 +26,15 @@ argument_specs:
       sandbox_image_apt_mirror:
         description: A Debian mirror for the images.
         type: str
+      sandbox_image_pip_index:
+        description: A package index in place of PyPI.
+        type: str
+      sandbox_image_npm_registry:
+        description: A registry in place of npm's.
+        type: str
+      sandbox_image_refresh:
+        description: Any label, such as a date. A new one gives new images, with Debian's updates.
+        type: raw
       sandbox_image_user:
         description: The gateway's user. By default C(openclaw_user), or V(openclaw).
         type: str
