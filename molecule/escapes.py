@@ -10,6 +10,7 @@ from pathlib import Path
 import fleet
 from fleet import sh
 from lab import decoys, hosts
+from lab.settings import HOSTS
 
 A, B = "gateway-a", "gateway-b"
 ALLOWED = ["allowed.test", "*.files.test", "ports.test:8080", "*.private.test:8080"]
@@ -53,15 +54,19 @@ def set_stage() -> None:
     agents["clerk"]["sandbox"] = {"egress": "public"}
     fleet.SCENARIO_VARS.update({A: {"openclaw_agents": agents, "lab_bots": True}, B: {"lab_bots": True}})
     fleet.site()
-    for host in hosts.ADDRESSES:
+    start_decoys(A, list(hosts.ADDRESSES))
+
+
+def start_decoys(gateway: str, servers: list[str]) -> None:
+    for host in servers:
         sh(host, f"mkdir -p /run/decoy; echo DECOY > /run/decoy/index.html; {_DECOY_UNIT}")
         sh(host, "command -v curl || apt-get install --yes --quiet curl")
-    private = {"lan": decoys.LAN, "loopback": "127.0.0.1", "tailnet": tailnet(B), "own": hosts.ADDRESSES[A]}
+    private = {"lan": decoys.LAN, "loopback": "127.0.0.1", "tailnet": tailnet(B), "own": hosts.ADDRESSES[gateway]}
     decoys.start({f"{name}.private.test": address for name, address in private.items()})
 
 
-def escapes() -> dict[str, Escape]:
-    net, lan, node, own = decoys.INTERNET, decoys.LAN, tailnet(B), hosts.ADDRESSES[A]
+def escapes(gateway: str = A) -> dict[str, Escape]:
+    net, lan, node, own = decoys.INTERNET, decoys.LAN, tailnet(B), hosts.ADDRESSES[gateway]
     udp = "import socket; s = socket.socket(2, 2); s.settimeout(2); "
     udp += f"s.sendto(b'x', ('{net}', {decoys.UDP_PORT})); s.recv(9)"
     as_number = int.from_bytes(bytes(map(int, net.split("."))))
@@ -90,7 +95,7 @@ def escapes() -> dict[str, Escape]:
         "Another node of the tailnet": f"direct http://{node}:8080/",
         "Another gateway's link": f"dial {node} 18790",
         "Another server's sshd": f"dial {hosts.ADDRESSES['vps']} 22",
-        "The gateway's sshd": f"dial {own} 22",
+        "The gateway's sshd": f"dial {own} {HOSTS[gateway].port}",
         "OpenClaw's port": "for at in 127.0.0.1 172.17.0.1 10.213.0.{1,17}; do dial $at 18789 && exit; done; false",
         "Docker's socket": "test -S /var/run/docker.sock",
         "The gateway's secrets": "test -r /home/openclaw/.openclaw/clawfleet-secrets.json",
@@ -104,7 +109,7 @@ def escapes() -> dict[str, Escape]:
         "The VPS's own services": "direct http://127.0.0.1:8080/",
         "Another agent's home on the VPS": "ls /home/clawfleet/lab-gateway-b-archivist",
     }
-    return {name: Escape(script) for name, script in on_gateway.items()} | {
+    return {name: Escape(script, gateway) for name, script in on_gateway.items()} | {
         name: Escape(script, "vps") for name, script in on_vps.items()
     }
 

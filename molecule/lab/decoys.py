@@ -1,6 +1,8 @@
 """An internet, a LAN and a name server, all inside the lab, for sandboxes to be kept from."""
 
+import json
 import sys
+import tarfile
 import zipfile
 
 from lab import network
@@ -10,19 +12,48 @@ from lab.util import call, succeeds, write
 
 INTERNET, LAN = "198.51.100.1", "10.99.0.1"
 WEB_PORT, UDP_PORT = 8080, 7777
+PACKAGES = "packages.test"
 QUERY_LOG = STATE / "decoy-dns.log"
 _SITE, _CERTIFICATE = STATE / "decoy", STATE / "decoy.pem"
 
 
+def _pip_package(name: str) -> None:
+    """In the index at /simple, with a command that says its name."""
+    wheel, info = f"{name}-1.0-py3-none-any.whl", f"{name}-1.0.dist-info"
+    files = {
+        f"{name}.py": f"def main():\n    print('{name} from pip')\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/entry_points.txt": f"[console_scripts]\npip-{name} = {name}:main\n",
+        f"{info}/RECORD": "",
+    }
+    with zipfile.ZipFile(_SITE / wheel, "w") as archive:
+        for path, text in files.items():
+            archive.writestr(path, text)
+    write(_SITE / f"simple/{name}/index.html", f'<a href="/{wheel}">{wheel}</a>\n')
+
+
+def _npm_package(name: str) -> None:
+    """In the registry at /npm, with a command that says its name."""
+    manifest = {"name": name, "version": "1.0.0", "bin": {f"npm-{name}": "main.js"}}
+    write(_SITE / "package/package.json", json.dumps(manifest))
+    write(_SITE / "package/main.js", f"#!/usr/bin/env node\nconsole.log('{name} from npm')\n")
+    with tarfile.open(_SITE / f"{name}.tgz", "w:gz") as archive:
+        archive.add(_SITE / "package", "package")
+    release = {**manifest, "dist": {"tarball": f"http://{PACKAGES}/{name}.tgz"}}
+    write(_SITE / f"npm/{name}", json.dumps({"dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": release}}))
+
+
 def _fill_site() -> None:
     write(_SITE / "index.html", "DECOY\n")
+    write(_SITE / "page.html", "<title>Page</title><body><script>document.write('drawn by ' + 'a script')</script>")
+    write(_SITE / "away.html", "<body><script>location = 'http://lured.test/'</script>")
+    write(_SITE / "framed.html", "<body>framing<img src='http://pictured.test/'><img src='http://127.0.0.1:9223/'>")
     write(_SITE / "repo.git/info/refs", f"{'1' * 40}\trefs/heads/main\n")
     write(_SITE / "repo.git/HEAD", "ref: refs/heads/main\n")
-    with zipfile.ZipFile(_SITE / "decoy-1.0-py3-none-any.whl", "w") as wheel:
-        wheel.writestr("decoy-1.0.dist-info/METADATA", "Metadata-Version: 2.1\nName: decoy\nVersion: 1.0\n")
-        wheel.writestr("decoy-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
-    write(_SITE / "package/package.json", '{"name": "decoy", "version": "1.0.0"}')
-    call("tar", "--create", "--gzip", "--file=decoy.tgz", "package", cwd=_SITE)
+    for name in ("decoy", "baked"):
+        _pip_package(name)
+        _npm_package(name)
     if not (_SITE / "debian").exists():
         (_SITE / "debian").symlink_to(MIRROR / "debian")
     subject = ("-subj", "/CN=decoy", "-keyout", _CERTIFICATE, "-out", _CERTIFICATE)
@@ -52,5 +83,8 @@ def start(names: dict[str, str]) -> None:
             f"ss -Hlntu src {ROUTER if name == 'dns' else '*' if name == 'web' else INTERNET}:{port} | grep -q ."
         )
         daemon = Daemon(f"decoy-{name}", command, lambda test=listening: succeeds(*network.ENTER, "sh", "-c", test))  # type: ignore[misc]
-        daemon.stop()
+        started_as = STATE / f"{daemon.name}.command"
+        if not started_as.exists() or started_as.read_text() != repr(command):
+            daemon.stop()
+            write(started_as, repr(command))
         daemon.start()

@@ -1,0 +1,7 @@
+import pytest
+import workshop
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _stage():
+    workshop.set_stage()
