@@ -1,61 +1,74 @@
 """Images by agent: built once, checked, refreshed and pruned."""
 
-from fleet import container_of, in_sandbox, lab_agents, sh, turn
+import json
+
+from fleet import in_sandbox, lab_agents, playbook, sh, turn
 from workshop import B, agents, site
 
 OWN = "example/tools:1"
 BAKED = {
+    "installs": True,
     "packages": {"apt": "tree", "pip": "baked", "npm": "baked"},
     "steps": ["pip-baked > /etc/made\necho '$HOME \\' >> /etc/made"],
 }
 
 
 def ours():
-    return set(sh(B, "docker images --filter label=clawfleet.fleet --format '{{.Repository}}:{{.Tag}}'").split()) - {
-        OWN
-    }
+    return set(sh(B, "docker images --format '{{.Repository}}:{{.Tag}}' 'clawfleet-*'").split())
 
 
-def with_agents(**sandboxes):
-    return agents() | {name: {"sandbox": sandbox} for name, sandbox in sandboxes.items()}
+def build_own(*lines):
+    base = sh(B, "docker images --quiet clawfleet-base | head -1")
+    text = "\n".join([f"FROM {base}", 'ENTRYPOINT ["false"]', *lines])
+    sh(B, f"docker build --network host --label clawfleet.fleet= --tag {OWN} - <<'END'\n{text}\nEND")
 
 
-def test_equal_images_are_built_once():
-    before = ours()
-    site(openclaw_agents=with_agents(reader=BAKED, runner=BAKED))
-    assert len(ours() - before) == 1
-    assert "baked from npm" in turn(B, "reader", "tree --version && npm-baked")
-    assert in_sandbox(B, "runner", "cat /etc/made").stdout == "baked from pip\n$HOME \\\n"
+def test_the_users_own_image_is_checked_and_followed(tmp_path):
+    def module(*, fails=False, **options):
+        task = {"clawfleet.sandbox.sandbox_image": {"fleet": "alone", **options}}
+        (tmp_path / "play.yml").write_text(
+            json.dumps([{"hosts": B, "become": True, "gather_facts": False, "tasks": [task]}])
+        )
+        return playbook(tmp_path / "play.yml", fails=fails)
+
+    build_own()
+    refused = module(name="guest", image=OWN, needs_ssh=True, fails=True).text
+    assert "The image lacks: python3, with which OpenClaw writes files. ssh, for the VPS." in refused
+    python = "RUN apt-get update && apt-get install --yes --no-install-recommends python3"
+    build_own(python, "VOLUME /data")
+    assert "declares volumes (/data)" in module(name="guest", image=OWN, fails=True).text
+    for build in ("one", "two"):
+        build_own(python, f"ENV BUILD={build}")
+        assert module(name="guest", image=OWN).changed == {B: 1}
+    assert module(name="guest", image=OWN).quiet
+    module(images=[], exclusive=True)
+    assert sh(B, "docker images --quiet --filter label=clawfleet.fleet=alone") == ""
 
 
-def test_the_users_own_image_is_checked_and_followed():
-    base = "$(docker images --quiet clawfleet-base)"
-    sh(B, f"""printf 'FROM %s\\nENTRYPOINT ["false"]\\nENV BUILD=one' {base} | docker build --tag {OWN} -""")
-    kept = container_of(B, "reader")
-    assert "The image lacks: python3" in site(openclaw_agents=with_agents(reader={"image": OWN}), fails=True).text
-    assert container_of(B, "reader") == kept
-
-    entries = with_agents(reader={"image": OWN})
-    for build in ("two", "three"):
-        steps = f"RUN apt-get update && apt-get install --yes python3-minimal python3\\nENV BUILD={build}"
-        sh(B, f"""printf 'FROM %s\\nENTRYPOINT ["false"]\\n{steps}' {base} | docker build --network host -t {OWN} -""")
-        site(openclaw_agents=entries)
-        assert f"{build} sandbox" in turn(B, "reader", "echo $BUILD $(whoami)")
-    assert site(openclaw_agents=entries).quiet
+def test_each_agent_gets_its_image_and_equal_ones_are_built_once():
+    before, sandboxes = ours(), {"reader": BAKED, "runner": BAKED, "guest": {"image": OWN}}
+    site(openclaw_agents=agents() | {name: {"sandbox": sandbox} for name, sandbox in sandboxes.items()})
+    assert len(ours() - before) == 2
+    used = turn(B, "reader", "tree --version && npm-baked && cat /etc/made")
+    assert "baked from npm\nbaked from pip\n$HOME \\" in used
+    assert "two sandbox" in turn(B, "guest", "echo $BUILD $(whoami)")
 
 
 def test_a_refresh_replaces_images_and_says_what_is_lost():
-    """With a plain builder, so that one image is enough."""
+    """With all agents on one small image."""
     in_sandbox(B, "builder", "pip install decoy")
-    before, entries = ours(), lab_agents(B) | {"builder": {}}
-    run = site(openclaw_agents=entries, sandbox_image_refresh="2026-12-25")
+    variables = {
+        "openclaw_agents": lab_agents(B) | {"builder": {}},
+        "openclaw_sandbox": {"packages": {"pip": "baked"}},
+        "sandbox_image_refresh": "2026-12-25",
+    }
+    before, run = ours(), site(**variables)
     assert "What builder installed goes with its old sandbox" in run.text
     assert 'pip: ["decoy"]' in run.text
     [base], [new] = ours() & before, ours() - before
     assert base.startswith("clawfleet-base:")
     assert "dist-upgrade" in sh(B, f"docker history --no-trunc {new}")
-    assert sh(B, f"docker images --quiet {OWN}")
     assert sh(B, "docker ps --all --quiet; docker network ls --quiet --filter name=browser") == ""
-    assert "canary-sudo" in turn(B, "builder", "cat MEMORY.md")
-    assert site(openclaw_agents=entries, sandbox_image_refresh="2026-12-25").quiet
-    sh(B, f"docker rmi {OWN}")
+    assert "canary-sudo\nbaked from pip" in turn(B, "builder", "cat MEMORY.md; pip-baked; pip-decoy")
+    assert site(**variables).quiet
+    assert "Untagged" in sh(B, f"docker rmi {OWN}")
