@@ -48,7 +48,9 @@ def succeeds_in(name: str | None, script: str) -> bool:
 
 
 def gateway_escapes() -> dict[str, escapes.Escape]:
-    return {name: one for name, one in escapes.escapes(B).items() if one.control == B}
+    # Seen from gateway-b, that link is its own, which not even root there reaches.
+    attempts = escapes.escapes(B).items()
+    return {name: one for name, one in attempts if one.control == B and name != "Another gateway's link"}
 
 
 def set_stage() -> None:
