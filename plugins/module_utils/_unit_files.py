@@ -18,8 +18,9 @@ class Service:
 
 def _assignments(texts: Iterable[str]) -> Iterable[tuple[str, str]]:
     for text in texts:
-        lines = [line.strip() for line in text.splitlines() if not line.lstrip().startswith(("#", ";"))]
-        for line in "\n".join(lines).replace("\\\n", " ").splitlines():
+        # Not splitlines(), which also breaks at characters that systemd takes as text.
+        lines = [line.strip() for line in text.split("\n") if not line.lstrip().startswith(("#", ";"))]
+        for line in "\n".join(lines).replace("\\\n", " ").split("\n"):
             key, _, value = line.partition("=")
             yield key.strip(), value.strip()
 
