@@ -6,7 +6,7 @@ import time
 
 from .. import _gateway_plugins as plugins
 from .. import _gateway_service as service
-from .. import _systemd, _takeover
+from .. import _systemd, _takeover, _upgrade
 from .._files import read_text, remove
 from .._gateway_config import GatewayFiles, refuse_foreign_config
 from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
@@ -93,7 +93,8 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
 
 
 def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
-    if not files.restore():
+    # An upgrade goes back as a whole, with the program and the state.
+    if _upgrade.under_way() or not files.restore():
         return ""
     try:
         _systemd.restart(host, UNIT)
