@@ -10,6 +10,7 @@ from ._import_agents import keep_general_tools, keep_sandbox_tools, translate_ag
 from ._import_audit import audit
 from ._import_discord import DISCORD, DiscordUnfitError, translate_discord
 from ._import_draft import Draft, ImportRefusedError, Kind, Note
+from ._import_elevated import translate_elevated
 from ._import_gateway import translate_gateway
 from ._import_host import LiveHost, describe_host, take_environment
 from ._import_paths import translate_paths
@@ -56,6 +57,7 @@ def import_config(path: str, read: ReadFile, host: LiveHost | None = None) -> Im
     translate_sandboxes(draft)
     translate_paths(draft)
     translate_agents(draft)
+    translate_elevated(draft)
     translate_gateway(draft)
     if draft.get(*DISCORD):
         try:

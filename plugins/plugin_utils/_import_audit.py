@@ -25,6 +25,7 @@ _QUIET = {
     ("discovery", "mdns", "mode"): "mDNS",
     ("plugins", "entries", "codex", "enabled"): "the codex plugin",
     ("tools", "elevated", "enabled"): "elevated exec",
+    (*DEFAULTS, "elevatedDefault"): "elevated exec, until a user or the agent asks for it",
     ("channels", "discord", "commands", "native"): "Discord's slash commands",
     ("channels", "discord", "voice", "enabled"): "Discord's voice",
 }
@@ -102,6 +103,8 @@ def _agents(draft: Draft, old: Data, planned: Data) -> None:
                 "or add agents.entries.ID.tools.TOOL to openclaw_acknowledge"
             )
             draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), text)
+        if dig(entry, "tools", "elevated").get("enabled"):
+            draft.note(Kind.OPEN, (*path, "tools", "elevated"), "lets its users' turns run commands on the host")
         if not entry.get("model") and not dig(planned, *DEFAULTS).get("model"):
             draft.note(Kind.TO_DO, (*path, "model"), "is not set, and site.yml needs one. Set it, or openclaw_model")
 
@@ -114,5 +117,5 @@ def audit(draft: Draft, old: Data, planned: Data) -> None:
     if dig(planned, "session").get("dmScope") != dig(old, "session").get("dmScope"):
         draft.note(Kind.TIGHTENED, ("session", "dmScope"), "now gives each person's direct messages a new conversation")
     for path, what in _QUIET.items():
-        if path[-1] in dig(planned, *path[:-1]) and path[-1] not in dig(old, *path[:-1]):
+        if dig(planned, *path[:-1]).get(path[-1]) not in (None, True) and path[-1] not in dig(old, *path[:-1]):
             draft.note(Kind.TIGHTENED, path, f"was not set, and our default turns off {what}")

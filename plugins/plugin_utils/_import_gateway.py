@@ -15,7 +15,6 @@ _SAME = {
     ("gateway", "mode"): "local",
     ("gateway", "bind"): "loopback",
     ("gateway", "auth", "mode"): "token",
-    ("tools", "elevated", "enabled"): False,
 }
 
 

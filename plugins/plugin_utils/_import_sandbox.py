@@ -17,6 +17,7 @@ _KEYS = {
     ("docker", "memory"): "memory",
     ("docker", "cpus"): "cpus",
     ("docker", "pidsLimit"): "pids",
+    ("browser", "enabled"): "browser",
 }
 _LIMITS = {"memory": "1g", "cpus": "1", "pids": "512"}
 
@@ -60,6 +61,8 @@ def translate_sandboxes(draft: Draft) -> None:
             continue
         sandbox["mounts"] = general["mounts"] + own["mounts"]
         entry["sandbox"] = {key: value for key, value in sandbox.items() if value != []}
+        if sandbox.get("browser"):
+            draft.note(Kind.TIGHTENED, (), f"{agent} gets our browser, which reaches only its sandbox.egress")
         limits = "".join(f", {key} {default}" for key, default in _LIMITS.items() if key not in sandbox)
         draft.note(Kind.TIGHTENED, (), f"{agent}'s sandbox gets our image, no internet{limits}")
     for agent in draft.agents:

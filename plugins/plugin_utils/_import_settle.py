@@ -9,6 +9,7 @@ from ..module_utils._config_diff import KeyPath, leaves
 from ._gather import UnrenderableError
 from ._import_discord import DiscordUnfitError
 from ._import_draft import AGENTS, Draft, ImportRefusedError, Kind, Template, was
+from ._import_elevated import drop_elevated_of_bots
 from ._import_workspaces import keep_unchecked
 from ._model import Data, HostInput, dig
 from ._plan import plan_fleet
@@ -34,7 +35,8 @@ _KEPT = {
     r"commands\.(ownerAllowFrom|allowFrom\..*)": r"[^*]*",
 }
 _ADVICE = {
-    "image": "List what else the sandbox needs in sandbox.packages",
+    "image": "List what else the sandbox needs in sandbox.packages, or start from yours with sandbox.image",
+    "setupCommand": "Use sandbox.steps",
     "network": "To reach the internet, list domains in sandbox.egress; to reach a server, set vps",
     "visibility": "Use talks_to and reads",
     "sessionToolsVisibility": "Use talks_to and reads",
@@ -147,7 +149,7 @@ def _settle_round(draft: Draft, variables: Data, problems: list[Problem]) -> Non
     elif grants := [found for found in own if found[1][0] in ("spawns", "sandbox") and len(found[1]) > 1]:
         for agent, keys, problem in grants:
             _settle_grant(draft, agent, keys, problem, variables["openclaw_agents"][agent])
-    elif any("discord" in entry for entry in draft.agents.values()):
+    elif not drop_elevated_of_bots(draft) and any("discord" in entry for entry in draft.agents.values()):
         raise DiscordUnfitError(f"{problems[0].variable} {problems[0].what}")
 
 

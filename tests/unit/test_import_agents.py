@@ -80,7 +80,6 @@ def test_an_unreadable_mode_means_a_sandbox(sandbox: object) -> None:
     [
         ("gateway.bind", "lan"),
         ("gateway.auth.mode", "none"),
-        ("tools.elevated.enabled", True),
         ("tools.exec.host", "gateway"),
         ("tools.sessions.visibility", "all"),
         ("agents.defaults.sandbox.docker.network", "host"),
@@ -162,6 +161,33 @@ def test_the_web_stays_denied_to_a_sandbox_and_the_report_says_so(denied: object
     assert {"exec", "web_fetch", "web_search"} <= set(at(found.planned, "agents.entries.a.tools.deny"))
     assert found.says("Tightened", "entries.a.tools.deny", "web_fetch, web_search", "sandbox.egress")
     assert found.says("Not carried", "deny.1") == ("no such" in str(denied))
+
+
+def test_a_browser_is_translated_for_each_agent_that_had_one() -> None:
+    general = {"sandbox": {"mode": "all", "browser": {"enabled": True}}}
+    found = imported(
+        roster(general, a={}, b=nested("sandbox.browser.enabled", False), c=nested("sandbox.scope", "shared"))
+    )
+    assert [bool(entry["sandbox"].get("browser")) for entry in found.agents.values()] == [True, False, False]
+    assert at(found.planned, "agents.entries.a.sandbox.browser.enabled") is True
+    assert found.says("Tightened", "a gets our browser", "sandbox.egress")
+
+
+@pytest.mark.parametrize(
+    ("general", "own", "wanted"),
+    [
+        ({"enabled": True, "allowFrom": {"slack": ["U1", "id:U2", "name:Eve"]}}, {}, {"slack": ["U1", "U2"]}),
+        ({"allowFrom": {"slack": ["*"], "irc": ["x"]}}, {"allowFrom": {"slack": ["U1"]}}, {"slack": ["U1"]}),
+        ({"allowFrom": {"slack": ["U1"]}}, {"allowFrom": {"slack": ["U2"]}}, None),
+        ({"allowFrom": {"slack": ["*"]}}, {}, None),
+        ({"allowFrom": {"slack": ["U1"]}}, {"enabled": False}, None),
+        ({"enabled": False, "allowFrom": {"slack": ["U1"]}}, {"enabled": True}, None),
+    ],
+)
+def test_elevated_exec_is_kept_for_the_ids_that_passed_both_gates(general: Data, own: Data, wanted: Data) -> None:
+    found = imported(roster(a=BOXED | nested("tools.elevated", own)) | nested("tools.elevated", general))
+    assert found.agents["a"].get("tools", {}).get("elevated") == wanted
+    assert at(found.planned, "tools.elevated.enabled") == found.says("Open", "a.tools.elevated") == bool(wanted)
 
 
 def test_the_advice_on_a_network_names_both_ways_out() -> None:
