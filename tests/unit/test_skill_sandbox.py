@@ -199,6 +199,11 @@ def test_any_name_and_any_folder_stay_text(name: str, folder: str) -> None:
         assert request.name.replace("-", "").replace("_", "").isalnum()
 
 
+def test_nothing_is_written_through_a_linked_folder(tmp_path: Path) -> None:
+    Path("proxy").symlink_to("project")
+    assert _skill_disk.in_the_way({tmp_path / "proxy/squid.conf": "ours"}) == [tmp_path / "proxy/squid.conf"]
+
+
 def test_a_failed_write_leaves_nothing(tmp_path: Path) -> None:
     Path("project/taken").write_text("mine")
     before = snapshot(tmp_path)
