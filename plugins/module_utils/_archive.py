@@ -29,6 +29,9 @@ class _DamageError(Exception):
     pass
 
 
+_SIGNS_OF_DAMAGE = (_DamageError, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, OverflowError, ValueError)
+
+
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder}/")
 
@@ -71,7 +74,8 @@ class _Layout:
             placed = self.kinds.get(parent) == tarfile.DIRTYPE and last not in ("", ".", "..")
         linked = entry.islnk() and self.kinds.get(entry.linkname) == tarfile.REGTYPE
         usable = linked or entry.type in (tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE)
-        if not (placed and usable) or entry.name in self.kinds:
+        # We write no sparse file, and a forged one gives zeros without end.
+        if not (placed and usable) or entry.issparse() or entry.name in self.kinds:
             raise _DamageError(f"{entry.name[:200]!r} does not belong in it")
         self.kinds[entry.name] = entry.type
         return self.root
@@ -123,6 +127,6 @@ def read(path: str, visit: Visitor | None = None) -> Manifest:
             # gzip checks its own sum at the very end.
             while stream.read(CHUNK_BYTES):
                 pass
-    except (_DamageError, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValueError) as error:
+    except _SIGNS_OF_DAMAGE as error:
         raise HostError(f"{path} is damaged, or is not a backup: {error}. Use another archive.") from error
     return manifest
