@@ -1,5 +1,6 @@
 // Only adds tools. Nothing that OpenClaw closes is opened for it, so without it agents reach less, never more.
 import { askAgent } from "./ask.js";
+import { openByNavigating } from "./browser.js";
 import { discordPost, keepToOwnBot } from "./discord.js";
 import { readAgentHistory } from "./history.js";
 import { registerInbox } from "./inbox.js";
@@ -33,7 +34,10 @@ export default {
   name: "clawfleet",
   register(api) {
     for (const [name, make] of Object.entries(TOOLS)) registerTool(api, name, make);
-    api.on("before_tool_call", (event, context) => keepToOwnBot(api.runtime.config.current(), event, context));
+    api.on("before_tool_call", (event, context) => {
+      const config = api.runtime.config.current();
+      return keepToOwnBot(config, event, context) ?? openByNavigating(config, event, context);
+    });
     registerInbox(api);
     // Last, so that it answers only if all the rest is in place.
     api.registerHttpRoute({
