@@ -7,7 +7,6 @@ import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 from . import _image_browser, _image_installs
 from ._dockerfile import apt_install, run
@@ -122,7 +121,7 @@ class Recipe:
         if self.pip or self.installs:
             steps.append("ENV PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore PIP_NO_CACHE_DIR=1")
             if index := self.pip_index:
-                plain = f" PIP_TRUSTED_HOST={urlsplit(index).netloc}" if index.startswith("http:") else ""
+                plain = f" PIP_TRUSTED_HOST={index.split('/')[2]}" if index.startswith("http:") else ""
                 steps.append(f"ENV PIP_INDEX_URL={index}{plain}")
         if self.npm or self.installs:
             registry = f" NPM_CONFIG_REGISTRY={self.npm_registry}" if self.npm_registry else ""

@@ -94,7 +94,7 @@ class RawReader:
         cleaned: Data = self.clean(raw, place, path)
         for keys in _overrides(cleaned, derived, path, with_bots=bool(dig(derived, "channels", "discord"))):
             spot = place.at(*keys[len(path) :])
-            if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker"):
+            if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker", "browser"):
                 spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
             elif self.acknowledged(keys):
                 spot.warn("overrides a guard", "It is in openclaw_acknowledge, so it applies.")

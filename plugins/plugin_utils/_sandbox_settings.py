@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from typing import Any
-from urllib.parse import urlsplit
 
 from ..module_utils._egress_rules import PUBLIC, parse_destination
 from ..module_utils._host import HostError
@@ -76,7 +75,7 @@ def _with_package_sources(egress: list[str] | None, settings: Data, place: Place
     entries = list(egress or [])
     for name, usual in _SOURCES.items():
         try:
-            entries += [str(parse_destination(urlsplit(settings[name]).netloc))] if settings[name] else usual
+            entries += [str(parse_destination(settings[name].split("/")[2]))] if settings[name] else usual
         except HostError:
             place.warn(f"cannot use {name}, as a sandbox reaches only public domains", "Give the mirror such a name.")
     return list(dict.fromkeys(entries))
