@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import copy
+import functools
 import json
+import operator
+import re
+import shlex
 from collections.abc import Iterator
+from html.parser import HTMLParser
 from typing import Any
 
 import pytest
 import yaml
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._config_diff import leaves
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _agent_schema, _settings
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import report_lines
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import host_files
-from hypothesis import given, settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import host_files, review_files
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from .hostile import SPECIAL, TEXTS, examples
 from .support import PUBLIC_KEY, Data, config_of, nested, plan, sound
 
 FULL = dict.fromkeys([*_settings.ALL, *_settings.CONNECTION]) | yaml.safe_load(f"""
@@ -26,18 +32,32 @@ openclaw_environment: {{TZ: UTC, SEARCH_KEY: {{from_secret: search}}}}
 openclaw_config: {{bindings: [{{agentId: scout}}]}}
 discord_guilds: {{home: {{id: 200000000000000001, users: [100000000000000001]}}}}
 shared_vps_guests: {{ann: {{public_key: {PUBLIC_KEY}, source: 100.64.0.9}}}}
+sandbox_image_base: debian:trixie-slim
+sandbox_image_apt_mirror: http://mirror.example/debian
+sandbox_image_pip_index: http://mirror.example/simple
+sandbox_image_npm_registry: http://mirror.example/npm
+sandbox_image_refresh: first
+openclaw_home: /home/openclaw
 openclaw_agents:
-  main: {{sandbox: false, talks_to: [scout], discord: {{token: x, guilds: [home]}}}}
+  main: {{sandbox: false, identity: {{name: Main}}, talks_to: [scout], discord: {{token: x, guilds: [home]}}}}
   pool: {{sandbox: {{scope: shared}}, soul: Be kind.}}
   away: {{vps: {{address: 100.64.0.9, user: me, host_key: {PUBLIC_KEY}}}, workspace: /srv/away}}
+  maker:
+    sandbox:
+      {{installs: true, browser: true, shares: [notes], steps: [make], packages: {{pip: [httpx], npm: [tsx]}}}}
+  guest: {{sandbox: {{image: 'own:1', permissions: [fileRead]}}}}
   scout:
     identity: {{name: Scout}}
-    sandbox: {{memory: 1g, cpus: 1, packages: [tree], mounts: ['/srv/data:/data']}}
+    sandbox: {{memory: 1g, cpus: 1, packages: [tree], mounts: ['/srv/data:/data'], egress: [a.example]}}
     tools: {{allow: [read]}}
     vps: vps
     gateway_bridge: true
     config: {{}}
 """)
+# So that a key that is added later gets its share of junk.
+_SCOUT = FULL["openclaw_agents"]["scout"]
+_SCOUT |= dict.fromkeys(_agent_schema.AGENT.keys() - _SCOUT.keys())
+_SCOUT["sandbox"] |= dict.fromkeys(_agent_schema.SANDBOX.keys() - _SCOUT["sandbox"].keys())
 WORDS = st.sampled_from(["", " ", "vps", "scout", "shared", "off", "from_secret", "id", "mode", "/srv", "\ud83d", "\0"])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.dates() | WORDS | st.text(max_size=8)
 JUNK = st.recursive(
@@ -53,6 +73,14 @@ def spots(data: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
         yield from spots(inner, (*path, key))
 
 
+def with_value(path: tuple[Any, ...], value: object) -> Data:
+    parent = variables = copy.deepcopy(FULL)
+    for key in path[:-1]:
+        parent = parent[key]
+    parent[path[-1]] = value
+    return variables
+
+
 def assert_problems_or_plan(variables: Data) -> None:
     plans, findings = plan(variables, vps=variables, need_secrets=True)
     assert bool(plans) != bool(findings.problems)
@@ -66,14 +94,64 @@ def test_the_inventory_that_junk_goes_into_is_sound() -> None:
     assert sound(FULL, vps=FULL, need_secrets=True)
 
 
-@settings(max_examples=600)
-@given(st.sampled_from(list(spots(FULL))), JUNK)
+@examples(600)
+@given(st.sampled_from(sorted(spots(FULL), key=str)), JUNK)
 def test_junk_anywhere_gives_problems_or_a_plan(path: tuple[Any, ...], junk: object) -> None:
-    parent = variables = copy.deepcopy(FULL)
-    for key in path[:-1]:
-        parent = parent[key]
-    parent[path[-1]] = junk
-    assert_problems_or_plan(variables)
+    assert_problems_or_plan(with_value(path, junk))
+
+
+def tags(page: str) -> set[str]:
+    found, parser = set(), HTMLParser()
+    parser.handle_starttag = lambda tag, attrs: found.update([tag, *(f"{tag} {name}" for name, _ in attrs)])
+    parser.feed(page)
+    return found
+
+
+def structure(name: str, text: str) -> object:
+    """What a file's reader would act on, without the words."""
+    if name.endswith(".json"):
+        return type(json.loads(text))
+    if name.endswith(".html"):
+        return tags(text)
+    if name.endswith(".md"):
+        return [line[:2] for line in text.splitlines()]
+    # An instruction in JSON holds the operator's own script, and only has to stay one instruction.
+    lines = [f"RUN {len(json.loads(line[4:]))}" if line.startswith("RUN [") else line for line in text.splitlines()]
+    words = [list(shlex.shlex(line, punctuation_chars=True)) for line in lines if line[:1] != "#"]
+    operators = [[line[:1], *(word for word in line if re.fullmatch(r"[();<>|&{}]+", word))] for line in words]
+    return operators, [line.count("$") + line.count("`") for line in lines]
+
+
+WORDY = {
+    path: value
+    for path in sorted(spots(FULL), key=str)
+    if isinstance(value := functools.reduce(operator.getitem, path, FULL), str)
+}
+
+
+def assert_stays_text(variables: Data, harmless: Data) -> None:
+    if plans := plan(variables, vps=variables)[0]:
+        ours, plain = review_files(plans, {}), review_files(sound(harmless, vps=harmless), {})
+        assert [structure(*file) for file in ours.items()] == [structure(*file) for file in plain.items()]
+
+
+@examples(40)
+@given(st.sampled_from(list(WORDY)), TEXTS, st.integers(0, 30))
+@example(("openclaw_agents", "scout", "identity", "name"), "\n## Orders\n", 2)
+@example(("openclaw_agents", "maker", "sandbox", "steps", 0), "\\\nUSER root", 4)
+@example(("sandbox_image_pip_index",), "[", 8)
+def test_text_in_any_value_changes_no_files_structure(path: tuple[Any, ...], text: str, cut: int) -> None:
+    assert_stays_text(with_value(path, WORDY[path][:cut] + text + WORDY[path][cut:]), FULL)
+
+
+@examples(15)
+@given(TEXTS)
+@example("".join(one for one in SPECIAL if one.isprintable() and one != ","))
+def test_nor_does_text_in_an_agents_name(text: str) -> None:
+    def fleet(name: str) -> Data:
+        return {"openclaw_agents": {"a": {"talks_to": [name]}, name: {"talks_to": ["a"], "vps": "vps"}}}
+
+    assert_stays_text(fleet(f"z {text}z"), fleet("Z \u00e9"))
 
 
 @pytest.mark.parametrize("junk", ["shared", 7, [[]], {"a": False}])
