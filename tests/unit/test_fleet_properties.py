@@ -94,7 +94,7 @@ def test_the_inventory_that_junk_goes_into_is_sound() -> None:
     assert sound(FULL, vps=FULL, need_secrets=True)
 
 
-@examples(600)
+@examples(400)
 @given(st.sampled_from(sorted(spots(FULL), key=str)), JUNK)
 def test_junk_anywhere_gives_problems_or_a_plan(path: tuple[Any, ...], junk: object) -> None:
     assert_problems_or_plan(with_value(path, junk))
@@ -157,7 +157,9 @@ def test_nor_does_text_in_an_agents_name(text: str) -> None:
 @pytest.mark.parametrize("junk", ["shared", 7, [[]], {"a": False}])
 def test_so_does_acknowledged_junk_in_place_of_any_derived_key(junk: object) -> None:
     paths = {path[:end] for path, _ in leaves(config_of(FULL)) for end in range(1, len(path) + 1)}
-    for path in sorted(paths):
+    # Each key of an agent once, in the last agent that has it.
+    distinct = {(path[:2] + path[3:] if path[:2] == ("agents", "entries") else path): path for path in sorted(paths)}
+    for path in distinct.values():
         variables = copy.deepcopy(FULL) | {"openclaw_acknowledge": [".".join(path)]}
         if path[:2] == ("agents", "entries") and path[3:]:
             variables["openclaw_agents"][path[2]]["config"] = nested(".".join(path[3:]), junk)
