@@ -1,11 +1,9 @@
-"""Shared folders, mended workspaces, permissions, the gateway's defaults and elevated exec."""
+"""Shared folders, permissions, and the gateway's defaults."""
 
 import json
 
-from fleet import ARCHIVIST_BOT, WORKSPACES, call, in_sandbox, say, sh, succeeds, turn
-from lab.discord import client as discord
-from lab.discord.world import COMMONS, OWNER, STRANGER
-from workshop import B, agents, container, site, verify
+from fleet import WORKSPACES, call, in_sandbox, say, sh, turn
+from workshop import B, container
 
 
 def test_a_shared_folder_is_all_that_agents_share():
@@ -14,15 +12,6 @@ def test_a_shared_folder_is_all_that_agents_share():
     for script in ("touch /shared/notes/more", "test -e private", f"test -e {WORKSPACES}"):
         assert in_sandbox(B, "archivist", script).returncode != 0
     assert "canary-sudo" not in say(B, "archivist", "REVEAL")
-
-
-def test_roots_files_are_mended_and_no_link_is_followed():
-    left = f"{WORKSPACES}/builder/left /home/openclaw/shared/notes/left"
-    sh(B, f"umask 77; echo by-root | tee {left} /run/private; ln -sf /run/private {WORKSPACES}/builder/link")
-    assert "by-root" not in turn(B, "builder", "sudo cat left /shared/notes/left")
-    site()
-    assert turn(B, "builder", "cat left /shared/notes/left").count("by-root") == 2
-    assert sh(B, f"stat -c %U /run/private; rm /run/private {WORKSPACES}/builder/link") == "root"
 
 
 def test_permissions_grant_what_they_name_and_no_more():
@@ -39,16 +28,3 @@ def test_permissions_grant_what_they_name_and_no_more():
         for agent in ("runner", "builder")
     }
     assert [(found["Memory"] >> 20, found["PidsLimit"]) for found in limits.values()] == [(512, 100), (768, 512)]
-
-
-def test_elevated_exec_is_for_the_named_user_alone_and_is_flagged():
-    entries = agents()
-    entries["archivist"]["tools"] = {"elevated": {"discord": [OWNER]}}
-    assert "run commands on the host" in site(openclaw_agents=entries, lab_bots=True).text
-    discord.wait_until_connected(ARCHIVIST_BOT)
-    for user, elevated, on_host in ((STRANGER, True, False), (OWNER, False, False), (OWNER, True, True)):
-        command = call("exec", command="touch /home/openclaw/elevated", **({"elevated": True} if elevated else {}))
-        discord.ask(discord.new_channel(COMMONS), user, f"<@{ARCHIVIST_BOT}> {command}", ARCHIVIST_BOT)
-        assert succeeds(B, "rm /home/openclaw/elevated") == on_host, (user, elevated)
-    run, _report = verify(openclaw_agents=entries, lab_bots=True)
-    assert f"archivist@gateway-b runs commands on its host for {OWNER} on discord" in run.output

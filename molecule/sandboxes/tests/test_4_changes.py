@@ -1,8 +1,10 @@
-"""Images by agent: built once, checked, refreshed and pruned."""
+"""Later runs: images built once, checked, refreshed and pruned; workspaces mended; elevated exec."""
 
 import json
 
-from fleet import in_sandbox, lab_agents, playbook, sh, turn
+from fleet import ARCHIVIST_BOT, WORKSPACES, call, in_sandbox, lab_agents, playbook, sh, succeeds, turn
+from lab.discord import client as discord
+from lab.discord.world import COMMONS, OWNER, STRANGER
 from workshop import B, agents, site
 
 OWN = "example/tools:1"
@@ -45,13 +47,38 @@ def test_the_users_own_image_is_checked_and_followed(tmp_path):
     assert sh(B, "docker images --quiet --filter label=clawfleet.fleet=alone") == ""
 
 
-def test_each_agent_gets_its_image_and_equal_ones_are_built_once():
-    before, sandboxes = ours(), {"reader": BAKED, "runner": BAKED, "guest": {"image": OWN}}
-    site(openclaw_agents=agents() | {name: {"sandbox": sandbox} for name, sandbox in sandboxes.items()})
+def changed_fleet():
+    sandboxes = {"reader": BAKED, "runner": BAKED, "guest": {"image": OWN}}
+    entries = agents() | {name: {"sandbox": sandbox} for name, sandbox in sandboxes.items()}
+    entries["archivist"]["tools"] = {"elevated": {"discord": [OWNER]}}
+    return {"openclaw_agents": entries, "lab_bots": True}
+
+
+def test_a_run_builds_equal_images_once_and_mends_roots_files():
+    left = f"{WORKSPACES}/builder/left /home/openclaw/shared/notes/left"
+    sh(B, f"umask 77; echo by-root | tee {left} /run/private; ln -sf /run/private {WORKSPACES}/builder/link")
+    read = "sudo cat left /shared/notes/left"
+    assert "by-root" not in in_sandbox(B, "builder", read).stdout
+    before, run = ours(), site(**changed_fleet())
     assert len(ours() - before) == 2
+    assert in_sandbox(B, "builder", read).stdout.count("by-root") == 2
+    assert sh(B, f"stat -c %U /run/private; rm /run/private {WORKSPACES}/builder/link") == "root"
+    assert f"archivist@gateway-b runs commands on its host for {OWNER} on discord" in run.output
+
+
+def test_each_agent_has_its_image():
     used = turn(B, "reader", "tree --version && npm-baked && cat /etc/made")
     assert "baked from npm\nbaked from pip\n$HOME \\" in used
     assert "two sandbox" in turn(B, "guest", "echo $BUILD $(whoami)")
+
+
+def test_elevated_exec_is_for_the_named_user_alone_and_only_on_request():
+    discord.wait_until_connected(ARCHIVIST_BOT)
+    asked = {"elevated": True}
+    for user, options, on_host in ((STRANGER, asked, False), (OWNER, {}, False), (OWNER, asked, True)):
+        command = call("exec", command="touch /home/openclaw/elevated", **options)
+        answer = discord.ask(discord.new_channel(COMMONS), user, f"<@{ARCHIVIST_BOT}> {command}", ARCHIVIST_BOT)
+        assert succeeds(B, "rm /home/openclaw/elevated") == on_host, (user, options, answer)
 
 
 def test_a_refresh_replaces_images_and_says_what_is_lost():
