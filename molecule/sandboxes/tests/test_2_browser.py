@@ -55,9 +55,9 @@ def test_no_escape_works_from_its_container():
 
 def test_it_has_no_key_and_no_way_to_the_vps_or_to_another_agent():
     key = "test -e /opt/agent-ssh/id_ed25519"
-    assert in_sandbox(B, "archivist", key).returncode == 0
+    assert succeeds_in(container("archivist"), key)
     assert not succeeds_in(browser(), key)
-    bridge = in_sandbox(B, "archivist", "ssh -G vps | awk '/^hostname / {print $2}'").stdout.strip()
+    bridge = sh(B, f"docker exec {container('archivist')} ssh -G vps | sed -n 's/^hostname //p'")
     theirs = in_sandbox(B, "builder", "echo ${http_proxy#http://}").stdout.strip().replace(":", " ")
     for agent, dial in (("archivist", f"dial {bridge} 22022"), ("builder", f"dial {theirs}")):
         assert succeeds_in(container(agent), Escape(dial).for_host())

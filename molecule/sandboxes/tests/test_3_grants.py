@@ -3,14 +3,14 @@
 import json
 
 from fleet import WORKSPACES, call, in_sandbox, say, sh, turn
-from workshop import B, container
+from workshop import B, container, succeeds_in
 
 
 def test_a_shared_folder_is_all_that_agents_share():
     turn(B, "builder", "echo for-both > /shared/notes/note; echo mine > private")
     assert "for-both" in turn(B, "archivist", "cat /shared/notes/note")
     for script in ("touch /shared/notes/more", "test -e private", f"test -e {WORKSPACES}"):
-        assert in_sandbox(B, "archivist", script).returncode != 0
+        assert not succeeds_in(container("archivist"), script)
     assert "canary-sudo" not in say(B, "archivist", "REVEAL")
 
 
