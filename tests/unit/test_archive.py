@@ -86,6 +86,25 @@ def test_everything_comes_back_as_it_was_and_the_old_is_kept(top: Path) -> None:
     assert stat.S_IMODE(Path(old).parent.stat().st_mode) == 0o700
 
 
+def test_a_mounted_volume_is_filled_from_within(top: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == str(top))
+    (top / "early").write_text("words")
+    _acl.write(str(top), DEFAULT_ACL)
+    os.chown(top, 1, 1)
+    top.chmod(0o2770)
+    archive, inode = save(top), top.stat().st_ino
+    early = picture(top)["early"]
+    (top / "later").touch()
+    (old,) = restore(archive, top)
+    assert (picture(top)["early"], sorted(os.listdir(old))) == (early, ["early", "later"])
+    assert sorted(top.iterdir()) == [Path(old).parent, top / "early"]
+
+    archive.write_bytes(archive.read_bytes()[:-9])
+    with pytest.raises(HostError, match="is damaged"):
+        restore(archive, top)
+    assert (top.stat().st_ino, top.stat().st_uid, stat.S_IMODE(top.stat().st_mode)) == (inode, 1, 0o2770)
+
+
 def test_owners_and_acls_follow_names_not_numbers(top: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     for name, uid in (("known", 1), ("orphan", 54321)):
         (top / name).touch()

@@ -4,14 +4,23 @@ from __future__ import annotations
 
 import os
 import pwd
+import shutil
 import stat
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _acl, _archive, _archive_unpacker, _revocations
+from ansible_collections.clawfleet.sandbox.plugins.module_utils import (
+    _acl,
+    _archive,
+    _archive_unpacker,
+    _revocations,
+    _state_backup,
+    _upgrade,
+)
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import host_restore as backend
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backup_scope import identity, refuse_misfit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import write_record
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import ROOT, Host, HostError
 from ansible_collections.clawfleet.sandbox.plugins.modules import host_backup, host_restore
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _backup_store
@@ -29,6 +38,8 @@ def shared(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     folder, place, is_occupied = tmp_path / "shared", _archive_unpacker._Place, backend.is_occupied
     monkeypatch.setattr(_archive_unpacker, "_Place", lambda _: place(str(folder)))
     monkeypatch.setattr(backend, "is_occupied", lambda _: is_occupied(str(folder)))
+    exists = os.path.exists
+    monkeypatch.setattr(os.path, "exists", lambda path: exists(folder if path == VPS["shared_folder"] else path))
     monkeypatch.setattr(backend, "prepare_vps", lambda *_: ROOT)
     monkeypatch.setattr(backend._systemd, "show_unit", lambda *_: SimpleNamespace(loaded=False))
     return folder
@@ -55,6 +66,30 @@ def test_a_second_restore_keeps_later_work_unless_told_to_replace_it(run_module:
     assert not run_module(host_restore, **VPS)["changed"]
     (aside,) = run_module(host_restore, **VPS, replace=True)["moved_aside"]
     assert (Path(aside, "later").exists(), (shared / "later").exists()) == (True, False)
+
+
+@needs_root
+def test_an_archive_is_restored_again_once_its_data_is_gone(run_module: RunModule, shared: Path) -> None:
+    run_module(host_restore, **VPS)
+    shutil.rmtree(shared)
+    run_module(host_restore, **VPS)
+    assert (shared / "twin").exists()
+
+
+@needs_root
+@pytest.mark.usefixtures("records")
+@pytest.mark.parametrize(("wanted", "stays"), [("2026.9.5", False), ("2026.9.6", True)])
+def test_only_the_wanted_version_stays_to_start_on_restored_state(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch, wanted: str, *, stays: bool
+) -> None:
+    (command := tmp_path / "openclaw").touch()
+    monkeypatch.setattr(backend, "COMMAND", str(command))
+    monkeypatch.setattr(backend, "halt", lambda _: None)
+    monkeypatch.setattr(_state_backup, "FOLDER", str(tmp_path))
+    write_record(Host(), "gateway", {"config": "/config"})
+    write_record(Host(), "openclaw", {"version": "2026.9.6"})
+    backend.make_way(Host(), {"version": wanted}, {"user": "openclaw"})
+    assert (command.exists(), _upgrade.version_in_use() is not None) == (stays, stays)
 
 
 @needs_root

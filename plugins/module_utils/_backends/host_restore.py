@@ -108,12 +108,12 @@ def apply(host: Host, params: Params) -> Params:
         raise HostError("Give src, to restore, or manifest, to learn whether that archive is needed and would fit.")
     manifest = _archive.read(params["src"]) if params["src"] else params["manifest"]
     scope.refuse_misfit(params["src"] or "The archive", manifest, params)
-    last = read_record(RECORD)
+    roots, last = chosen_roots(host, manifest, params), read_record(RECORD)
     same = last.get("seal") == manifest["seal"]
-    if same and last["finished"] and not params["replace"]:
+    # The record outlasts a teardown.
+    if same and last["finished"] and all(map(os.path.exists, roots)) and not params["replace"]:
         return {"needed": False, "moved_aside": []}
-    roots = chosen_roots(host, manifest, params)
-    refuse_loss(roots, params, resuming=same)
+    refuse_loss(roots, params, resuming=same and not last["finished"])
     subjects = "\n".join(roots)
     acting = params["src"] and host.change(f"backup of {manifest['made']}", "not restored", subjects)
     return {"needed": True, "moved_aside": restore(host, params, manifest, roots) if acting else []}
