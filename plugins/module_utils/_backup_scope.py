@@ -40,8 +40,9 @@ def gateway_roots(scope: Scope) -> list[str]:
         return []
     workspaces = [require(PATH, path, "Each of workspaces") for path in scope["workspaces"]]
     keys = [SSH_DIR, os.path.dirname(KEY_PATH), *map(record_path, _PORTABLE_RECORDS)]
-    # The folder for workspaces also holds those of agents that were removed.
-    return [state_folder(scope), f"{scope['home']}/workspaces", *workspaces, *keys]
+    # Whole, because what agents leave in these stays when the inventory no longer names it.
+    folders = [f"{scope['home']}/{name}" for name in ("workspaces", "shared")]
+    return [state_folder(scope), *folders, *workspaces, *keys]
 
 
 def vps_roots(scope: Scope) -> list[str]:

@@ -153,11 +153,14 @@ def test_a_backup_counts_only_once_it_is_copied(run_module: RunModule, tmp_path:
     dest, home = tmp_path / "saved.tar.gz", tmp_path / "home"
     options = {"name": "gw", "user": "claw", "home": str(home), "dest": str(dest)}
     assert "nothing to back up" in run_module(host_backup, **options)["msg"]
-    (home / ".openclaw").mkdir(parents=True)
+    folders = [home / name for name in (".openclaw", "shared", "workspaces")]
+    for folder in folders:
+        folder.mkdir(parents=True)
     assert run_module(host_backup, check=True, **options)["changed"]
     assert not dest.exists()
     made = run_module(host_backup, **options)["made"]
     assert (_archive.read(str(dest))["made"], records.exists()) == (made, False)
+    assert set(map(str, folders)) <= set(_archive.read(str(dest))["roots"])
     assert "was left alone" in run_module(host_backup, **options)["msg"]
     run_module(host_backup, **options, state="copied")
     assert (made in (records / "backup.json").read_text(), dest.exists()) == (True, False)
