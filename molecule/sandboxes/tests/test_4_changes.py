@@ -4,7 +4,7 @@ import json
 
 from fleet import ARCHIVIST_BOT, WORKSPACES, call, in_sandbox, lab_agents, playbook, sh, succeeds, turn
 from lab.discord import client as discord
-from lab.discord.world import COMMONS, OWNER, STRANGER
+from lab.discord.world import HOME, OWNER, STRANGER, token_of
 from workshop import B, agents, site
 
 OWN = "example/tools:1"
@@ -51,7 +51,8 @@ def changed_fleet():
     sandboxes = {"reader": BAKED, "runner": BAKED, "guest": {"image": OWN}}
     entries = agents() | {name: {"sandbox": sandbox} for name, sandbox in sandboxes.items()}
     entries["archivist"]["tools"] = {"elevated": {"discord": [OWNER]}}
-    return {"openclaw_agents": entries, "lab_bots": True}
+    entries["archivist"]["discord"] = {"token": token_of(ARCHIVIST_BOT), "guilds": "home"}
+    return {"openclaw_agents": entries, "discord_guilds": {"home": {"id": HOME, "users": [OWNER, STRANGER]}}}
 
 
 def test_a_run_builds_equal_images_once_and_mends_roots_files():
@@ -77,7 +78,7 @@ def test_elevated_exec_is_for_the_named_user_alone_and_only_on_request():
     asked = {"elevated": True}
     for user, options, on_host in ((STRANGER, asked, False), (OWNER, {}, False), (OWNER, asked, True)):
         command = call("exec", command="touch /home/openclaw/elevated", **options)
-        answer = discord.ask(discord.new_channel(COMMONS), user, f"<@{ARCHIVIST_BOT}> {command}", ARCHIVIST_BOT)
+        answer = discord.ask(discord.new_channel(HOME), user, f"<@{ARCHIVIST_BOT}> {command}", ARCHIVIST_BOT)
         assert succeeds(B, "rm /home/openclaw/elevated") == on_host, (user, options, answer)
 
 
