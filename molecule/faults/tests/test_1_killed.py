@@ -71,11 +71,11 @@ def test_the_next_run_finishes_the_install_and_no_file_was_half_written(run):
 def test_the_checks_can_fail():
     whole = our_files()
     assert half_written({path: text[:-9] for path, text in whole.items() if "/records/" not in path}, whole)
-    sh(HOST, "nft delete table inet clawfleet")
+    sh(HOST, "nft delete table inet clawfleet; ufw disable")
     try:
         assert ("scout", "scout:22") in reached() - allowed(BEFORE)
     finally:
-        sh(HOST, "nft --file /etc/clawfleet/fence.nft")
+        sh(HOST, "nft --file /etc/clawfleet/fence.nft; ufw --force enable")
 
 
 @pytest.mark.parametrize("number", range(5, 10))
