@@ -5,11 +5,25 @@ import json
 import shlex
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 import yaml
-from fleet import GATEWAY_UNIT, PROJECT, Run, ansible_environment, ask, call, say, sh, succeeds, turn, wait_for_gateway
+from fleet import (
+    GATEWAY_UNIT,
+    PROJECT,
+    Run,
+    ansible_environment,
+    ask,
+    call,
+    say,
+    sh,
+    succeeds,
+    turn,
+    wait_for,
+    wait_for_gateway,
+)
 from lab import hosts
 from lab.discord import client as discord
 from lab.discord.world import HOME, OWNER, channel_in, token_of
@@ -160,6 +174,17 @@ def test_a_takeover_that_fails_puts_it_back():
     assert (old_gateway(), old_pid() != pid) == (before, True)
     assert not succeeds(HOST, f"systemctl cat {GATEWAY_UNIT}")
     assert "canary-hub" in old_say("main-agent", "REVEAL, and remember canary-later")
+
+
+def test_a_takeover_is_cut_off_between_the_two_gateways():
+    with ThreadPoolExecutor() as pool:
+        cut = pool.submit(site, "--limit", HOST, fails=True)
+        wait_for(HOST, f"systemctl is-active --quiet {GATEWAY_UNIT}", 1200)
+        # The module that is at work holds the run's lock.
+        sh(HOST, "kill -KILL $(find /proc/[0-9]*/fd -lname /run/clawfleet-adopt.run 2>/dev/null | cut -d/ -f3)")
+        cut.result()
+    assert old_pid() == "0"
+    assert succeeds(HOST, f"systemctl is-active {BRIDGES}")
 
 
 def test_its_agents_remember_after_the_takeover():
