@@ -101,6 +101,8 @@ def _binding_channels(draft: Draft) -> None:
         if isinstance(given := match.get("channel"), str) and given != given.strip().lower():
             match["channel"] = given.strip().lower()
             draft.note(Kind.TRANSLATED, ("bindings", str(index)), "now names its channel as OpenClaw reads it")
+        if given and str(match["channel"]) not in (*dig(draft.config, "channels"), "webchat"):
+            draft.note(Kind.TO_DO, ("bindings", str(index)), "names a channel that the config does not set up")
 
 
 def respell(draft: Draft) -> None:

@@ -190,6 +190,12 @@ def test_elevated_exec_is_kept_for_the_ids_that_passed_both_gates(general: Data,
     assert at(found.planned, "tools.elevated.enabled") == found.says("Open", "a.tools.elevated") == bool(wanted)
 
 
+@pytest.mark.parametrize("channel", ["slack", "slack."])
+def test_a_binding_to_a_mistyped_channel_is_to_do(channel: str) -> None:
+    config = {"channels": {"slack": {}}, "bindings": [{"agentId": "a", "match": {"channel": channel}}]}
+    assert imported(roster(a={}) | config).says("To do", "bindings.0", "does not set up") == (channel != "slack")
+
+
 def test_the_advice_on_a_network_names_both_ways_out() -> None:
     found = imported(roster(a={"sandbox": {"mode": "all", "docker": {"network": "bridge"}}}))
     assert found.says("Tightened", "docker.network", "sandbox.egress", "vps")
