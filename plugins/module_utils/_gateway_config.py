@@ -31,7 +31,7 @@ from ._openclaw_cli import OpenClaw, refusal
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
 CONFIG_RECORD = "gateway"
 # Once a gateway has started without one of our plugins, OpenClaw says this until it next starts with it.
-_AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" settings cannot be checked until')
+_AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" (channel )?settings cannot be checked until')
 
 
 def is_managed(path: str) -> bool:
