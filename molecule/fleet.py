@@ -140,8 +140,10 @@ def turn(host: str, agent: str, command: str, *options: str) -> str:
 
 
 def container_of(host: str, agent: str) -> str | None:
-    listed = sh(host, "docker ps --all --no-trunc --format '{{.ID}} {{.Label \"openclaw.sessionKey\"}}'")
-    return next((line.split()[0] for line in listed.splitlines() if f" agent:{agent}:" in line), None)
+    """Its sandbox. A browser's container has the same session key."""
+    labels = '{{.ID}} {{.Label "openclaw.sessionKey"}} {{.Label "openclaw.sandboxBrowser"}}'
+    rows = map(str.split, sh(host, f"docker ps --all --no-trunc --format '{labels}'").splitlines())
+    return next((row[0] for row in rows if len(row) == 2 and row[1].startswith(f"agent:{agent}:")), None)
 
 
 def in_sandbox(host: str, agent: str, script: str) -> subprocess.CompletedProcess[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 import tempfile
 from collections.abc import Iterable
 from typing import Any
@@ -14,14 +15,17 @@ from ._names import FLEET_LABEL
 
 BUILD_LABEL = "clawfleet.build"
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+_COLOUR = re.compile(r"\x1b\[\d+m")
 
 
 def _follow(events: Iterable[dict[str, Any]], failure: str) -> None:
     log: list[str] = []
     for event in events:
-        log += event.get("stream", "").splitlines()
+        log += _COLOUR.sub("", event.get("stream", "")).splitlines()
         if "error" in event:
-            raise HostError(f"{failure}\n{last_lines([*log, event['error']], 8)}")
+            # apt goes on after a source fails, and ends by blaming the package.
+            cause = [line for line in log if "Failed to fetch" in line][:1]
+            raise HostError("\n".join([failure, *cause, last_lines([*log, event["error"]], 8)]))
 
 
 def _bootstrap(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:

@@ -24,7 +24,7 @@ CHANGE = [
     {"Deny all but the derived rules": 2, "Give each agent its key": 0.8},
     {"Validate the config and run the gateway": 6},
     {"Remove stale sandboxes": 1, "Run the bridges": 2},
-    {"Remove old networks": 1, "Give each agent an account": 1},
+    {"Remove the keys of agents that are gone": 1, "Give each agent an account": 1},
 ]
 DICE = random.Random(os.environ.get("FAULT_SEED", "1"))
 POINTS = [(task := DICE.choice(list(group)), DICE.uniform(0.3, group[task])) for group in INSTALL + CHANGE]
