@@ -139,11 +139,10 @@ def turn(host: str, agent: str, command: str, *options: str) -> str:
     return say(host, agent, call("exec", command=command, yieldMs=120000), *options)
 
 
-def container_of(host: str, agent: str) -> str | None:
-    """Its sandbox. A browser's container has the same session key."""
-    labels = '{{.ID}} {{.Label "openclaw.sessionKey"}} {{.Label "openclaw.sandboxBrowser"}}'
-    rows = map(str.split, sh(host, f"docker ps --all --no-trunc --format '{labels}'").splitlines())
-    return next((row[0] for row in rows if len(row) == 2 and row[1].startswith(f"agent:{agent}:")), None)
+def container_of(host: str, agent: str, *, browser: bool = False) -> str | None:
+    labels = '{{.ID}} {{.Label "openclaw.sessionKey"}} browser={{.Label "openclaw.sandboxBrowser"}}'
+    lines = sh(host, f"docker ps --all --no-trunc --format '{labels}'").splitlines()
+    return next((one.split()[0] for one in lines if f" agent:{agent}:" in one and one.endswith("=1") == browser), None)
 
 
 def in_sandbox(host: str, agent: str, script: str) -> subprocess.CompletedProcess[str]:

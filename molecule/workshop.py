@@ -7,7 +7,7 @@ from typing import Any
 
 import escapes
 import fleet
-from fleet import sh
+from fleet import container_of
 from lab import decoys, hosts
 
 B = escapes.B
@@ -37,9 +37,7 @@ def verify(*, fails: bool = False, **variables: Any) -> tuple[fleet.Run, Any]:
 
 
 def container(agent: str, *, browser: bool = False) -> str | None:
-    labels = '{{.ID}} {{.Label "openclaw.sessionKey"}} browser={{.Label "openclaw.sandboxBrowser"}}'
-    lines = sh(B, f"docker ps --all --format '{labels}'").splitlines()
-    return next((one.split()[0] for one in lines if f" agent:{agent}:" in one and one.endswith("=1") == browser), None)
+    return container_of(B, agent, browser=browser)
 
 
 def succeeds_in(name: str | None, script: str) -> bool:

@@ -65,7 +65,9 @@ def test_a_full_disk(failing):
 def test_a_dead_mirror(failing, run):
     with silent(MIRROR_PORT):
         assert run(AGENTS).quiet
-        assert f"Failed to fetch http://{ROUTER}/debian" in failing({**AGENTS, "scout": {"sandbox": {"packages": ["bc"]}}})
+        assert f"Failed to fetch http://{ROUTER}/debian" in failing(
+            {**AGENTS, "scout": {"sandbox": {"packages": ["bc"]}}}
+        )
         assert say(HOST, "scout", "hello") == "PONG"
 
 
