@@ -81,6 +81,7 @@ def link_works():
 def first():
     found = {host: credentials(host) for host in KEYED}
     assert [accepted(host, found[host]) for host in KEYED] == [{"ssh": True, "gateway": True, "peers": {True}}] * 2
+    assert link_works()
     return found
 
 
