@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -17,6 +18,7 @@ from fleet import (
     ansible_environment,
     ask,
     call,
+    in_sandbox,
     say,
     sh,
     succeeds,
@@ -227,3 +229,29 @@ def test_the_backup_has(path):
 
 def test_the_next_run_changes_nothing():
     assert site().quiet
+
+
+def test_a_key_on_someone_elses_vps_is_rotated_only_with_its_owner():
+    account, key_path = "adopt-spare-1-sandbox", "/var/lib/clawfleet/ssh/sandbox/id_ed25519"
+    agents = yaml.safe_load(imported_variables().read_text())["openclaw_agents"]
+    agents["sandbox"]["vps"] = {
+        "address": sh("vps", "tailscale ip -4"),
+        "user": account,
+        "host_key": sh("vps", "ssh-keygen -yf /etc/clawfleet/sshd/host_key"),
+    }
+
+    def rotate():
+        given = json.dumps({"openclaw_agents": agents, "rotate": "ssh_keys"})
+        said = run("playbooks/rotate.yml", "-i", FOLDER, "--limit", HOST, "-e", given).text
+        assert in_sandbox(HOST, "sandbox", "ssh -n vps true").returncode == 0
+        return said
+
+    site("--limit", HOST, openclaw_agents=agents, fleet_verify=False)
+    old = sh(HOST, f"sha256sum {key_path}")
+    new = re.search(r"rotate again: (ssh-ed25519 \S+)", rotate())[1]
+    assert "Permission denied" in rotate()
+    assert sh(HOST, f"sha256sum {key_path}") == old
+    sh("vps", f"sed -i 's|ssh-ed25519 .*|{new}|' /etc/clawfleet/sshd/authorized_keys/{account}")
+    assert in_sandbox(HOST, "sandbox", "ssh -n vps true").returncode == 0
+    assert "until the owner" in rotate()
+    assert sh(HOST, f"sha256sum {key_path}") != old

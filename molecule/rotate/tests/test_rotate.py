@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 import yaml
-from fleet import CONFIG, PROJECT, ask, in_sandbox, lab_agents, playbook, sh, site
+from fleet import CONFIG, PROJECT, ask, in_sandbox, playbook, sh, site
 from lab import hosts
 
 A, B = "gateway-a", "gateway-b"
@@ -125,30 +125,3 @@ def test_after_a_whole_run_the_old_are_refused_and_every_path_works(first):
     assert "I AM scout" in ask(A, "main", "scout", "WHO ARE YOU")
     assert "I AM main-front" in ask(A, "scout", "main", "WHO ARE YOU")
     assert site().quiet
-
-
-def test_a_key_on_someone_elses_vps_waits_for_its_owner():
-    theirs = {
-        "address": sh("vps", "tailscale ip -4"),
-        "user": "lab-guest-visitor",
-        "host_key": sh("vps", "ssh-keygen -yf /etc/clawfleet/sshd/host_key"),
-    }
-    ours = {B: {"openclaw_agents": {"archivist": lab_agents(B)["archivist"] | {"vps": theirs}}}}
-
-    def admit(run):
-        key = re.search(r"(?:public key|rotate again): (ssh-ed25519 \S+)", run.text)[1]
-        site("--limit", "vps", host_vars={"vps": {"shared_vps_guests": {"visitor": key}}})
-        assert reaches_the_vps(B)
-
-    def again():
-        return rotate("--limit", B, "-e", "rotate=ssh_keys", host_vars=ours)
-
-    admit(site("--limit", B, "-e", "fleet_verify=false", host_vars=ours))
-    old = credentials(B)["ssh"]
-    assert "still uses its old SSH key" in again().text
-    refused = again()
-    assert "Permission denied" in refused.text
-    assert credentials(B)["ssh"] == old
-    admit(refused)
-    assert "until the owner" in again().text
-    assert (logs_in(B, old), reaches_the_vps(B)) == (False, True)
