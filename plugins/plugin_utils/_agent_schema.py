@@ -12,7 +12,7 @@ from ..module_utils._names import HOST_ADDRESS, IMAGE, PACKAGE, PATH, PUBLIC_KEY
 from . import _readers as r
 from ._problems import Place
 from ._skill_profiles import permissions
-from ._tool_schema import POLICY, agent_tools
+from ._tool_schema import agent_tools
 
 MODEL = Form(r"[\w.-]+/[\w./:@+-]+", "provider/model, such as anthropic/claude-sonnet-4-6")
 SHARE = Form(r"[a-z0-9][a-z0-9_-]{0,63}(:r[ow])?", "a short lower-case name, with :rw to allow writing")
@@ -155,7 +155,6 @@ def agent_names(value: Any, place: Place) -> Any:
 
 
 _DISCORD: r.Fields = {"token": (r.secret, None), "guilds": (r.list_of(r.text), []), "dm_users": (discord_ids, None)}
-_TOOLS = POLICY
 AGENT: r.Fields = {
     "sandbox": (sandbox, None),
     "model": (model, None),

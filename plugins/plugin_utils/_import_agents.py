@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ._agent_schema import _TOOLS, model
+from ._agent_schema import POLICY, model
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 from ._model import Data, dig
 from ._readers import text
@@ -23,7 +23,7 @@ def _tidy_denials(draft: Draft, path: tuple[str, ...]) -> None:
     """A list that our key cannot hold would stay raw config, and replace our own denials."""
     if (listed := draft.take(*path)) is None:
         return
-    names = [as_read(_TOOLS["deny"][0], [str(name).strip()]) if name else None for name in as_list(listed)]
+    names = [as_read(POLICY["deny"][0], [str(name).strip()]) if name else None for name in as_list(listed)]
     for index in (index for index, name in enumerate(names) if not name):
         draft.note(Kind.NOT_CARRIED, (*path, str(index)), "is no tool's name")
     draft.put(path, [name[0] for name in names if name])
@@ -33,7 +33,7 @@ def _tools(draft: Draft, agent: str) -> Data:
     tools = {}
     _tidy_denials(draft, (*AGENTS, agent, "tools", "deny"))
     for key, ours in _TOOL_KEYS.items():
-        if found := draft.move((*AGENTS, agent, "tools", key), _TOOLS[ours][0], f"openclaw_agents.ID.tools.{ours}"):
+        if found := draft.move((*AGENTS, agent, "tools", key), POLICY[ours][0], f"openclaw_agents.ID.tools.{ours}"):
             tools[ours] = found
     if "allow" in tools and "also_allow" in tools:
         tools["allow"] += tools.pop("also_allow")
@@ -62,7 +62,7 @@ def _granted(entry: Data) -> list[str]:
 
 def keep_general_tools(draft: Draft) -> None:
     """A grant gives an agent an alsoAllow of its own, which OpenClaw reads instead of the gateway's."""
-    general = as_read(_TOOLS["also_allow"][0], draft.get("tools", "alsoAllow"))
+    general = as_read(POLICY["also_allow"][0], draft.get("tools", "alsoAllow"))
     for agent, entry in draft.agents.items():
         if general and _granted(entry) and not entry.get("tools", {}).keys() & {"allow", "also_allow"}:
             entry.setdefault("tools", {})["also_allow"] = general
