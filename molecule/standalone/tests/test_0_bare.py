@@ -3,7 +3,11 @@
 from fleet import playbook, sh, site
 from lab import hosts
 
-FILES = "find /etc /opt /usr/local /home /var/lib/{apt,dpkg} ! -path '*/.ansible*' ! -type d -printf '%p %T@\\n' | sort"
+# Ansible and sudo leave their own traces in the login user's home.
+FILES = (
+    "find /etc /opt /usr/local /home /var/lib/{apt,dpkg} ! -path '*/.ansible*' ! -name .sudo_as_admin_successful "
+    "! -type d -printf '%p %T@\\n' | sort"
+)
 
 
 def test_check_and_teardown_change_nothing():
