@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from ._agent_schema import POLICY, model
+from ._agent_schema import model
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 from ._model import Data, dig
 from ._readers import text
+from ._tool_schema import POLICY
 
 _TOOL_KEYS = {"profile": "profile", "allow": "allow", "alsoAllow": "also_allow", "deny": "deny"}
 _IN_ANY_SANDBOX = {
