@@ -31,7 +31,8 @@ PermitUserRC no
 PermitUserEnvironment no
 PrintMotd no
 PrintLastLog no
-LoginGraceTime 20
+# A WireGuard handshake that goes wrong stalls a connection for 15 s, and TCP then backs off.
+LoginGraceTime 60
 ClientAliveInterval 60
 Subsystem sftp internal-sftp
 """
