@@ -68,6 +68,8 @@ DRIFTS = {
     "shared folder closed": ("vps", "chown root: /workspace; setfacl -k /workspace", "default ACL of /workspace"),
     "Tailscale SSH off": ("vps", "tailscale set --ssh=false", "Tailscale's ssh"),
 }
+# With no tailnet address, the survey cannot compare what is derived from it. It leaves that to the roles.
+LAST = "Tailscale down"
 SNAPSHOT = f"""
 find /etc /usr/local /var/lib/clawfleet {WORKSPACES} {CONFIG} /workspace ! -type d -printf '%p %U %G %m %T@\\n' | sort
 systemctl show -p Id,ActiveState,MainPID 'clawfleet-[!d]*' 'socat-bridge-*' docker tailscaled | sort
@@ -89,7 +91,7 @@ def status(folder, **options):
 
 def test_the_status_of_a_fleet_in_order(tmp_path):
     run, found = status(tmp_path)
-    assert re.search(r"gateway-a ok 2026\.9\.6 \S+ 1\.102\.5 - \d/2 2/2 never none none", run.text)
+    assert re.search(r"gateway-a ok 2026\.9\.6 \S+ 1\.102\.5 - \d/3 2/2 never none none", run.text)
     assert {name: (host["health"], host["drift"]) for name, host in found.items()} == dict.fromkeys(
         hosts.ADDRESSES, ("ok", [])
     )
@@ -102,13 +104,19 @@ def test_the_status_survives_a_host_that_is_down(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def checked(tmp_path_factory):
+def surveyed(tmp_path_factory):
     in_sandbox("gateway-a", "scout", "true")
-    for host, script, _words in DRIFTS.values():
-        sh(host, script)
+    for name in [name for name in DRIFTS if name != LAST]:
+        sh(*DRIFTS[name][:2])
     before = snapshots()
-    _, surveyed = status(tmp_path_factory.mktemp("status"), fails=True)
-    return site("--check", "--diff"), before, snapshots(), surveyed
+    return status(tmp_path_factory.mktemp("status"), fails=True)[1], before, snapshots()
+
+
+@pytest.fixture(scope="module")
+def checked(surveyed):
+    sh(*DRIFTS[LAST][:2])
+    before = snapshots()
+    return site("--check", "--diff"), before, snapshots()
 
 
 @pytest.mark.parametrize("name", DRIFTS)
@@ -116,17 +124,16 @@ def test_check_names_it(checked, name):
     assert DRIFTS[name][2] in checked[0].text
 
 
-def test_the_survey_alone_finds_all_that_the_roles_would_change(checked):
-    run, *_, surveyed = checked
-    subjects = set(re.findall(r"^--- before: (.*)$", run.output, re.MULTILINE))
+def test_the_survey_alone_finds_all_that_the_roles_would_change(surveyed, checked):
+    subjects = set(re.findall(r"^--- before: (.*)$", checked[0].output, re.MULTILINE))
     assert len(subjects) >= len(DRIFTS)
-    assert subjects - {subject for host in surveyed.values() for subject in host["drift"]} == set()
+    assert subjects - {subject for host in surveyed[0].values() for subject in host["drift"]} == {"Tailscale"}
 
 
-def test_check_and_status_change_nothing_and_show_no_secret(checked):
-    run, before, after, _ = checked
-    assert before == after
-    assert "lab-planted" not in run.output
+def test_check_and_status_change_nothing_and_show_no_secret(surveyed, checked):
+    for _, before, after in (surveyed, checked):
+        assert before == after
+    assert "lab-planted" not in checked[0].output
 
 
 @pytest.mark.usefixtures("checked")
