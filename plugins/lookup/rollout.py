@@ -38,6 +38,6 @@ class LookupModule(LookupBase):
         groups = variables["groups"]
         gateways = set(groups.get(WITH_WORK, [])).intersection(groups.get(GATEWAYS_GROUP, []))
         if gateways and (batches := load_plan(min(gateways))["settings"]["fleet_batch"]):
-            return [{"hosts": f"{WITH_WORK}:&{GATEWAYS_GROUP}", "serial": batches, "max_fail_percentage": 0}]
+            return [{"hosts": f"{GATEWAYS_GROUP}:&{WITH_WORK}", "serial": batches, "max_fail_percentage": 0}]
         # Ansible ends the run when all hosts of a play fail. With the VPS among them, it still revokes accounts.
         return [{"hosts": WITH_WORK if gateways else "!all", "serial": [], "max_fail_percentage": 100}]
