@@ -30,7 +30,7 @@
     baseline_home: /opt/baseline
     baseline_bridges:
       - {name: gateway, port: 18789, target: "127.0.0.1:18789"}
-      - {name: vps-ssh, port: 2222, target: "{{ hostvars['vps']['baseline_address']['stdout'] }}:22"}
+      - {name: vps-ssh, port: 2223, target: "{{ hostvars['vps']['baseline_address']['stdout'] }}:22"}
   tasks:
     - name: Install Docker and socat
       ansible.builtin.apt:
@@ -62,7 +62,7 @@
 
     - name: Tell each agent the way to the VPS
       ansible.builtin.copy:
-        content: "ssh -p 2222 root@172.17.0.1\n"
+        content: "ssh -p 2223 root@172.17.0.1\n"
         dest: "{{ baseline_home }}/{{ item }}/TOOLS.md"
         owner: openclaw
         mode: "0644"
