@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib.util
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._files import json_text, write_file
-from ..module_utils._host import Account
+from ..module_utils._host import own_account
 from ..plugin_utils._findings import checks_of, denied_of, installed_of
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._overview import overview
@@ -45,7 +44,7 @@ class ActionModule(ActionBase):
         data = report(task_vars or {}, args["hosts"])
         text = report_table(data)
         if args["report_dir"] and not self._task.check_mode:
-            folder, owner = Path(args["report_dir"]).resolve(), Account("", os.geteuid(), os.getegid(), "")
+            folder, owner = Path(args["report_dir"]).resolve(), own_account()
             try:
                 write_file(f"{folder}/report.json", json_text(data), owner=owner)
                 write_file(f"{folder}/report.html", report_page(data), owner=owner)

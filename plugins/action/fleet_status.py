@@ -11,7 +11,7 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils._files import json_text, write_file
-from ..module_utils._host import Account
+from ..module_utils._host import own_account
 from ..plugin_utils._plan_store import load_plan
 from ..plugin_utils._status import RESULTS, fleet_status, host_status, status_text
 
@@ -32,11 +32,7 @@ class ActionModule(ActionBase):
         Display().display(status_text(status))
         if args["json_file"]:
             try:
-                write_file(
-                    os.path.abspath(args["json_file"]),
-                    json_text(status),
-                    owner=Account("", os.geteuid(), os.getegid(), ""),
-                )
+                write_file(os.path.abspath(args["json_file"]), json_text(status), owner=own_account())
             except OSError as error:
                 raise AnsibleActionFail(
                     f"Cannot write {args['json_file']}: {error}. Set status_json to another file."

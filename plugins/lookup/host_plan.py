@@ -64,7 +64,7 @@ class LookupModule(LookupBase):
             result = variables_of(name).get(registered)
             if (not result or result.get("skipped")) and registered != _survey.RESULT:
                 return _survey.stand_in(reports(name, _survey.RESULT), registered)
-            return {} if not result or any(map(result.get, ("failed", "skipped", "unreachable"))) else result
+            return _discovered.answer(result)
 
         parts: dict[str, Callable[..., Any]] = {
             "plan": lambda plan, *_: plan,

@@ -36,6 +36,7 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
+from ..plugin_utils._discovered import answer
 from ..plugin_utils._plan_store import load_plan
 from ..plugin_utils._rotation import KINDS, Rotation, chosen_kinds
 
@@ -45,8 +46,7 @@ class LookupModule(LookupBase):
         variables_of = functools.cache(variables["hostvars"].raw_get)
 
         def reports(name: str, registered: str) -> dict[str, Any]:
-            result = variables_of(name).get(registered) or {}
-            return {} if result.get("failed") or result.get("skipped") or result.get("unreachable") else result
+            return answer(variables_of(name).get(registered))
 
         try:
             kinds = chosen_kinds(self._templar.template(variables.get("rotate", list(KINDS))))

@@ -114,6 +114,11 @@ def last_lines(lines: Sequence[str], count: int = 15) -> str:
     return "\n".join([line for line in lines if line.strip()][-count:])
 
 
+def own_account() -> Account:
+    """The owner for files that the controller writes, whose user may have no passwd entry."""
+    return Account("", os.geteuid(), os.getegid(), "")
+
+
 def find_account(name: str) -> Account | None:
     try:
         entry = pwd.getpwnam(name)

@@ -57,19 +57,19 @@ def _software_lines(sandbox: Data) -> list[str]:
 
 
 def _grant_lines(agent: Agent) -> list[str]:
-    granted = agent.sandbox["permissions"]
-    lines = {
-        "The tool `browser` drives a headless Chromium, which reaches the same domains as you do, and not your own "
-        "sandbox. Its logins do not last. For a second tab, open `about:blank` and navigate from there.": agent.sandbox[
-            "browser"
-        ],
-        f"Your permissions are: {', '.join(granted or ['none'])}. The tools for anything else are off.": granted
-        is not None,
-        "Some users may let you run a command on the host, with `elevated`. Do so only when they ask for it.": (
-            agent.tools.get("elevated")
-        ),
-    }
-    return [line for line, applies in lines.items() if applies]
+    lines = []
+    if agent.sandbox["browser"]:
+        lines.append(
+            "The tool `browser` drives a headless Chromium, which reaches the same domains as you do, and not your own "
+            "sandbox. Its logins do not last. For a second tab, open `about:blank` and navigate from there."
+        )
+    if (granted := agent.sandbox["permissions"]) is not None:
+        lines.append(f"Your permissions are: {', '.join(granted or ['none'])}. The tools for anything else are off.")
+    if agent.tools.get("elevated"):
+        lines.append(
+            "Some users may let you run a command on the host, with `elevated`. Do so only when they ask for it."
+        )
+    return lines
 
 
 def _sandbox_lines(agent: Agent) -> list[str]:

@@ -18,6 +18,11 @@ Data = dict[str, Any]
 Reports = Callable[[str, str], Data]
 
 
+def answer(result: Data | None) -> Data:
+    """A registered result, or nothing if its task failed, was skipped or did not reach the host."""
+    return {} if not result or any(map(result.get, ("failed", "skipped", "unreachable"))) else result
+
+
 def _network(host: str, reports: Reports, agent: str) -> Data:
     return dict(reports(host, "docker_networks_result").get("networks", {}).get(agent, {}))
 

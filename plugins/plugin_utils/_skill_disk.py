@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from ..module_utils._files import staged
-from ..module_utils._host import Account
+from ..module_utils._host import own_account
 from ._skill_request import Request
 
 
@@ -33,7 +33,7 @@ def _make_folder(folder: Path, undo: ExitStack) -> None:
 
 
 def create(request: Request, files: dict[Path, str]) -> None:
-    operator = Account("", os.geteuid(), os.getegid(), "")
+    operator = own_account()
     with ExitStack() as undo:
         for path, text in files.items():
             _make_folder(path.parent, undo)

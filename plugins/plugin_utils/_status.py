@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from ._discovered import Data
+from ._discovered import Data, answer
 from ._report_text import counted, plain, plain_ascii
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
@@ -15,10 +15,6 @@ KEY_WARNING = timedelta(days=14)
 _PROGRAMS = ("openclaw", "docker", "tailscale")
 _PARTS = ("bots", "sandboxes", "bridges")
 _HEADINGS = ("host", "health", *_PROGRAMS, *_PARTS, "key expiry", "backup", "drift")
-
-
-def _answered(result: Data) -> bool:
-    return bool(result) and not any(map(result.get, ("failed", "skipped", "unreachable")))
 
 
 def _drift(survey: Data) -> list[str]:
@@ -49,7 +45,7 @@ def _faults(live: Data, parts: Data) -> Iterator[str]:
 
 def host_status(name: str, plan: Data, results: list[Data]) -> Data:
     """`results` are what the host registered under the names in RESULTS."""
-    if silent := [result for result in results if not _answered(result)]:
+    if silent := [result for result in results if not answer(result)]:
         health = "down" if silent[0].get("unreachable") else "failed"
         return {"health": health, "faults": [str(silent[0].get("msg", "it gave no answer"))], "drift": None}
     _, survey, live = results

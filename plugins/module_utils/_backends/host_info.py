@@ -11,14 +11,14 @@ from .._apt import package_states
 from .._egress_proxy import agents_with_traces
 from .._fence import RULES_PATH
 from .._files import read_record, read_text, record_path
-from .._host import ROOT, Host, HostError, find_account
+from .._host import Host, HostError, find_account
 from .._link_proxy import SOCKET
 from .._module import Params
 from .._names import INTERFACE_PREFIX, SSH_DIR, fleet_in
 from .._network import TAILNET_INTERFACE, first_ipv4, interface_addresses
 from .._preflight import USED_PACKAGES, System, objections
 from .._revocations import all_marks
-from .._ssh_keys import ensure_private_key
+from .._ssh_keys import KEY, public_key_of
 from .._systemd import unit_path
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
@@ -43,11 +43,13 @@ def link_state(host: Host) -> Params | None:
 
 
 def public_keys(host: Host) -> Params:
+    can_read = host.has_program("ssh-keygen")
+
     def of(path: str) -> str | None:
-        return ensure_private_key(Host(check_mode=True), path, ROOT) if host.has_program("ssh-keygen") else None
+        return public_key_of(host, path) if can_read else None
 
     agents = os.listdir(SSH_DIR) if os.path.isdir(SSH_DIR) else []
-    return {"agent_keys": {name: of(f"{SSH_DIR}/{name}/id_ed25519") for name in agents}, "host_key": of(HOST_KEY_PATH)}
+    return {"agent_keys": {name: of(f"{SSH_DIR}/{name}/{KEY}") for name in agents}, "host_key": of(HOST_KEY_PATH)}
 
 
 def apply(host: Host, params: Params) -> Params:
