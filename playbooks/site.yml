@@ -52,6 +52,7 @@
       ansible.builtin.import_tasks: tasks/lock.yml
       when: "'fleet_with_work' in group_names"
 
+# The next three plays include their tasks, so that a run with nothing to change does not load the roles.
 - name: Upgrade the gateways, one at a time
   hosts: "{{ ['fleet_upgrades'] | select('in', groups) | list or '!all' }}"
   serial: 1
@@ -75,62 +76,9 @@
     __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
-    - name: Ask Discord whether the bots can work
-      clawfleet.sandbox.discord_bot_info:
-        bots: "{{ __fleet_plan['gateway']['bots'] }}"
-        tokens: "{{ __openclaw_planned_secrets }}"
-        api_url: "{{ __fleet_plan['gateway']['environment']['DISCORD_API_URL'] | default(omit) }}"
-        on_fault: "{{ __fleet_settings['discord_check'] }}"
-      when:
-        - __fleet_is_gateway and __fleet_plan['gateway']['bots'] | length > 0
-        - __fleet_settings['discord_check'] != 'skip'
-      tags: [gateways]
-
-    - name: Have an installed OpenClaw judge the config before anything changes
-      ansible.builtin.import_role:
-        name: clawfleet.sandbox.openclaw
-        tasks_from: rehearse
-      when:
-        - common_host['user'] is not none
-        - fleet_survey_result['steps']['openclaw_gateway_result']['error'] | default(true) is not none
-      tags: [gateways]
-
-    - name: Try the renames out before anything changes
-      clawfleet.sandbox.openclaw_rename:
-        agents: "{{ __fleet_plan['gateway']['renames'] }}"
-        user: "{{ openclaw_user }}"
-      check_mode: true
-      diff: false
-      changed_when: false
-      when: __fleet_is_gateway and __fleet_plan['gateway']['renames'] | length > 0
-      tags: [gateways]
-
-    - name: Join the tailnet
-      ansible.builtin.import_role:
-        name: clawfleet.sandbox.tailscale
+    - name: Check, join and prepare the host
+      ansible.builtin.include_tasks: tasks/prepare.yml
       tags: [always]
-
-    - name: Prepare the shared VPS
-      when: __fleet_is_vps
-      tags: [vps]
-      block:
-        - name: Set up the firewall, unless the gateway's tasks will
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.ufw
-            tasks_from: firewall
-          when: not __fleet_is_gateway
-
-        - name: Serve agents
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.shared_vps
-            tasks_from: sshd
-
-    - name: Make the key for links to other gateways
-      ansible.builtin.import_role:
-        name: clawfleet.sandbox.gateway_link
-        tasks_from: key
-      when: __fleet_is_gateway and __fleet_plan['gateway']['link']['peers'] | length > 0
-      tags: [gateways]
 
 - name: Build the gateways
   hosts: "{{ __fleet_rollout['hosts'] }}"
@@ -150,80 +98,10 @@
       tags: [always]
 
     - name: Build the gateway
-      notify: Verify what changed
-      block:
-        - name: Fence sandboxes in before there is a Docker
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.ufw
-            tasks_from: fence
-
-        - name: Link the gateways
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.gateway_link
-
-        - name: Set up Docker and the agents' networks
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.docker
-
-        - name: Set up the firewall
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.ufw
-            tasks_from: firewall
-
-        - name: Install OpenClaw
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.openclaw
-            tasks_from: install
-
-        - name: Build the sandbox images
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.sandbox_image
-
-        - name: Move what renamed agents had
-          clawfleet.sandbox.openclaw_rename:
-            agents: "{{ __fleet_plan['gateway']['renames'] }}"
-            user: "{{ openclaw_user }}"
-          when: __fleet_plan['gateway']['renames'] | length > 0
-
-        - name: Prepare keys and workspaces
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.openclaw_agents
-
-        - name: Run the gateway
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.openclaw
-            tasks_from: gateway
-
-        # Only now does the gateway stop using old sandboxes, keys and networks.
-        - name: Remove stale sandboxes
-          clawfleet.sandbox.sandbox_container:
-            sandboxes: "{{ __fleet_plan['gateway']['sandboxes'] }}"
-            user: "{{ openclaw_user }}"
-            exclusive: true
-          register: fleet_stale_result
-
-        - name: Run the bridges
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.socat_bridges
-
-        - name: Let sandboxes reach their domains
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.sandbox_egress
-
-        - name: Remove old keys
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.openclaw_agents
-            tasks_from: prune
-
-        - name: Remove old networks
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.docker
-            tasks_from: prune
-
-        - name: Remove old images
-          ansible.builtin.import_role:
-            name: clawfleet.sandbox.sandbox_image
-            tasks_from: prune
+      ansible.builtin.include_tasks:
+        file: tasks/build.yml
+        apply:
+          notify: Verify what changed
 
   handlers:
     - name: Verify what changed
@@ -248,7 +126,9 @@
 
     - name: Verify the gateways that changed
       ansible.builtin.import_tasks: tasks/probe.yml
-      when: __fleet_changed is defined and __fleet_settings['fleet_verify'] and not ansible_check_mode
+      when:
+        - __fleet_changed is defined or 'fleet_upgrades' in group_names
+        - __fleet_settings['fleet_verify'] and not ansible_check_mode
       tags: [always]
 
     - name: Give the hosts back

@@ -21,7 +21,9 @@ NOT_SURVEYED = {
     *("run_lock", "sandbox_verify_info"),
 }
 # Secrets travel apart, and the rest say only how to make a change.
-NOT_COMPARED = {"secrets", "tokens", "auth_key", "lock_timeout", "source"}
+NOT_COMPARED = {"secrets", "tokens", "auth_key", "lock_timeout", "source", "accepted"}
+# These are no part of a run on a host that is in order.
+NOT_FOLLOWED = ("tasks/upgrade.yml", "inspect.yml")
 GATEWAY = """
 sandbox_image_bootstrap: true
 discord_guilds: {home: {id: 200000000000000001, users: [100000000000000001]}}
@@ -47,6 +49,9 @@ def tasks_in(tasks, folder):
             inner = REPOSITORY / "roles" / role["name"].removeprefix(PREFIX) / "tasks"
             yield from tasks_in(yaml.safe_load((inner / f"{role.get('tasks_from', 'main')}.yml").read_text()), inner)
         elif name := task.get("ansible.builtin.import_tasks"):
+            yield from tasks_in(yaml.safe_load((folder / name).read_text()), folder)
+        elif (name := task.get("ansible.builtin.include_tasks")) and name not in NOT_FOLLOWED:
+            name = name["file"] if isinstance(name, dict) else name
             yield from tasks_in(yaml.safe_load((folder / name).read_text()), folder)
         yield from tasks_in(task.get("block", []), folder)
         yield task
