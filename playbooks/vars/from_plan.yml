@@ -10,6 +10,7 @@ __openclaw_planned_files:
   pair_tokens: "{{ __fleet_plan['gateway']['link']['pair_tokens'] }}"
 __openclaw_planned_secrets: >-
   {{ openclaw_agents | clawfleet.sandbox.discord_tokens if __fleet_plan['gateway']['bots'] else {} }}
+__openclaw_accepted: "{{ fleet_survey_result['steps']['openclaw_gateway_result']['accepted'] | default(none) }}"
 docker_agent_networks: "{{ __fleet_plan['gateway']['networks'] }}"
 gateway_link_address: "{{ tailscale_result['address'] }}"
 gateway_link_fenced: true

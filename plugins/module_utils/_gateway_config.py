@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
 import secrets
@@ -26,7 +27,7 @@ from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environ
 from ._host import Account, Host, HostError
 from ._link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
 from ._names import PLUGIN_DIR, PLUGIN_ID
-from ._openclaw_cli import OpenClaw, refusal
+from ._openclaw_cli import COMMAND, OpenClaw, refusal
 
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
 CONFIG_RECORD = "gateway"
@@ -93,6 +94,11 @@ class GatewayFiles:
         self.config_differs = self.path in differing
         self.startup_files_differ = bool(differing - {self.path})
         self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
+        self.accepted: str | None = None
+
+    def fingerprint(self) -> str:
+        """Of the files and the program that judges them. With the gateway's token in it, it betrays no secret."""
+        return hashlib.sha256(json_text([self.new, read_text(COMMAND)]).encode()).hexdigest()
 
     def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None) -> None:
         # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
@@ -107,6 +113,7 @@ class GatewayFiles:
             warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
             if problems := verdict.errors + ([] if plugins_missing else warnings):
                 raise refusal(self.path, problems)
+            self.accepted = None if plugins_missing else self.fingerprint()
 
     def write(self) -> None:
         write_record(self.host, CONFIG_RECORD, {"config": self.path})

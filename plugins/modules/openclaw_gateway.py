@@ -86,6 +86,12 @@ options:
     description: The release of OpenClaw that is to run. A running gateway of another is not taken over.
     type: str
   timeout: {description: How many seconds the gateway may take to become ready., type: int, default: 420}
+  accepted:
+    description:
+      - >-
+        RV(accepted) from a call in check mode earlier in the run. If the config, secrets, environment, plugins and
+        program are still those, OpenClaw is not asked again.
+    type: str
 """
 
 EXAMPLES = r"""
@@ -109,6 +115,10 @@ changes:
   elements: str
 applied_by:
   description: V(reload) or V(restart); null if the gateway needed neither, and in check mode.
+  returned: when O(state=present)
+  type: str
+accepted:
+  description: A digest of what OpenClaw accepted; null if it was not asked, or a plugin was still missing.
   returned: when O(state=present)
   type: str
 backup:

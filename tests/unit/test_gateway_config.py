@@ -1,11 +1,14 @@
-"""Which of OpenClaw's warnings stop a config."""
+"""Which of OpenClaw's warnings stop a config, and when its verdict is asked for again."""
 
 from __future__ import annotations
 
 import contextlib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_config, _gateway_plugins, _systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.openclaw_gateway import prepare
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway_config import GatewayFiles
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._openclaw_cli import OpenClaw, Verdict
@@ -28,3 +31,28 @@ def test_only_a_plugin_of_ours_that_awaits_a_start_is_let_through(
     files = GatewayFiles(Host(), Account("claw", 1000, 1000, str(tmp_path)), params)
     with pytest.raises(HostError, match="does not accept") if stops else contextlib.nullcontext():
         files.validate(plugins_missing=False)
+
+
+@pytest.mark.parametrize("since", ["nothing", "config", "secrets", "environment", "program", "plugin", "no plugin yet"])
+def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
+    asked, command = [], tmp_path / "openclaw"
+    (tmp_path / ".openclaw").mkdir()
+    user = Account("claw", tmp_path.stat().st_uid, 0, str(tmp_path))
+    monkeypatch.setattr(OpenClaw, "judge", lambda *_: asked.append(1) or Verdict([], []))
+    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(active=False))
+    monkeypatch.setattr(_gateway_plugins, "ensure_own_plugin", lambda host, _: host.change("plugin", "old", "new"))
+    monkeypatch.setattr(_gateway_config, "COMMAND", str(command))
+
+    def call(*, check_mode, **given):
+        empty = ("config", "environment", "pair_tokens", "plugin_files", "plugin_packages")
+        params = {**{name: {} for name in empty}, "secrets": {"gateway": "token"}, "accepted": None, **given}
+        files = GatewayFiles(host := Host(check_mode=check_mode), user, params)
+        prepare(host, params, files)
+        return files.accepted
+
+    accepted = call(check_mode=True, plugin_files=since == "no plugin yet")
+    if since == "program":
+        command.write_text("another release")
+    given = {since: {"gateway": "other"}} if since in ("config", "secrets", "environment") else {}
+    call(check_mode=False, accepted=accepted, plugin_files=since == "plugin", **given)
+    assert len(asked) == (1 if since == "nothing" else 2)

@@ -34,6 +34,7 @@ ARGUMENT_SPEC: Params = {
     "adopt": {"type": "bool", "default": False},
     "version": {"type": "str"},
     "timeout": {"type": "int", "default": 420},
+    "accepted": {"type": "str"},
     **STATE,
     **FLEET,
 }
@@ -48,7 +49,8 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
         for package in params["plugin_packages"]:
             plugins.ensure_package(host, files.user, package, params["npm_registry"])
         changed = len(host.changes) > earlier
-        files.validate(plugins_missing=changed and host.check_mode)
+        if changed or params["accepted"] != files.fingerprint():
+            files.validate(plugins_missing=changed and host.check_mode)
     except HostError:
         if was_running and not _systemd.show_unit(host, UNIT).active:
             _systemd.restart(host, UNIT)
@@ -183,4 +185,4 @@ def apply(host: Host, params: Params) -> Params:
         remove(host, PLUGIN_DIR)
     if service.discord_is_failing(service.Probe.of(files.config).port):
         host.warnings.append(f"The gateway runs, but a bot is not connected to Discord. See `journalctl -u {UNIT}`.")
-    return result
+    return {**result, "accepted": files.accepted}

@@ -14,4 +14,5 @@
     version: "{{ openclaw_version }}"
     timeout: "{{ openclaw_timeout }}"
     fleet: "{{ openclaw_fleet }}"
+    accepted: "{{ __openclaw_accepted | default(omit, true) }}"
   register: openclaw_gateway_result
