@@ -127,6 +127,7 @@ def test_the_next_run_finishes_a_killed_upgrade_and_history_is_kept(remembers):
     kill_an_upgrade_once(f"grep -q switching {RECORD}")
     run = site("-vvv", "--diff")
     assert "lab-planted" not in run.output
+    assert "What was checked matches the plan" in run.text
     now = standing()
     assert (now["running"], now["command"], NEW in now["plugins"]) == (NEW, NEW, True)
     assert remembers("before") == {True}

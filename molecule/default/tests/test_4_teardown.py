@@ -13,6 +13,12 @@ true
 """
 
 
+def test_a_last_backup_takes_every_host_also_through_sudo(tmp_path):
+    playbook("playbooks/backup.yml", "-e", f"backup_dir={tmp_path}")
+    assert sorted(path.name.split(".")[1] for path in tmp_path.glob("*.tar.gz")) == sorted(hosts.ADDRESSES)
+    assert sh("gateway-b", "find ~admin /root /tmp /var/tmp -name '*.tar.gz'") == ""
+
+
 def test_check_removes_nothing():
     assert not playbook(TEARDOWN, "--check").quiet
     assert succeeds("gateway-a", "systemctl is-active clawfleet-gateway && docker network inspect clawfleet-scout")

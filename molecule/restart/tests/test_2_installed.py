@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from fleet import PROJECT, ansible_environment, playbook, site
+import runner
+from fleet import PROJECT, ansible_environment, playbook, sh, site, succeeds
 
 
 def run(*command, **options):
@@ -37,3 +38,14 @@ def test_site_runs_by_its_collection_name(source, tmp_path):
     assert done.quiet, done
     assert f"task path: {tmp_path}/installed/" in done.output
     assert f"task path: {PROJECT}" not in done.output
+
+
+def test_a_job_of_ansible_runner_repairs_drift_and_its_events_hold_no_secret(tmp_path):
+    sh("gateway-b", "systemctl stop socat-bridge-archivist-vps; rm ~openclaw/.openclaw/clawfleet-secrets.json")
+    totals = runner.run(tmp_path, runner.install(tmp_path), "site", PROJECT / "inventories/lab")
+    assert (list(totals["changed"]), totals["failures"], totals["dark"]) == (["gateway-b"], {}, {})
+    assert succeeds("gateway-b", "systemctl is-active socat-bridge-archivist-vps")
+    events = [path.read_text() for path in (tmp_path / "artifacts/job/job_events").iterdir()]
+    assert any("openclaw_gateway" in event for event in events)
+    assert not any("lab-planted" in event for event in events)
+    assert site().quiet

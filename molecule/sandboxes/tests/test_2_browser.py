@@ -4,7 +4,7 @@ import json
 
 import pytest
 from escapes import Escape
-from fleet import CONFIG, call, in_sandbox, say, sh, succeeds
+from fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds
 from lab import decoys
 from workshop import B, container, gateway_escapes, site, succeeds_in, verify
 
@@ -111,3 +111,17 @@ def test_it_does_not_start_on_the_open_network_that_openclaw_would_make():
         sh(B, f"docker network rm {NETWORK}")
         site()
     assert "targetId" in browse("open", url="http://allowed.test/page.html")
+
+
+def test_revoking_its_agent_ends_the_browser_too():
+    revoke = ("playbooks/revoke.yml", "--limit", B, "-e", "agent=archivist")
+    assert browser()
+    try:
+        playbook(*revoke)
+        assert (browser(), container("archivist")) == (None, None)
+        assert not succeeds(B, "systemctl is-active clawfleet-egress-archivist")
+    finally:
+        playbook(*revoke, "-e", "undo=true")
+        site()
+    assert "targetId" in browse("open", url="http://allowed.test/page.html")
+    assert site().quiet
