@@ -3,7 +3,8 @@
 #   ansible-vault create group_vars/all/vault.yml
 # with the keys vault_anthropic_key and vault_tailscale_key.
 
-# Marks all that this fleet makes. Two owners who share a VPS must use different names.
+# Marks all that this fleet makes. Choose it now: a new name needs a teardown.
+# Two owners who share a VPS must use different names.
 fleet_name: ours
 
 openclaw_model: anthropic/claude-sonnet-4-6
