@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._config_diff import KeyPath
+from ._config_keys import PLUGIN_SETTINGS
 from ._files import read_text
 from ._gateway_unit import UNIT
 from ._host import Account, Host, HostError, last_lines, wait_until
@@ -20,7 +21,6 @@ from ._systemd import journal, show_unit
 
 # OpenClaw applies these sections to a running gateway. For the rest it would restart itself, unwatched.
 _HOT_SECTIONS = {"agents", "bindings", "channels", "cron", "hooks", "messages", "models", "session", "skills", "tools"}
-_PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
 _APPLIED = re.compile(r"config (hot reload|change) applied")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
@@ -30,7 +30,7 @@ DEFAULT_PORT = 18789
 
 
 def reloads_hot(paths: Iterable[KeyPath]) -> bool:
-    return all(path and (path[0] in _HOT_SECTIONS or path[:4] == _PLUGIN_SETTINGS) for path in paths)
+    return all(path and (path[0] in _HOT_SECTIONS or path[:4] == PLUGIN_SETTINGS) for path in paths)
 
 
 def refuse_foreign_listener(host: Host, port: int) -> None:

@@ -4,37 +4,30 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any
 
 from ._config_diff import KeyPath
+from ._config_keys import A2A_PEERS, PLUGIN_SETTINGS, section
 from ._link_keys import SPARE_TOKENS, with_tokens
-from ._names import PLUGIN_ID
 
 Data = dict[str, Any]
-_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
-_PEERS = ("channels", "a2a", "peers")
-
-
-def _at(config: Data, path: KeyPath) -> Data:
-    return reduce(lambda inner, key: inner.get(key, {}), path, config)
 
 
 def token_places(config: Data) -> set[KeyPath]:
     """Both ends of our paths. A peer from raw config has a token of its owner's."""
-    settings = _at(config, _SETTINGS)
+    settings = section(config, *PLUGIN_SETTINGS)
     sending = {
-        (*_SETTINGS, "agents", agent, "talksTo", other)
+        (*PLUGIN_SETTINGS, "agents", agent, "talksTo", other)
         for agent, grants in settings.get("agents", {}).items()
         for other in grants.get("talksTo", {})
     }
-    return sending | {(*_PEERS, peer) for peer in settings.get("senders", {}) if peer in _at(config, _PEERS)}
+    return sending | {(*A2A_PEERS, peer) for peer in settings.get("senders", {}) if peer in section(config, *A2A_PEERS)}
 
 
 def with_new_tokens(live: Data, planned: Data, tokens: Mapping[str, Sequence[str]]) -> Data:
     config = copy.deepcopy(live)
     for place in token_places(live):
-        holder = _at(config, place)
+        holder = section(config, *place)
         holder.pop(SPARE_TOKENS, None)
-        holder.update(with_tokens(_at(planned, place), tokens))
+        holder.update(with_tokens(section(planned, *place), tokens))
     return config
