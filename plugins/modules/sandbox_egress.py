@@ -20,7 +20,6 @@ extends_documentation_fragment:
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
   - clawfleet.sandbox._common.fleet
-  - clawfleet.sandbox._common.exclusive
 options:
   <<: &item
     name: {description: The agent's id., type: str}
@@ -48,6 +47,10 @@ options:
     type: list
     elements: str
     default: []
+  exclusive:
+    description: Also remove the proxies of agents that are not listed, whichever O(fleet) made them.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

@@ -16,7 +16,9 @@ description:
     SSH stays open on each port that sshd listens on, and on the port and interface of this very connection. Where
     ufw already denies by default and another rule admits SSH, that rule is left to do so.
   - Before ufw first starts to deny, the module fails and lists each listening service that would be cut off.
-  - With O(state=absent) the rules go, and ufw is put back as it was found. If it stays on, so do the SSH rules.
+  - >-
+    With O(state=absent) the rules go, and ufw is put back as it was found. If it goes on denying, the rules for SSH and
+    for O(allow) stay.
 requirements:
   - ufw
   - iproute2

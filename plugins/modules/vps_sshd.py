@@ -15,10 +15,13 @@ description:
     works, so neither do cron, at or sudo.
   - The public sshd is told to refuse agents' accounts, and is asked whether it took that in.
   - Several fleets can share one VPS. With O(state=absent) the sshd goes only with the last of them.
+  - Remove the accounts first, with M(clawfleet.sandbox.vps_account). The sshd does not go while there are any.
 requirements:
   - openssh-server
   - acl
   - iproute2
+  - procps
+  - nftables, with O(egress=public)
 extends_documentation_fragment:
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
