@@ -137,7 +137,7 @@ def remove(host: Host, path: str, *, keep_parent: bool = False) -> bool:
 def _remove_empty_parents(path: str) -> None:
     for parent in Path(path).parents:
         ours = "clawfleet" in parent.parts or parent.name.endswith(".service.d")
-        if not ours or any(parent.iterdir()):
+        if not ours or parent.is_symlink() or os.path.ismount(parent) or any(parent.iterdir()):
             return
         parent.rmdir()
 

@@ -42,7 +42,7 @@ options:
         choices: [present, absent]
   user: {description: The gateway's user., type: str, default: openclaw}
   exclusive:
-    description: Also remove the keys of agents that are not listed.
+    description: Also remove the keys of agents that are not listed, and forget each VPS that no listed one uses.
     type: bool
     default: false
 """
@@ -71,6 +71,11 @@ agents:
   type: dict
 unlisted:
   description: Agents that have a key and were not listed.
+  returned: success
+  type: list
+  elements: str
+unlisted_vps:
+  description: Each VPS that was remembered, and that no listed agent uses.
   returned: success
   type: list
   elements: str

@@ -63,3 +63,11 @@ def test_a_folder_of_ours_goes_with_its_last_file_unless_it_is_still_needed(tmp_
     (folder / "last").touch()
     assert remove(Host(), str(folder / "last"), keep_parent=keep_parent)
     assert folder.exists() == keep_parent
+
+
+def test_a_folder_of_ours_that_is_a_link_to_another_disk_stays(tmp_path: Path) -> None:
+    (disk := tmp_path / "disk").mkdir()
+    (folder := tmp_path / "clawfleet").symlink_to(disk)
+    (folder / "last").touch()
+    assert remove(Host(), str(folder / "last"))
+    assert (folder.is_symlink(), list(disk.iterdir())) == (True, [])

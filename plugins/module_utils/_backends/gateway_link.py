@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from .. import _link_keys as keys
 from .. import _link_proxy as proxy
 from .. import _systemd
@@ -84,6 +86,9 @@ def apply(host: Host, params: Params) -> Params:
         write_record(host, keys.RECORD, {})
         for path in (keys.NEXT_PATH, keys.PREVIOUS_PATH, keys.KEY_PATH):
             remove(host, path)
+        if params["state"] == "absent":
+            # It goes with its last key, unless someone else removed that.
+            remove(host, os.path.dirname(keys.KEY_PATH))
         return {"public_key": None}
     for option in ("port", "gateway_port"):
         require_port(params[option], option, lowest=1024)

@@ -92,7 +92,8 @@ def apply(host: Host, params: Params) -> Params:
             agents[item["name"]] = equip(host, item["name"], configs[item["name"]], known.get(item["vps"], {}), user)
     for agent in sorted(existing.intersection(absent)) + (unlisted if params["exclusive"] else []):
         remove(host, f"{SSH_DIR}/{agent}")
+    unlisted_vps = sorted(known.keys() - {item["vps"] for item in items})
     if params["exclusive"]:
-        known = {item["vps"]: known[item["vps"]] for item in items if item["vps"] in known}
+        known = {name: found for name, found in known.items() if name not in unlisted_vps}
     write_record(host, RECORD, {"endpoints": known} if known else {})
-    return {"agents": agents, "unlisted": unlisted}
+    return {"agents": agents, "unlisted": unlisted, "unlisted_vps": unlisted_vps}

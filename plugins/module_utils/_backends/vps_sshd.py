@@ -110,12 +110,13 @@ def serve(host: Host, params: Params, record: Params) -> Params:
 
 def withdraw(host: Host, params: Params, record: Params) -> Params:
     fleets = {name: fleet for name, fleet in record.get("fleets", {}).items() if name != params["fleet"]}
+    # Under --check, the task that removes them has changed nothing.
+    if not (fleets or host.check_mode) and (remaining := _accounts.members(sshd.GROUP)):
+        raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
     write_record(host, RECORD, {**record, "fleets": fleets} if fleets else {})
     if fleets:
         listen(host, record["address"], fleets)
         return {"other_fleets": sorted(fleets)}
-    if remaining := [] if host.check_mode else _accounts.members(sshd.GROUP):
-        raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
     _systemd.remove_units(host, [sshd.SOCKET, limits.DISK_TIMER, limits.DISK_SERVICE])
     for path in (
         *map(_systemd.unit_path, (sshd.SERVICE, limits.SLICE)),
