@@ -98,7 +98,7 @@ def secret(value: Any, _place: Place) -> Secret | bool:
     return value if isinstance(value, Secret) else False
 
 
-def list_of(reader: Reader) -> Reader:
+def list_of(reader: Reader, *, repeats: bool = False) -> Reader:
     def list_reader(value: Any, place: Place) -> list[Any] | None:
         if isinstance(value, dict):
             place.refuse("must be a list, not a mapping", "Write it like [one, two].")
@@ -109,8 +109,9 @@ def list_of(reader: Reader) -> Reader:
         if len(value) > MAX_LIST:
             place.refuse(f"has more than {MAX_LIST} items", "Shorten it.")
             return None
-        found = [read(reader, inner, place.at(index)) for index, inner in enumerate(value)]
-        return [inner for index, inner in enumerate(found) if inner is not None and inner not in found[:index]]
+        items = (read(reader, inner, place.at(index)) for index, inner in enumerate(value))
+        found = [inner for inner in items if inner is not None]
+        return found if repeats else [inner for index, inner in enumerate(found) if inner not in found[:index]]
 
     return list_reader
 

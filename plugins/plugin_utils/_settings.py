@@ -123,7 +123,7 @@ GATEWAY: r.Fields = {
     "sandbox_image_pip_index": (_url, None),
     "sandbox_image_npm_registry": (_url, None),
     "sandbox_image_refresh": (_refresh, None),
-    "fleet_batch": (r.list_of(r.formed(_BATCH)), []),
+    "fleet_batch": (r.list_of(r.formed(_BATCH), repeats=True), []),
     "fleet_bridge_port": (_high_port, 22022),
     "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
     "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),

@@ -48,6 +48,7 @@ def test_an_agent_with_an_empty_value_exists(entry: str) -> None:
     [
         ("ufw_allow", "443", ["443"]),
         ("ufw_allow", "80/tcp, 443/tcp", ["80/tcp", "443/tcp"]),
+        ("fleet_batch", "[1, 1, 10%]", ["1", "1", "10%"]),
         ("tailscale_tags", "gateway", ["tag:gateway"]),
         ("tailscale_ssh", "'yes'", True),
         ("tailscale_login_server", "https://control.example/", "https://control.example"),
