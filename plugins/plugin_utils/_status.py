@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from ._discovered import Data, answer
+from ._model import dig
 from ._report_text import counted, plain, plain_ascii
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
@@ -24,11 +25,17 @@ def _drift(survey: Data) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _bots(config: Data) -> list[str]:
+    """Raw config, an import or a revocation can leave one switched off."""
+    discord = dig(config, "channels", "discord")
+    accounts = {} if discord.get("enabled") is False else dig(discord, "accounts")
+    return [name for name in accounts if dig(accounts, name).get("enabled") is not False]
+
+
 def _of_gateway(gateway: Data, live: Data) -> Data:
     bridges = [bridge["name"] for bridge in gateway["bridges"]]
-    accounts = gateway["config"].get("channels", {}).get("discord", {}).get("accounts", {})
     return {
-        "bots": {name: live["bots"].get(name, False) for name in accounts},
+        "bots": {name: live["bots"].get(name, False) for name in _bots(gateway["config"])},
         # OpenClaw starts a sandbox at its agent's first turn, so one that is not running is no fault.
         "sandboxes": {found["name"]: found["name"] in live["sandboxes"] for found in gateway["sandboxes"]},
         "bridges": {name: name in live["bridges"] for name in bridges},

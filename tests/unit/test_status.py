@@ -56,6 +56,13 @@ def test_trouble_is_named_and_fails(found, line):
     assert line in lines
 
 
+@pytest.mark.parametrize("discord", ["{accounts: {old: {enabled: false}}}", "{enabled: false, accounts: {old: {}}}"])
+def test_a_bot_that_is_switched_off_is_no_fault(discord):
+    plan = sound(with_scout(rest=f"openclaw_config: {{channels: {{discord: {discord}}}}}"))["gw"]
+    found = host_status("gw", plan, [{"changed": False}, {"steps": {}}, LIVE | {"bots": {}}])
+    assert (found["faults"], found["bots"]) == ([], {})
+
+
 def test_a_key_that_expires_soon_is_only_noted():
     ok, lines = shown(gw=host(tailnet={"state": "Running", "key_expiry": "2027-01-02T10:00:00Z"}))
     assert ok
