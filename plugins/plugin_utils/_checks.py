@@ -112,9 +112,7 @@ def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
 
 
 def _check_ports(member: Member) -> None:
-    taken = {22: "SSH"}
-    if str(ssh_port := member.settings["ansible_port"]).isdecimal():
-        taken[int(ssh_port)] = "ansible_port"
+    taken = {member.ssh_port: "ansible_port", 22: "SSH"}
     # Bridges, the link and the agents' sshd have addresses of their own, so only some pairs clash.
     rivals = {
         "openclaw_port": (),
@@ -157,7 +155,7 @@ def _accounts(fleet: Fleet) -> Iterator[tuple[str, str, Place]]:
 
 
 def check_fleet(fleet: Fleet) -> None:
-    hosts = [str(member.settings["ansible_host"] or member.name) for member in fleet.values()]
+    hosts = [member.ssh_address for member in fleet.values()]
     addresses = netaddr.IPSet(host for host in hosts if host.isascii() and netaddr.valid_ipv4(host, netaddr.INET_PTON))
     firsts: dict[str, Member] = {}
     for member in fleet.values():

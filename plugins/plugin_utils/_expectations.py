@@ -64,10 +64,11 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
     installers = {agent["id"] for agent in gateway["reach"] if agent["installs"]}
     proxies = {proxy["agent"]: proxy["allow"] for proxy in gateway["proxies"]}
     to_gateway = {bridge["agent"]: bridge["port"] for bridge in gateway["bridges"] if "target_host" in bridge}
+    backend = gateway["config"]["agents"]["defaults"]["sandbox"].get("backend", "docker")
     agents = [
         {
             "name": name,
-            "has_sandbox": entry["sandbox"]["mode"] != "off" and entry["sandbox"].get("backend", "docker") == "docker",
+            "has_sandbox": entry["sandbox"]["mode"] != "off" and entry["sandbox"].get("backend", backend) == "docker",
             "workspace": entry["workspace"],
             "interface": interfaces.get(name),
             "browser_interface": browsers.get(name),

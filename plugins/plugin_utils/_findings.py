@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from ..module_utils._egress_rules import WEB_PORTS, parse_destination
+from collections import Counter
+
+from ..module_utils._egress_rules import PUBLIC, WEB_PORTS, parse_destination
 from ..module_utils._host import HostError
 from ..module_utils._installed import packages_line
 from ._model import Data
@@ -39,17 +41,25 @@ def checks_of(host: str, result: Data) -> list[Data]:
     return own + (_audit_checks(host, result["audit"]) if "audit" in result else [])
 
 
+def _allows(egress: list[str], domain: str, port: int) -> bool:
+    """The log goes back a week, to before the list was last changed."""
+    return PUBLIC in egress or any(
+        port in entry.ports and (domain.endswith(f".{entry.domain}") if entry.subdomains else domain == entry.domain)
+        for entry in map(parse_destination, egress)
+    )
+
+
 def denied_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
     """An agent chose these names, so only what is a domain makes it into a line to paste."""
     known = {agent["id"]: agent for agent in agents if agent["gateway"] == host}
-    counts: dict[tuple[str, str], int] = {}
+    counts: Counter[tuple[str, str]] = Counter()
     for one in result.get("denied", []):
         try:
-            entry = str(parse_destination(one["domain"] + ("" if one["port"] in WEB_PORTS else f":{one['port']}")))
+            wanted = parse_destination(one["domain"] + ("" if one["port"] in WEB_PORTS else f":{one['port']}"))
         except HostError:
             continue
-        if entry not in known[one["agent"]]["egress"]:
-            counts[one["agent"], entry] = counts.get((one["agent"], entry), 0) + one["count"]
+        if not _allows(known[one["agent"]]["egress"], wanted.domain, one["port"]):
+            counts[one["agent"], str(wanted)] += one["count"]
     return [
         {"host": host, "agent": agent, "domain": entry, "count": count, "line": _line([*known[agent]["egress"], entry])}
         for (agent, entry), count in counts.items()

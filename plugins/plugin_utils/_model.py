@@ -106,9 +106,12 @@ class Member:
         return {agent.first_id: agent for agent in self.agents} | {agent.id: agent for agent in self.agents}
 
     @property
+    def ssh_address(self) -> str:
+        return str(self.settings["ansible_host"] or self.name)
+
+    @property
     def ssh_port(self) -> int:
-        port = str(self.settings["ansible_port"])
-        return int(port) if port.isdecimal() else 22
+        return int(self.settings["ansible_port"])
 
     def ids_of(self, names: list[str]) -> list[str]:
         found = (self.agents_by_id.get(agent_id(split_address(name)[0])) for name in names)
@@ -220,9 +223,7 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
     _refuse_misspelt_variables(given.variables, place)
     settings = read_settings(fields, given, place)
     # Another tool may supply these at run time, so a failure to render them is no mistake.
-    settings.update(
-        {key: gather(given.variables.get(key), Place(Findings(), name), given.render) for key in _settings.CONNECTION}
-    )
+    settings |= read_settings(_settings.CONNECTION, given, Place(Findings(), name))
     entries = settings.pop("openclaw_agents", {})
     if entries is None and not any(found.variable == "openclaw_agents" for found in findings.problems[earlier:]):
         place.at("openclaw_agents").refuse(

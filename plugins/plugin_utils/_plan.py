@@ -54,7 +54,7 @@ def _proxy(gateway: Member, agent: Agent) -> Data:
 def _own_addresses(gateway: Member) -> list[str]:
     """Behind NAT, a host does not know the public address by which it is reached."""
     try:
-        return [str(ipaddress.ip_address(str(gateway.settings["ansible_host"] or gateway.name)))]
+        return [str(ipaddress.ip_address(gateway.ssh_address))]
     except ValueError:
         return []
 
@@ -245,7 +245,7 @@ def plan_fleet(
         plan |= {
             "revoked": marks,
             "left_out": sorted(declared.intersection(marks)),
-            "ssh": [str(member.settings["ansible_host"] or name), member.ssh_port],
+            "ssh": [member.ssh_address, member.ssh_port],
         }
         if member.is_gateway:
             plan["gateway"] = _gateway_plan(fleet, member, wirings[name], configs[name])

@@ -143,5 +143,5 @@ VPS: r.Fields = {
 }
 
 ALL: r.Fields = {**EVERY_HOST, **GATEWAY, **VPS}
-# Read only to find clashes.
-CONNECTION = ("ansible_host", "ansible_port")
+# Ansible's own, read to find clashes and to know where a host's SSH is.
+CONNECTION: r.Fields = {"ansible_host": (r.text, None), "ansible_port": (port, 22)}
