@@ -37,7 +37,8 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..plugin_utils._config import environment, lone_gateway_config
-from ..plugin_utils._model import HostInput, read_settings
+from ..plugin_utils._inventory import read_settings
+from ..plugin_utils._model import HostInput
 from ..plugin_utils._problems import Findings, Place, report_lines
 from ..plugin_utils._settings import OPENCLAW
 

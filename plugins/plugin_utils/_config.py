@@ -1,18 +1,17 @@
-"""A gateway's whole openclaw.json, and the checks that hold whatever raw config went into it."""
+"""A gateway's whole openclaw.json: what is derived, with raw config over it."""
 
 from __future__ import annotations
 
 import json
-import re
 
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_diff import is_secret_key
-from ..module_utils._names import FINGERPRINT_VARIABLE, SSH_MOUNT, digest
+from ..module_utils._names import FINGERPRINT_VARIABLE, digest
 from . import _derived_config as derived
 from . import _discord_config, _messaging_config
-from ._agent_schema import INSTALL_ADVICE, normal_path
+from ._config_checks import check_bindings, check_sandbox
 from ._model import Agent, Data, Member, dig
-from ._problems import Place, suggestion
+from ._problems import Place
 from ._raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
 from ._wiring import Wiring
 
@@ -52,68 +51,10 @@ def effective_sandbox(config: Data, agent: Agent) -> Data:
     return sandbox
 
 
-def _why_forbidden(gateway: Member, agent: Agent, bind: str) -> str | None:
-    source, _, rest = bind.partition(":")
-    target = normal_path(rest.partition(":")[0])
-    if "$" in bind:
-        return "OpenClaw would fill in the variable, so the folder cannot be checked"
-    if target in ("/", SSH_MOUNT) or target.split("/")[1] in ("workspace", "agent"):
-        return f"the sandbox needs {target} for itself"
-    return gateway.exposure(agent, normal_path(source))
-
-
-def _check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
-    docker = sandbox["docker"]
-    if re.fullmatch(r"\s*(\+?0+|root)\s*(:.*)?", str(docker.get("user"))) and sandbox.get("workspaceAccess") == "rw":
-        agent.place.at("config", "sandbox", "docker", "user").refuse(
-            "is root, whose files in the workspace the gateway could not read", INSTALL_ADVICE
-        )
-    for bind in map(str, docker["binds"]):
-        if bind != derived.key_mount(agent) and (reason := _why_forbidden(gateway, agent, bind)):
-            keys = (
-                ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
-            )
-            agent.place.at(*keys).refuse(
-                f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs."
-            )
-    browser_binds = dig(sandbox, "browser").get("binds")
-    for bind in map(str, browser_binds if isinstance(browser_binds, list) else []):
-        if reason := _why_forbidden(gateway, agent, bind):
-            place = agent.place.at("config", "sandbox", "browser", "binds")
-            place.refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
-    bridged = agent.vps or agent.gateway_bridge or agent.sandbox["egress"] or agent.sandbox["browser"]
-    if bridged and sandbox.get("backend", "docker") != "docker":
-        agent.place.at("config", "sandbox", "backend").refuse(
-            "has no bridges", "Remove it, or vps, egress, browser and gateway_bridge."
-        )
-
-
-def _reroutes(match: Data, ours: Data) -> bool:
-    """Whether a hand-made binding could take messages that one of ours routes."""
-    channel = str(match.get("channel")).strip().lower()
-    if channel == "a2a":
-        return str(dig(match, "peer").get("id")).lower().partition(":")[0] in dig(ours, "channels", "a2a", "peers")
-    accounts = dig(ours, "channels", "discord", "accounts") if channel == "discord" else {}
-    return bool(accounts) and str(match.get("accountId") or "*").strip().lower() in {"*", *accounts}
-
-
-def _check_bindings(gateway: Member, bindings: object, ours: Data, reader: RawReader) -> None:
-    ids = [agent.id for agent in gateway.agents]
-    for index, binding in enumerate(bindings if isinstance(bindings, list) else []):
-        place = gateway.place.at("openclaw_config", "bindings", index)
-        if (target := str(dig(binding).get("agentId"))).lower() not in ids:
-            place.refuse(
-                f"names the agent {target!r}, which this gateway does not have",
-                f"Remove the binding, or name another agent. {suggestion(target, ids, '')}".strip(),
-            )
-        elif _reroutes(dig(binding, "match"), ours) and not reader.acknowledged(("bindings",)):
-            place.refuse("could take messages that are meant for another agent", reader.how_to_insist(("bindings",)))
-
-
 def _check_final(gateway: Member, config: Data) -> None:
     for agent in gateway.agents:
         if agent.has_sandbox:
-            _check_sandbox(gateway, agent, effective_sandbox(config, agent))
+            check_sandbox(gateway, agent, effective_sandbox(config, agent))
         if agent.gateway_bridge and dig(config, "gateway", "auth").get("mode") not in ("token", "password"):
             agent.place.at("gateway_bridge").refuse("needs the gateway's auth", "Leave gateway.auth.mode at token.")
 
@@ -166,7 +107,7 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
         (derived.suggested(gateway.agents), _discord_config.suggested(gateway)),
     )
     config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
-    _check_bindings(gateway, raw.get("bindings"), keys, reader)
+    check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
     return _stamp(gateway, _with_one_sandbox_list(config))
 

@@ -9,17 +9,12 @@ from typing import Any
 
 from ..module_utils._mounts import overlap, system_folder_reason
 from ..module_utils._names import ascii_name
-from . import _settings
-from ._gather import gather
-from ._problems import Findings, Place, nearest
-from ._readers import Fields, read
-from ._sandbox_settings import full_sandbox, full_tools
+from ._problems import Place
 from ._workspace_layout import is_spare_subfolder, is_workspace_folder
 
 Data = dict[str, Any]
 GATEWAYS_GROUP = "openclaw_gateways"
 VPS_GROUP = "shared_vps"
-_PREFIXES = tuple({name[:4] for name in _settings.ALL})
 
 
 @dataclass(frozen=True)
@@ -181,54 +176,3 @@ def default_workspace(settings: Data, agent: str) -> str:
 
 def account_name(fleet: str, host: str, name: str) -> str:
     return ascii_name(f"{fleet}-{host}-{name}", 32)
-
-
-def read_settings(fields: Fields, given: HostInput, place: Place) -> Data:
-    settings = {}
-    for name, (reader, default) in fields.items():
-        value = gather(given.variables.get(name), place.at(name), given.render)
-        settings[name] = read(reader, value, place.at(name), default)
-    if "openclaw_home" in fields:
-        settings["openclaw_home"] = settings["openclaw_home"] or f"/home/{settings['openclaw_user']}"
-    return settings
-
-
-def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> None:
-    """People keep variables of their own beside ours, so only a near miss counts."""
-    for name in variables:
-        if name.startswith(_PREFIXES) and name not in _settings.ALL:
-            # In a short name, two swapped letters are too much for the cutoff.
-            swapped = (known for known in _settings.ALL if sorted(known) == sorted(name))
-            close = nearest(name, _settings.ALL, cutoff=0.92) or next(swapped, None)
-            if close and close not in variables:
-                place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
-
-
-def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
-    filled = {
-        "workspace": entry["workspace"] or default_workspace(settings, agent_id(name)),
-        "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
-        "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
-    }
-    return Agent(name=name, id=agent_id(name), place=place, **{**entry, **filled})
-
-
-def read_member(name: str, given: HostInput, findings: Findings) -> Member:
-    place, earlier = Place(findings, name), len(findings.problems)
-    fields = {
-        **_settings.EVERY_HOST,
-        **(_settings.GATEWAY if given.is_gateway else {}),
-        **(_settings.VPS if given.is_vps else {}),
-    }
-    _refuse_misspelt_variables(given.variables, place)
-    settings = read_settings(fields, given, place)
-    # Another tool may supply these at run time, so a failure to render them is no mistake.
-    settings |= read_settings(_settings.CONNECTION, given, Place(Findings(), name))
-    entries = settings.pop("openclaw_agents", {})
-    if entries is None and not any(found.variable == "openclaw_agents" for found in findings.problems[earlier:]):
-        place.at("openclaw_agents").refuse(
-            "is not defined, or is empty",
-            f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
-        )
-    agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
-    return Member(name, place, given.is_gateway, given.is_vps, settings, sorted(agents, key=lambda agent: agent.id))

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..module_utils._egress_rules import PUBLIC, parse_destination
 from ..module_utils._host import HostError
 from . import _skill_profiles as profiles
 from ._agent_schema import SANDBOX
+from ._model import Data
 from ._problems import Place
 from ._readers import defaults
 
-Data = dict[str, Any]
 # Where packages come from, unless that setting names a mirror.
 _SOURCES = {
     "sandbox_image_apt_mirror": ["deb.debian.org", "security.debian.org"],
