@@ -12,7 +12,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils import _archive
 from ..module_utils._host import HostError
 from ..plugin_utils import _backup_store
-from ..plugin_utils._backup_store import Data
+from ..plugin_utils._model import Data
 from ..plugin_utils._plan_store import load_plan
 
 ARGUMENT_SPEC = {"dest": {"type": "path", "required": True}, "keep": {"type": "int", "default": 0}}

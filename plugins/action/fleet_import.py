@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import importlib.util
 import json
 import os
-import sys
 from pathlib import Path
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._host import Change
 from ..module_utils._names import LABEL
+from ..plugin_utils._controller import require_libraries
 from ..plugin_utils._import_draft import ImportRefusedError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
 from .fleet_plan import refuse_unfit_controller
@@ -25,12 +23,6 @@ ARGUMENT_SPEC = {
     "host": {"type": "str", "required": True},
     "dest": {"type": "path", "required": True},
 }
-
-
-def refuse_missing_parser(*, live: bool = False) -> None:
-    needed = {"json5": "json5", **({"dotenv": "python-dotenv"} if live else {})}
-    if missing := " ".join(package for name, package in needed.items() if not importlib.util.find_spec(name)):
-        raise AnsibleActionFail(f"An import needs {missing}. Run: {sys.executable} -m pip install {missing}")
 
 
 class ActionModule(ActionBase):
@@ -71,7 +63,7 @@ class ActionModule(ActionBase):
         refuse_unfit_controller()
         sources = [("file", "found")]
         _, args = self.validate_argument_spec(ARGUMENT_SPEC, required_one_of=sources, mutually_exclusive=sources)
-        refuse_missing_parser(live=bool(args["found"]))
+        require_libraries("An import", "json5", *(["dotenv"] if args["found"] else []))
         try:
             # YAML cannot write Ansible's tagged values.
             return self._import(json.loads(json.dumps(args)))

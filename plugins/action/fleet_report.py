@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import importlib.util
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +11,7 @@ from ansible.utils.display import Display
 
 from ..module_utils._files import json_text, write_file
 from ..module_utils._host import own_account
+from ..plugin_utils._controller import require_libraries
 from ..plugin_utils._findings import checks_of, denied_of, installed_of
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._overview import overview
@@ -39,8 +38,8 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         _, args = self.validate_argument_spec(ARGUMENT_SPEC)
-        if args["report_dir"] and not importlib.util.find_spec("jmespath"):
-            raise AnsibleActionFail(f"verify.yml needs jmespath. Run: {sys.executable} -m pip install jmespath")
+        if args["report_dir"]:
+            require_libraries("verify.yml", "jmespath")
         data = report(task_vars or {}, args["hosts"])
         text = report_table(data)
         if args["report_dir"] and not self._task.check_mode:

@@ -11,7 +11,7 @@ from ..module_utils import _archive
 from ..module_utils._backup_scope import refuse_misfit
 from ..module_utils._host import HostError
 from ..plugin_utils import _backup_store
-from ..plugin_utils._backup_store import Data
+from ..plugin_utils._model import Data
 from ..plugin_utils._plan_store import load_plan
 
 ARGUMENT_SPEC = {"src": {"type": "path", "required": True}, "replace": {"type": "bool", "default": False}}

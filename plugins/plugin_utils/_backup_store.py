@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import time
 from pathlib import Path
-from typing import Any
 
 from ..module_utils._host import HostError
 from ..module_utils._names import ascii_name
-
-Data = dict[str, Any]
+from ._model import Data
 
 
 def scope_of(host: str, plan: Data) -> Data:

@@ -10,6 +10,7 @@ from pathlib import Path
 from ._import_draft import ImportRefusedError
 from ._import_source import ReadFile
 from ._import_text import VAULT
+from ._new_files import holds, make_folder
 
 
 def local_reader(config: str) -> ReadFile:
@@ -32,7 +33,7 @@ def missing_files(folder: Path, host: str, files: dict[str, str]) -> dict[str, s
     rivals = [folder / "host_vars" / f"{host}{suffix}" for suffix in (".yml", ".yaml", ".json")]
     there = {folder / name: text for name, text in files.items() if os.path.lexists(folder / name)}
     clashes = [path for path in rivals if path.is_file()]
-    clashes += [path for path, text in there.items() if not path.is_file() or path.read_bytes() != text.encode()]
+    clashes += [path for path, text in there.items() if not holds(path, text)]
     if clashes:
         raise ImportRefusedError(
             f"An import never overwrites, and these are in its way: {', '.join(map(str, clashes))}. "
@@ -46,10 +47,7 @@ def create_files(folder: Path, files: dict[str, str]) -> None:
     with ExitStack() as undo:
         for name, text in files.items():
             path = folder / name
-            for parent in reversed(path.parents):
-                if not parent.exists():
-                    parent.mkdir()
-                    undo.callback(parent.rmdir)
+            make_folder(path.parent, undo)
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if path.name == VAULT else 0o644)
             undo.callback(path.unlink)
             with os.fdopen(descriptor, "wb") as file:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-Data = dict[str, Any]
+from ._model import Data
 
 
 def overview(plans: dict[str, Data]) -> Data:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ._overview import Data
+from ._model import Data
 from ._report_rows import Row, chosen_rows
 
 MOST_ROWS = 72

@@ -8,7 +8,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ._overview import Data
+from ._model import Data
 from ._report_picture import report_picture
 from ._report_rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
 from ._report_summary import denials, flags, headline, installs, troubles

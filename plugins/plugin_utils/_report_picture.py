@@ -6,7 +6,7 @@ import html
 import unicodedata
 from collections.abc import Iterator
 
-from ._overview import Data
+from ._model import Data
 from ._report_layout import MARGIN, Layout, Message, Place, lay_out
 from ._report_rows import Row, all_rows
 from ._report_text import counted, plain

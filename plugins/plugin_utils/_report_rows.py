@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from ._overview import Data
+from ._model import Data
 
 PATHS = ("host", "neighbours", "lan", "tailnet", "internet", "vps")
 AREAS = (*PATHS, "hardening", "rules", "audit")

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ._overview import Data
+from ._model import Data
 from ._report_rows import Row
 from ._report_text import counted, first_few, plain, plain_ascii
 

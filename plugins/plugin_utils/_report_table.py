@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ._overview import Data
+from ._model import Data
 from ._report_rows import AREAS, PATHS, Row, all_rows, chosen_rows
 from ._report_summary import denials, flags, headline, installs, troubles
-from ._report_text import counted, plain, plain_ascii
+from ._report_text import aligned, counted, plain, plain_ascii
 
 MOST_ROWS = 100
 _WORDS = {"pass": "ok", "fail": "FAIL", "unproven": "?", "note": "note"}
@@ -33,9 +33,7 @@ def _grid(data: Data, rows: list[Row]) -> Iterator[str]:
             lines.append([plain_ascii(row.address, 60) + (" *" if loose else ""), *(cell(row, area) for area in areas)])
         if loose:
             legend.append("* not sandboxed")
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        yield "  ".join(text.ljust(width) for text, width in zip(line, widths, strict=True)).rstrip()
+    yield from aligned(lines)
     if left_out := sum(bool(row.agent or row.found) for row in rows) - (len(lines) - 1):
         yield f"and {counted(left_out, 'more row')}; those with failures are chosen first"
     if legend:

@@ -31,3 +31,8 @@ def counted(count: int, noun: str) -> str:
 
 def first_few(items: Sequence[str], limit: int) -> list[str]:
     return [*items[:limit], f"and {len(items) - limit:,} more"] if len(items) > limit else list(items)
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]

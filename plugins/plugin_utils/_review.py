@@ -6,16 +6,15 @@ import json
 import os
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from ..module_utils import _fence
 from ..module_utils._files import json_text, read_text, without_secrets
 from ..module_utils._host import Host
 from ..module_utils._image_recipe import Recipe
+from ._model import Data
 from ._overview import overview
 from ._report_page import report_page
 
-Data = dict[str, Any]
 # Lists what we wrote, so that a later plan removes its own leftovers and nothing else.
 MANIFEST = ".clawfleet-plan.json"
 

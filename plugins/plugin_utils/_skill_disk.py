@@ -8,12 +8,8 @@ from pathlib import Path
 
 from ..module_utils._files import staged
 from ..module_utils._host import own_account
+from ._new_files import holds, make_folder
 from ._skill_request import Request
-
-
-def _holds(path: Path, text: str) -> bool:
-    wanted = text.encode()
-    return path.is_file() and path.stat().st_size == len(wanted) and path.read_bytes() == wanted
 
 
 def in_the_way(files: dict[Path, str]) -> list[Path]:
@@ -21,28 +17,21 @@ def in_the_way(files: dict[Path, str]) -> list[Path]:
     return [
         path
         for path, text in files.items()
-        if os.path.realpath(path) != str(path) or (os.path.lexists(path) and not _holds(path, text))
+        if os.path.realpath(path) != str(path) or (os.path.lexists(path) and not holds(path, text))
     ]
-
-
-def _make_folder(folder: Path, undo: ExitStack) -> None:
-    for path in (*reversed(folder.parents), folder):
-        if not path.is_dir():
-            path.mkdir()
-            undo.callback(path.rmdir)
 
 
 def create(request: Request, files: dict[Path, str]) -> None:
     operator = own_account()
     with ExitStack() as undo:
         for path, text in files.items():
-            _make_folder(path.parent, undo)
+            make_folder(path.parent, undo)
             with staged(str(path), text, 0o755 if text.startswith("#!") else 0o644, operator) as finished:
                 # Unlike a rename, this fails if something has taken the name meanwhile.
                 os.link(finished, path)
             undo.callback(path.unlink)
         if request.workspace and not request.workspace.exists():
-            _make_folder(request.workspace, undo)
+            make_folder(request.workspace, undo)
             if operator.uid == 0:
                 os.chown(request.workspace, request.uid, request.gid)
         undo.pop_all()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from ._discovered import Data, answer
-from ._model import dig
-from ._report_text import counted, plain, plain_ascii
+from ._discovered import answer
+from ._model import Data, dig
+from ._report_text import aligned, counted, plain, plain_ascii
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
 MOST_ROWS = 40
@@ -113,8 +113,7 @@ def status_text(status: Data) -> str:
     """Troubled hosts come first, so that a large fleet fits too."""
     hosts = sorted(status["hosts"].items(), key=lambda item: (not _troubled(item[1]), item[0]))
     rows = [_HEADINGS, *([plain_ascii(cell, 40) for cell in _row(*host)] for host in hosts[:MOST_ROWS])]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip() for row in rows]
+    lines = aligned(rows)
     if len(hosts) > MOST_ROWS:
         lines.append(f"and {counted(len(hosts) - MOST_ROWS, 'more host')}")
     now = datetime.fromisoformat(status["at"])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from ansible.errors import AnsibleActionFail
-from ansible_collections.clawfleet.sandbox.plugins.action import fleet_import
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._controller import require_libraries
 
 from .support import REPOSITORY, SECRET, ansible, at, snapshot
 
@@ -78,5 +78,5 @@ def test_a_failure_writes_nothing(tmp_path: Path, text: str, host: str, words: s
 
 def test_a_missing_parser_is_named(monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(importlib.util, "find_spec", lambda _name: None)
-    with pytest.raises(AnsibleActionFail, match="pip install json5"):
-        fleet_import.refuse_missing_parser()
+    with pytest.raises(AnsibleActionFail, match="pip install json5 python-dotenv"):
+        require_libraries("An import", "json5", "dotenv")
