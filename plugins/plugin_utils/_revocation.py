@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
+from functools import partial
 
 from ..module_utils._revoked_config import silence
 from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig, split_address
@@ -56,6 +57,22 @@ def cut(member: Member, target: End) -> Data:
     }
 
 
+def _raw_without(given: Data, stays: Callable[[str], bool], bots: set[str]) -> Data:
+    """`bots` are the Discord accounts that go with their agents, so that they need no silencing."""
+    raw = copy.deepcopy(given)
+    for bot in bots:
+        dig(raw, "channels", "discord", "accounts").pop(bot, None)
+    if isinstance(bindings := raw.get("bindings"), list):
+        raw["bindings"] = []
+        for binding in bindings:
+            match = dig(binding, "match")
+            if stays(str(dig(binding).get("agentId"))):
+                raw["bindings"].append(binding)
+            elif match.get("channel") != "discord" or str(match.get("accountId")) not in bots:
+                silence(raw, binding)
+    return raw
+
+
 def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
     """The fleet as if the inventory had never named those agents, and all the marks that it should bear."""
     gone = [(member, agent) for member in fleet.values() for agent in member.agents]
@@ -67,21 +84,16 @@ def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
         return f"{agent_id(name)}@{host or gateway.name}" not in all_marks
 
     def trimmed(member: Member) -> Member:
+        if not member.is_gateway:
+            return member
         lists = ("talks_to", "trusts", "reads", "spawns")
         agents = [
             replace(agent, **{key: [to for to in getattr(agent, key) if stays(member, to)] for key in lists})  # type: ignore[arg-type]
             for agent in member.agents
             if stays(member, agent.id)
         ]
-        settings, raw = member.settings, member.settings.get("openclaw_config", {})
-        if isinstance(raw.get("bindings"), list):
-            raw, bindings = copy.deepcopy({**raw, "bindings": []}), raw["bindings"]
-            for binding in bindings:
-                if stays(member, str(dig(binding).get("agentId"))):
-                    raw["bindings"].append(binding)
-                else:
-                    silence(raw, binding)
-            settings = {**settings, "openclaw_config": raw}
-        return replace(member, agents=agents, settings=settings)
+        bots = {agent.id for agent in member.agents if agent.discord and not stays(member, agent.id)}
+        raw = _raw_without(member.settings["openclaw_config"], partial(stays, member), bots)
+        return replace(member, agents=agents, settings={**member.settings, "openclaw_config": raw})
 
     return {name: trimmed(member) for name, member in fleet.items()} if gone else fleet, sorted(all_marks)

@@ -84,3 +84,19 @@ def test_the_agents_channel_is_switched_off_rather_than_handed_to_main():
 def test_an_agent_that_is_only_named_like_a_front_is_left_alone():
     plan = plan_revocation(hosts({"a": {"openclaw_agents": {"shop": {}, "shop-front": {}}}}), "shop")
     assert plan.hosts["a"]["entries"] == ["shop"]
+
+
+@pytest.mark.parametrize(
+    "bindings", [[], [{"agentId": "scout", "match": {"channel": "discord", "accountId": "scout"}}]]
+)
+@pytest.mark.parametrize("accounts", [{}, {"scout": {"historyLimit": 5}}])
+def test_raw_config_for_its_bot_goes_with_it_and_the_other_bots_stay(bindings, accounts):
+    gateway = {
+        "openclaw_agents": {name: {"discord": {"token": name}} for name in ("scout", "clerk")},
+        "openclaw_config": {"channels": {"discord": {"historyLimit": 9, "accounts": accounts}}, "bindings": bindings},
+        "openclaw_acknowledge": "bindings",
+    }
+    plan = plan_fleet(hosts({"a": gateway}), need_secrets=False, revoked=["scout@a"])
+    assert plan.findings.problems == []
+    discord = at(plan.hosts, "a.gateway.config.channels.discord")
+    assert (list(discord["accounts"]), discord["enabled"], discord["historyLimit"]) == (["clerk"], True, 9)
