@@ -7,7 +7,6 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils import _archive
 from ..module_utils._backup_scope import refuse_misfit
 from ..module_utils._host import HostError
 from ..plugin_utils import _backup_store
@@ -30,7 +29,7 @@ class ActionModule(ActionBase):
             "replace": replace,
         }
         archive = str(_backup_store.choose(source, options))
-        manifest = _archive.read(archive)
+        manifest = _backup_store.verified_manifest(Path(archive))
         refuse_misfit(archive, manifest, options)
         about = {"archive": archive, "made": manifest["made"]}
         result = self._on_host(task_vars, **options, manifest=manifest)

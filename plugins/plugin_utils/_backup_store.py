@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import json
 import time
 from pathlib import Path
 
-from ..module_utils._host import HostError
-from ..module_utils._names import ascii_name
+from ansible import constants
+
+from ..module_utils import _archive
+from ..module_utils._files import read_text, write_file
+from ..module_utils._host import HostError, own_account
+from ..module_utils._names import ascii_name, digest
 from ._model import Data
 
 
@@ -44,6 +49,18 @@ def choose(source: Path, scope: Data) -> Path:
             f"There is no backup of {scope['name']} in {source}. Set backup_dir to the folder, or restore_file to one."
         )
     return found[-1]
+
+
+def verified_manifest(archive: Path) -> Data:
+    """An archive is read through once in a run. Its host verifies what arrives in any case."""
+    found = archive.stat()
+    identity = digest(repr((str(archive), found.st_ino, found.st_size, found.st_ctime_ns)), 32)
+    kept = f"{constants.DEFAULT_LOCAL_TMP}/clawfleet-manifest-{identity}.json"
+    if not (text := read_text(kept)):
+        text = json.dumps(_archive.read(str(archive)))
+        write_file(kept, text, 0o600, own_account())
+    manifest: Data = json.loads(text)
+    return manifest
 
 
 def prune(folder: Path, scope: Data, keep: int) -> list[str]:
