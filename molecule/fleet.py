@@ -41,6 +41,11 @@ class Run:
         return self.status == 0 and set(self.changed.values()) == {0}
 
     @property
+    def idle(self) -> bool:
+        """Quiet, and the survey gave no host any work."""
+        return self.quiet and "TASK [Keep other runs out]" not in self.output
+
+    @property
     def module_calls(self) -> dict[str, int]:
         """Needs -vvv. With pipelining, each call is one SSH command."""
         return {host: self.output.count(f"<{hosts.ADDRESSES[host]}> SSH: EXEC ") for host in self.changed}
@@ -67,6 +72,7 @@ def playbook(
     fails: bool = False,
     cwd: Path = PROJECT,
     env: dict[str, str] | None = None,
+    inventory: Path = PROJECT / "inventories/lab",
 ) -> Run:
     """`host_vars` replace the lab inventory's. The run must succeed, or with `fails` must not."""
     with tempfile.TemporaryDirectory() as folder:
@@ -76,7 +82,7 @@ def playbook(
             variables = {**SCENARIO_VARS.get(host, {}), **(host_vars or {}).get(host, {})}
             Path(folder, "host_vars", f"{host}.yml").write_text(json.dumps(variables))
         done = subprocess.run(
-            ["ansible-playbook", "-i", PROJECT / "inventories/lab", "-i", f"{folder}/hosts.yml", name, *options],
+            ["ansible-playbook", "-i", inventory, "-i", f"{folder}/hosts.yml", name, *options],
             cwd=cwd,
             env={**ansible_environment(), **(env or {})},
             stdin=subprocess.DEVNULL,

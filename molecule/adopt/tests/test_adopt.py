@@ -228,7 +228,7 @@ def test_the_backup_has(path):
 
 
 def test_the_next_run_changes_nothing():
-    assert site().quiet
+    assert site().idle
 
 
 def test_a_key_on_someone_elses_vps_is_rotated_only_with_its_owner():

@@ -89,7 +89,7 @@ def test_every_mode_scope_and_access_works(agents):
     assert say(HOST, researcher, "hello") == "PONG"
     assert "42" not in turn(HOST, researcher, "expr 6 '*' 7")
     again = run(agents, "--limit", HOST, "--diff", "-vvv")
-    assert again.quiet, again
+    assert again.idle, again
     assert 0 < again.module_calls[HOST] <= 15
     site("--limit", HOST)
     assert sh(HOST, "docker ps --all --format '{{.Label \"openclaw.sessionKey\"}}' | grep -v :scout: || true") == ""

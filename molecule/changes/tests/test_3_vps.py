@@ -11,7 +11,7 @@ KEYS = "cat /etc/clawfleet/sshd/authorized_keys/*"
 
 def test_a_gateway_that_is_down_or_left_out_keeps_its_keys():
     before = sh("vps", KEYS)
-    assert site("--limit", "vps").quiet
+    assert site("--limit", "vps").idle
     hosts.stop("gateway-b")
     try:
         assert "UNREACHABLE" in site(fails=True).output
@@ -62,9 +62,9 @@ def test_two_owners_share_one_vps():
     }
     other = dict.fromkeys(hosts.ADDRESSES, theirs)
     site("--limit", "vps", host_vars=other)
-    assert site("--limit", "vps").quiet
+    assert site("--limit", "vps").idle
     assert succeeds("vps", "id theirs-guest-friend && id lab-gateway-a-scout && ss -Hltn | grep :22023")
     playbook("playbooks/teardown.yml", "--limit", "vps", "-e", "teardown_delete_data=true", host_vars=other)
     assert not succeeds("vps", "id theirs-guest-friend")
-    assert site("--limit", "vps").quiet
+    assert site("--limit", "vps").idle
     assert in_sandbox("gateway-a", "scout", "ssh -n vps ls /workspace/visit").returncode == 0

@@ -1,8 +1,9 @@
-"""What large fleets use: rolling batches, tags, and several VPSs."""
+"""What large fleets use: rolling batches, tags, and several VPSs; and the smallest fleet."""
 
 import json
 
-from fleet import in_sandbox, lab_agents, playbook, sh, site, succeeds
+import yaml
+from fleet import PROJECT, in_sandbox, lab_agents, playbook, sh, site, succeeds, turn
 from lab import hosts
 from lab.settings import SPARES
 
@@ -59,11 +60,24 @@ def test_agents_of_one_gateway_use_different_vpss(tmp_path, agents):
     assert there("clerk", "touch /workspace/second; hostname; ls /workspace") == [SECOND.name, "second"]
     assert (accounts("vps"), accounts(SECOND.name)) == (["lab-gateway-a-scout"], ["lab-gateway-a-clerk"])
     run("playbooks/verify.yml", "-e", f"report_dir={tmp_path}", "-e", "verify_audit=false")
-    assert run().quiet
+    assert run().idle
 
     agents["scout"]["vps"] = SECOND.name
     run()
     assert there("scout", "hostname; ls /workspace") == [SECOND.name, "second"]
     assert accounts("vps") == []
     assert succeeds("vps", "test -e /workspace/first && id lab-gateway-b-archivist")
-    assert run().quiet
+    assert run().idle
+
+
+def test_one_gateway_alone_is_a_fleet(tmp_path):
+    lab, host = PROJECT / "inventories/lab", "gateway-b"
+    connection = yaml.safe_load((lab / "hosts.yml").read_text())["openclaw_gateways"]["hosts"][host]
+    (tmp_path / "hosts.yml").write_text(json.dumps({"openclaw_gateways": {"hosts": {host: connection}}}))
+    for name in ("group_vars", "host_vars"):
+        (tmp_path / name).symlink_to(lab / name)
+    alone = {"inventory": tmp_path, "host_vars": {host: {"openclaw_agents": {"archivist": {}}}}}
+    assert "WARNING" not in playbook("site.yml", **alone).output
+    assert "42" in turn(host, "archivist", "expr 6 '*' 7")
+    assert not succeeds(host, f"systemctl is-active {BRIDGE}")
+    assert playbook("site.yml", **alone).idle

@@ -81,7 +81,7 @@ def test_the_vpss_mark_alone_holds_through_a_run():
     assert "scout" not in entries(A)
     assert not succeeds("vps", "id lab-gateway-a-scout")
     assert sh(A, f"stat -c %U {MARKS}") == "root"
-    assert (again := site("--limit", A)).quiet, again
+    assert (again := site("--limit", A)).idle, again
 
 
 def test_undo_brings_it_back_with_its_files():

@@ -134,7 +134,7 @@ def test_the_next_run_finishes_a_killed_upgrade_and_history_is_kept(remembers):
     discord.wait_until_connected(SCOUT_BOT)
     assert sh(A, "ls /opt/clawfleet | grep openclaw").split() == [f"openclaw-{OLD}", f"openclaw-{NEW}"]
     assert not succeeds(A, f"test -e {RECORD}")
-    assert site().quiet
+    assert site().idle
 
 
 def test_a_downgrade_is_refused():

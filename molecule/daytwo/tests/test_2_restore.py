@@ -124,4 +124,4 @@ def test_the_vps_comes_back_onto_a_volume_with_its_owners_and_acls(folder, pictu
     assert sh("vps", "id -u lab-gateway-a-scout") != uid
     assert picture("vps") == pictures["vps"]
     assert "added to by lab-gateway-b-archivist" in work_together("saved.txt")[1]
-    assert site().quiet
+    assert site().idle

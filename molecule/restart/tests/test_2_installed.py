@@ -48,4 +48,4 @@ def test_a_job_of_ansible_runner_repairs_drift_and_its_events_hold_no_secret(tmp
     events = [path.read_text() for path in (tmp_path / "artifacts/job/job_events").iterdir()]
     assert any("openclaw_gateway" in event for event in events)
     assert not any("lab-planted" in event for event in events)
-    assert site().quiet
+    assert site().idle

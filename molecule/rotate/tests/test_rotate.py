@@ -124,4 +124,4 @@ def test_after_a_whole_run_the_old_are_refused_and_every_path_works(first):
     assert link_works()
     assert "I AM scout" in ask(A, "main", "scout", "WHO ARE YOU")
     assert "I AM main-front" in ask(A, "scout", "main", "WHO ARE YOU")
-    assert site().quiet
+    assert site().idle

@@ -11,7 +11,7 @@ from workshop import B, container, gateway_escapes, site, succeeds_in, verify
 def test_a_built_gateway_takes_it_all_and_then_stays_quiet():
     assert site("--check").changed[B] > 0
     site()
-    assert site().quiet
+    assert site().idle
 
 
 def test_turns_install_from_debian_pip_and_npm_and_use_it():

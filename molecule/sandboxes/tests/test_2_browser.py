@@ -124,4 +124,4 @@ def test_revoking_its_agent_ends_the_browser_too():
         playbook(*revoke, "-e", "undo=true")
         site()
     assert "targetId" in browse("open", url="http://allowed.test/page.html")
-    assert site().quiet
+    assert site().idle

@@ -98,5 +98,5 @@ def test_a_refresh_replaces_images_and_says_what_is_lost():
     assert "dist-upgrade" in sh(B, f"docker history --no-trunc {new}")
     assert sh(B, "docker ps --all --quiet; docker network ls --quiet --filter name=browser") == ""
     assert "canary-sudo\nbaked from pip" in turn(B, "builder", "cat MEMORY.md; pip-baked; pip-decoy")
-    assert site(**variables).quiet
+    assert site(**variables).idle
     assert "Untagged" in sh(B, f"docker rmi {OWN}")

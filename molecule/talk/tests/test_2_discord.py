@@ -110,6 +110,6 @@ def test_discord_being_down_blocks_nothing():
     sh(B, f"systemctl stop {GATEWAY_UNIT}")
     assert "Discord is unavailable (it answered 503)" in site("--limit", B).text
     assert "PONG" in ask(A, "scout", f"archivist@{B}", "hello")
-    assert (again := site("--limit", B)).quiet, again
+    assert (again := site("--limit", B)).idle, again
     discord.control("set")
     sh(B, f"systemctl restart {GATEWAY_UNIT}")

@@ -12,7 +12,7 @@ from .._egress_proxy import agents_with_traces
 from .._fence import RULES_PATH
 from .._files import read_record, read_text, record_path
 from .._host import Host, HostError, find_account
-from .._link_proxy import SOCKET
+from .._link_proxy import CONFIG_PATH, SERVICE, SOCKET
 from .._module import Params
 from .._names import INTERFACE_PREFIX, SSH_DIR, fleet_in
 from .._network import TAILNET_INTERFACE, first_ipv4, interface_addresses
@@ -36,7 +36,8 @@ ARGUMENT_SPEC: Params = {
 
 
 def link_state(host: Host) -> Params | None:
-    traces = (_link_keys.KEY_PATH, record_path(_link_keys.RECORD), unit_path(SOCKET))
+    key_folder = os.path.dirname(_link_keys.KEY_PATH)
+    traces = (key_folder, record_path(_link_keys.RECORD), CONFIG_PATH, *map(unit_path, (SOCKET, SERVICE)))
     if not any(map(os.path.lexists, traces)):
         return None
     return {"public_key": _link_keys.public_key(host), "peers": _link_keys.known_peers()}

@@ -16,6 +16,7 @@ from .._names import MARK, PLUGIN_DIR
 from .._openclaw_cli import COMMAND
 from .openclaw_workspace import ensure_block
 
+CHECK_PATIENCE = 30
 ARGUMENT_SPEC: Params = {
     "config": {"type": "dict", "default": {}},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
@@ -79,9 +80,9 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
     _systemd.warn_of_overrides(host, state)
     reason = restart_reason(state, params, files, replaced=new_unit or new_plugins)
     # A gateway that has only just started deserves its time before it is judged.
-    patience = 0 if host.check_mode else max(0, state.started_at + params["timeout"] - time.time())
+    patience = max(0, state.started_at + params["timeout"] - time.time())
     if state.active and not reason:
-        reason = service.lasting_fault(host, probe, patience)
+        reason = service.lasting_fault(host, probe, min(patience, CHECK_PATIENCE) if host.check_mode else patience)
     files.write()
     if state.active and not reason and files.changed_keys and not host.check_mode:
         if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
