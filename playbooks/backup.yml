@@ -10,7 +10,7 @@
       run_once: true
 
 - name: Back the hosts up
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   tasks:

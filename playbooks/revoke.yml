@@ -11,7 +11,7 @@
       run_once: true
 
 - name: Cut the agent off
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   vars:

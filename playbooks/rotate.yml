@@ -16,7 +16,7 @@
 
 # Every path works between any two of these tasks, whichever hosts got that far.
 - name: Rotate keys and tokens
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   strategy: linear

@@ -12,7 +12,7 @@
       run_once: true
 
 - name: Survey the hosts
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
@@ -109,7 +109,7 @@
         __fleet_changed: true
 
 - name: Admit the agents, and verify
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]

@@ -10,7 +10,7 @@
       run_once: true
 
 - name: Prove what each sandbox reaches
-  hosts: openclaw_gateways:shared_vps
+  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
