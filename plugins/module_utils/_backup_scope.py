@@ -8,9 +8,9 @@ from typing import Any
 
 from ._agent_sshd import HOMES, HOST_KEY_PATH
 from ._archive import Manifest
-from ._files import record_path
+from ._files import record_path, write_record
 from ._gateway_unit import config_path
-from ._host import HostError
+from ._host import Host, HostError
 from ._link_keys import KEY_PATH
 from ._names import DEFAULT_FLEET, PATH, SSH_DIR, USER_NAME, VERSION, require
 from ._upgrade import is_newer
@@ -25,6 +25,7 @@ SCOPE_SPEC: dict[str, Any] = {
     "shared_folder": {"type": "str"},
     "accounts": {"type": "list", "elements": "str", "default": []},
 }
+BACKUP_RECORD, RESTORE_RECORD = "backup", "restore"
 # The other records are about the machine, such as what we installed on it, and would be wrong on its replacement.
 _PORTABLE_RECORDS = ("gateway", "known-vps", "link")
 # OpenClaw's databases hold absolute paths, so nothing can move in a restore.
@@ -73,3 +74,9 @@ def refuse_misfit(archive: str, manifest: Manifest, scope: Scope) -> None:
             f"{archive} was made on OpenClaw {saved}, whose databases {scope['version']} cannot read. "
             f"Set openclaw_version to {saved}."
         )
+
+
+def forget_archives(host: Host) -> None:
+    """For when the data goes that was saved or restored."""
+    for name in (BACKUP_RECORD, RESTORE_RECORD):
+        write_record(host, name, {})

@@ -13,7 +13,6 @@ from .._module import Params
 from .._revocations import all_marks
 from .._state_folder import StateFolder
 
-RECORD = "backup"
 ARGUMENT_SPEC: Params = {
     **scope.SCOPE_SPEC,
     "dest": {"type": "path", "required": True},
@@ -58,6 +57,8 @@ def apply(host: Host, params: Params) -> Params:
     if params["state"] == "made":
         return make(host, params)
     if os.path.exists(dest):
-        write_record(host, RECORD, {"made": _archive.read(dest)["made"], "archive": os.path.basename(dest)})
+        write_record(
+            host, scope.BACKUP_RECORD, {"made": _archive.read(dest)["made"], "archive": os.path.basename(dest)}
+        )
         remove(host, dest, keep_parent=True)
     return {}

@@ -20,7 +20,6 @@ from .._openclaw_cli import COMMAND
 from .openclaw_install import command_is_foreign, ensure_user
 from .vps_account import ensure_account, mark
 
-RECORD = "restore"
 ARGUMENT_SPEC: Params = {
     **scope.SCOPE_SPEC,
     "src": {"type": "path"},
@@ -96,10 +95,10 @@ def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) ->
 
     def begin() -> None:
         make_way(host, params, manifest)
-        write_record(host, RECORD, {"seal": manifest["seal"], "finished": False})
+        write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": False})
 
     kept = unpack(host, params["src"], roots, heir=heir, make_way=begin, keep_old=roots)
-    write_record(host, RECORD, {"seal": manifest["seal"], "finished": True})
+    write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": True})
     return kept
 
 
@@ -108,7 +107,7 @@ def apply(host: Host, params: Params) -> Params:
         raise HostError("Give src, to restore, or manifest, to learn whether that archive is needed and would fit.")
     manifest = _archive.read(params["src"]) if params["src"] else params["manifest"]
     scope.refuse_misfit(params["src"] or "The archive", manifest, params)
-    roots, last = chosen_roots(host, manifest, params), read_record(RECORD)
+    roots, last = chosen_roots(host, manifest, params), read_record(scope.RESTORE_RECORD)
     same = last.get("seal") == manifest["seal"]
     # The record outlasts a teardown.
     if same and last["finished"] and all(map(os.path.exists, roots)) and not params["replace"]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 
 from .. import _systemd
+from .._backup_scope import BACKUP_RECORD
 from .._bridge import UNIT_PREFIX
 from .._docker import connect, our_containers
 from .._files import json_object, read_record, read_text
@@ -66,6 +67,6 @@ def apply(host: Host, params: Params) -> Params:
             "tailscale": tailnet.get("Version", "").partition("-")[0] or None,
         },
         "tailnet": {"state": tailnet.get("BackendState"), "key_expiry": (tailnet.get("Self") or {}).get("KeyExpiry")},
-        "last_backup": read_record("backup").get("made"),
+        "last_backup": read_record(BACKUP_RECORD).get("made"),
         **gateway,
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from .. import _accounts, _gateway_unit, _state_backup, _upgrade
+from .._backup_scope import forget_archives
 from .._files import (
     back_up,
     ensure_file,
@@ -70,6 +71,7 @@ def uninstall(host: Host, params: Params) -> None:
     _upgrade.forget(host)
     if params["delete_data"]:
         remove(host, _state_backup.FOLDER)
+        forget_archives(host)
     user = find_account(params["user"])
     if not user or _accounts.description_of(user.name) != DESCRIPTION:
         return

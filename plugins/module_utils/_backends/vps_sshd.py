@@ -7,6 +7,7 @@ import os
 from .. import _accounts, _public_sshd, _shared_folder, _systemd
 from .. import _agent_sshd as sshd
 from .. import _vps_limits as limits
+from .._backup_scope import forget_archives
 from .._files import ensure_file, ensure_folder, read_record, remove, write_record
 from .._host import ROOT, Host, HostError
 from .._module import FLEET, STATE, Params
@@ -133,6 +134,7 @@ def withdraw(host: Host, params: Params, record: Params) -> Params:
         if os.path.isdir(workspace) and os.lstat(workspace).st_gid == group.gr_gid:
             remove(host, workspace)
         remove(host, sshd.HOMES)
+        forget_archives(host)
         if host.change(f"group {sshd.GROUP}", "present", "absent"):
             host.run("groupdel", sshd.GROUP)
     return {"other_fleets": []}
