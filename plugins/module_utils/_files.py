@@ -37,7 +37,7 @@ def make_parents(path: str) -> None:
 
 
 @contextlib.contextmanager
-def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT) -> Iterator[str]:
+def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, sync: bool = True) -> Iterator[str]:
     """A finished file beside `path`, to check or to rename. It is removed if it is still there afterwards."""
     descriptor, name = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".clawfleet-")
     try:
@@ -46,15 +46,16 @@ def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT) -> It
             file.flush()
             os.fchown(descriptor, owner.uid, owner.gid)
             os.fchmod(descriptor, mode)
-            os.fsync(descriptor)
+            if sync:
+                os.fsync(descriptor)
         yield name
     finally:
         Path(name).unlink(missing_ok=True)
 
 
-def write_file(path: str, text: str, mode: int = 0o644, owner: Account = ROOT) -> None:
+def write_file(path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, sync: bool = True) -> None:
     make_parents(path)
-    with staged(path, text, mode, owner) as name:
+    with staged(path, text, mode, owner, sync=sync) as name:
         os.replace(name, path)
 
 

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 from pathlib import Path
 
 from ..module_utils import _fence
-from ..module_utils._files import json_text, read_text, without_secrets
-from ..module_utils._host import Host
+from ..module_utils._files import json_text, read_text, without_secrets, write_file
+from ..module_utils._host import Host, own_account
 from ..module_utils._image_recipe import Recipe
 from ._model import Data
 from ._overview import overview
@@ -55,21 +54,6 @@ def review_files(plans: dict[str, Data], tailnet_policy: Data) -> dict[str, str]
     return {**files, "tailnet-policy.json": json_text(tailnet_policy), "report.html": report_page(overview(plans))}
 
 
-def _write(path: str, text: str) -> None:
-    """Whole or not at all. It does not wait for the disk, which took half of a run: a plan can be made again."""
-    parent = os.path.dirname(path)
-    os.makedirs(parent, exist_ok=True)
-    descriptor, unfinished = tempfile.mkstemp(dir=parent, prefix=".clawfleet-")
-    try:
-        with open(descriptor, "wb") as file:
-            os.fchmod(descriptor, 0o644)
-            file.write(text.encode())
-        os.replace(unfinished, path)
-    except OSError:
-        os.unlink(unfinished)
-        raise
-
-
 def _written_before(folder: Path) -> set[str]:
     names = json.loads(read_text(str(folder / MANIFEST)) or "[]")
     if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
@@ -83,10 +67,12 @@ def write_review(controller: Host, folder: Path, files: dict[str, str]) -> None:
         # A link, a folder or a path that leads elsewhere is not what we wrote.
         if path == path.resolve() and path.is_relative_to(folder) and path.is_file():
             _remove_with_empty_parents(controller, path, folder)
+    owner = own_account()
     for name, text in {**files, MANIFEST: json_text(sorted(files))}.items():
         target = f"{folder}/{name}"
         old = read_text(target) if os.path.lexists(target) else None
         if old != text or os.path.islink(target):
             before = "absent" if old is None else without_secrets(old, text)
             if controller.change(target, before, text):
-                _write(target, text)
+                # Waiting for the disk took half of a run, and a plan can be made again.
+                write_file(target, text, owner=owner, sync=False)
