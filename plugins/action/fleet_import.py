@@ -11,10 +11,9 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._host import Change
 from ..module_utils._names import LABEL
-from ..plugin_utils._controller import require_libraries
+from ..plugin_utils._controller import refuse_unfit_controller, require_libraries
 from ..plugin_utils._import_draft import ImportRefusedError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
-from .fleet_plan import refuse_unfit_controller
 
 ARGUMENT_SPEC = {
     "file": {"type": "path"},

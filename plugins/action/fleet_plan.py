@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import importlib.util
-import sys
 from collections.abc import Callable, Container, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError, AnsibleUndefinedVariable
 from ansible.plugins.action import ActionBase
-from ansible.release import __version__ as ansible_version
 from ansible.utils.display import Display
 
 from ..module_utils._host import Host
+from ..plugin_utils._controller import refuse_unfit_controller
 from ..plugin_utils._gather import UnrenderableError
 from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
 from ..plugin_utils._plan_store import load_plan, save_plans
@@ -23,22 +21,11 @@ from ..plugin_utils._review import review_files, write_review
 if TYPE_CHECKING:
     from ansible.template import Templar
 
-OLDEST_ANSIBLE = (2, 19)
 ARGUMENT_SPEC = {
     "need_secrets": {"type": "bool", "default": False},
     "review_dir": {"type": "path"},
     "revoke": {"type": "str"},
 }
-
-
-def refuse_unfit_controller() -> None:
-    if tuple(int(part) for part in ansible_version.split(".")[:2]) < OLDEST_ANSIBLE:
-        raise AnsibleActionFail(
-            f"clawfleet.sandbox needs ansible-core 2.19 or later, and this is {ansible_version}. "
-            "In a virtual environment, run: pip install 'ansible-core>=2.19' netaddr"
-        )
-    if not importlib.util.find_spec("netaddr"):
-        raise AnsibleActionFail(f"clawfleet.sandbox needs netaddr. Run: {sys.executable} -m pip install netaddr")
 
 
 def renderer(templar: Templar) -> Callable[[object], object]:
