@@ -38,6 +38,8 @@ def _finish(draft: Draft, old: Data) -> Imported:
     keep_general_tools(draft)
     keep_sandbox_tools(draft)
     audit(draft, old, settle(draft))
+    fleet = "set fleet_name, which only a teardown can change, and tailscale_auth_key unless the host is on a tailnet"
+    draft.note(Kind.TO_DO, ("group_vars/all",), fleet)
     return Imported(variables_of(draft), draft.vault, list(dict.fromkeys(draft.notes)))
 
 

@@ -50,6 +50,7 @@ def test_a_workspace_that_cannot_stay_is_a_thing_to_do() -> None:
     found = imported(roster(a={"workspace": "/root/.openclaw/workspace"}))
     assert workspaces(found) == {"a": f"{STATE}/workspace"}
     assert found.says("To do", "ran as root")
+    assert found.says("To do", "group_vars/all", "fleet_name", "tailscale_auth_key")
 
 
 def test_a_sandbox_keeps_openclaws_defaults_and_loses_forbidden_mounts() -> None:
