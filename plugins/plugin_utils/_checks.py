@@ -24,12 +24,14 @@ def _stays_in(agent: Agent) -> bool:
 def _check_workspace(gateway: Member, agent: Agent) -> None:
     if reason := gateway.exposure(agent, agent.workspace, as_workspace=True):
         agent.place.at("workspace").refuse(f"cannot be {agent.workspace}: {reason}", "Choose a folder of its own.")
-    for other in gateway.agents:
-        if other.workspace == agent.workspace and _stays_in(agent) and not _stays_in(other):
-            agent.place.at("workspace").refuse(
-                f"is also that of {other.name}, which runs outside a sandbox and would obey what is written there",
-                "Choose a folder of its own.",
-            )
+    place = agent.place.at("workspace")
+    for other in (other for other in gateway.agents if other.workspace == agent.workspace):
+        what = f"is also that of {other.name}, which runs outside a sandbox and would obey what is written there"
+        if _stays_in(agent) and not _stays_in(other):
+            place.refuse(what, "Choose a folder of its own.")
+        # Acknowledged raw config lets the other out, so its owner has the last word.
+        elif gateway.contains(agent) and not gateway.contains(other):
+            place.warn(what, "Choose a folder of its own.")
 
 
 def _check_sandbox(gateway: Member, agent: Agent) -> None:

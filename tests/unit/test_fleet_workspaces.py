@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import pytest
 
-from .support import refusals, sound, with_scout
+from .support import plan, refusals, sound, with_scout
 
 STATE = "/home/openclaw/.openclaw"
 
@@ -44,3 +44,12 @@ def test_the_workspace_of_an_agent_with_no_sandbox_can_hold_others() -> None:
 )
 def test_any_other_overlap_is_refused(variables: str) -> None:
     assert "main" in str([text for name, text in refusals(variables).items() if ".scout." in name])
+
+
+@pytest.mark.parametrize(("host", "warned"), [("gateway", True), ("sandbox", False)])
+def test_sharing_one_with_an_agent_that_raw_config_lets_out_is_warned_of(host, warned):
+    raw = f"config: {{tools: {{exec: {{host: {host}}}}}}}"
+    acknowledged = "openclaw_acknowledge: agents.entries.main.tools.exec.host"
+    _, findings = plan(with_scout("workspace: /srv/both", f"  main: {{workspace: /srv/both, {raw}}}\n{acknowledged}"))
+    assert findings.problems == []
+    assert ("openclaw_agents.scout.workspace" in [found.variable for found in findings.warnings]) == warned
