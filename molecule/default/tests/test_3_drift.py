@@ -140,6 +140,7 @@ def test_check_and_status_change_nothing_and_show_no_secret(surveyed, checked):
 def test_one_run_mends_it_all():
     assert "lab-planted" not in site("-vvv", "--diff").output
     again = site("--diff", "--extra-vars", "fleet_survey=false")
-    assert again.idle, again
+    assert again.quiet, again
+    assert (again := site()).idle, again
     assert "written by lab-gateway-a-scout" in work_together("mended.txt")[1]
     assert "PONG" in ask("gateway-a", "scout", "archivist@gateway-b", "hello")
