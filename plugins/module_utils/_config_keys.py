@@ -11,6 +11,7 @@ PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
 A2A_PEERS = ("channels", "a2a", "peers")
 
 
-def section(config: dict[str, Any], *keys: str) -> dict[str, Any]:
-    """The mapping itself, to edit. For one that is missing, an empty one that is no part of `config`."""
-    return reduce(lambda inner, key: inner.get(key, {}), keys, config)
+def dig(data: Any, *keys: str) -> dict[str, Any]:
+    """The mapping at these keys itself, to edit. If there is none, or something else, a new and empty one."""
+    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
+    return found if isinstance(found, dict) else {}

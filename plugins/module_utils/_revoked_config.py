@@ -5,17 +5,17 @@ from __future__ import annotations
 import copy
 from typing import Any
 
-from ._config_keys import A2A_PEERS, PLUGIN_SETTINGS, section
+from ._config_keys import A2A_PEERS, PLUGIN_SETTINGS, dig
 
 Data = dict[str, Any]
 
 
 def _drop_entries(config: Data, gone: set[str]) -> None:
-    agents = section(config, "agents")
+    agents = dig(config, "agents")
     # Its users had commands only because they had the host.
-    accounts = section(config, "channels", "discord", "accounts")
-    if any(section(agents, "entries", name, "sandbox").get("mode") == "off" for name in gone & accounts.keys()):
-        section(config, "commands", "allowFrom")["discord"] = []
+    accounts = dig(config, "channels", "discord", "accounts")
+    if any(dig(agents, "entries", name, "sandbox").get("mode") == "off" for name in gone & accounts.keys()):
+        dig(config, "commands", "allowFrom")["discord"] = []
     for name in gone:
         for table in (agents.get("entries", {}), accounts):
             table.pop(name, None)
@@ -24,7 +24,7 @@ def _drop_entries(config: Data, gone: set[str]) -> None:
         if "allowAgents" in entry.get("subagents", {}):
             entry["subagents"]["allowAgents"] = [n for n in entry["subagents"]["allowAgents"] if n not in gone]
     for key in ("heartbeat", "systemAgent"):
-        if (owner := section(agents, "defaults", key)).get("agentId") in gone:
+        if (owner := dig(agents, "defaults", key)).get("agentId") in gone:
             del owner["agentId"]
             owner.update({"agentId": next(iter(left))} if left else {})
     if not left:
@@ -35,18 +35,18 @@ def _drop_entries(config: Data, gone: set[str]) -> None:
 def silence(config: Data, binding: Data) -> None:
     """OpenClaw would hand what this binding matched to its system agent, which may not be sandboxed."""
     match = binding.get("match", {})
-    if channel := section(config, "channels").get(str(match.get("channel"))):
+    if channel := dig(config, "channels").get(str(match.get("channel"))):
         channel.get("accounts", {}).get(match.get("accountId"), channel)["enabled"] = False
 
 
 def without_agent(live: Data, address: str, entries: list[str]) -> Data:
     """`address` is what this gateway's agents call it. `entries` are its own and its front's, if it runs here."""
     config, gone = copy.deepcopy(live), set(entries)
-    plugin = section(config, *PLUGIN_SETTINGS)
+    plugin = dig(config, *PLUGIN_SETTINGS)
     peers = {peer for peer, sender in plugin.get("senders", {}).items() if sender == address}
     kept = []
     for binding in config.get("bindings", []):
-        peer = section(binding, "match", "peer").get("id") if binding["match"].get("channel") == "a2a" else None
+        peer = dig(binding, "match", "peer").get("id") if binding["match"].get("channel") == "a2a" else None
         if binding["agentId"] in gone or peer in peers:
             peers.add(peer)
             if peer not in plugin.get("senders", {}):
@@ -56,8 +56,8 @@ def without_agent(live: Data, address: str, entries: list[str]) -> Data:
     if "bindings" in config:
         config["bindings"] = kept
     for peer in peers:
-        section(config, *A2A_PEERS).pop(peer, None)
+        dig(config, *A2A_PEERS).pop(peer, None)
     # The plugin's settings stay: changing them reloads every plugin, which a connected bot may not survive.
-    if gone & section(config, "agents", "entries").keys():
+    if gone & dig(config, "agents", "entries").keys():
         _drop_entries(config, gone)
     return config

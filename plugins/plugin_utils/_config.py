@@ -6,11 +6,12 @@ import json
 
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_diff import is_secret_key
+from ..module_utils._config_keys import dig
 from ..module_utils._names import FINGERPRINT_VARIABLE, digest
 from . import _derived_config as derived
 from . import _discord_config, _messaging_config
 from ._config_checks import check_bindings, check_sandbox
-from ._model import Agent, Data, Member, dig
+from ._model import Agent, Data, Member
 from ._problems import Place
 from ._raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
 from ._wiring import Wiring

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
+from ..module_utils._config_keys import dig
 from ..module_utils._names import SSH_MOUNT
 from . import _derived_config as derived
 from ._agent_schema import INSTALL_ADVICE, normal_path
-from ._model import Agent, Data, Member, dig
+from ._model import Agent, Data, Member
 from ._problems import suggestion
 from ._raw_config import RawReader
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._config_keys import dig
 from ..module_utils._discord_token import bare
 from ..module_utils._gateway_unit import GATEWAY_TOKEN
 from ._gather import Secret
-from ._model import Data, Member, agent_id, dig
+from ._model import Data, Member, agent_id
 from ._problems import Place, nearest
 
 PROVIDER = "clawfleet"

@@ -8,8 +8,9 @@ import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ..module_utils._config_keys import dig
 from ._gather import Secret
-from ._model import Agent, Data, Fleet, Member, dig
+from ._model import Agent, Data, Fleet, Member
 from ._problems import Place, suggestion
 
 _AS_EMOJI = "\ufe0f"

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any
 
 from ..module_utils._agent_entries import merge_patch
+from ..module_utils._config_keys import dig
 from ..module_utils._names import PLUGIN_ID
 from ._briefing import BRIDGE_ADDRESS
 from ._browser_config import BROWSER_ADDRESS
-from ._model import dig
 from ._paths import host_label
 
 Data = dict[str, Any]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from ..module_utils._config_keys import dig
 from ._agent_schema import model
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
-from ._model import Data, dig
+from ._model import Data
 from ._readers import text
 from ._tool_schema import POLICY
 

@@ -8,10 +8,11 @@ from typing import Any
 
 from ..module_utils._agent_entries import exact_ids
 from ..module_utils._config_diff import KeyPath, is_secret_path, leaves
+from ..module_utils._config_keys import dig
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list
 from ._import_secret_signs import SHORT_VARIABLE, VARIABLE
 from ._messaging_config import POSTING_TOOLS
-from ._model import Data, dig
+from ._model import Data
 
 _OPEN_SWITCH = re.compile(r"dangerous.*|allow(Insecure|Unsafe|Private).*|allowBots|noSandbox|autoApprove")
 _OPEN_WORDS = (("dmPolicy", "open"), ("groupPolicy", "open"), ("security", "full"), ("ask", "off"), ("mode", "full"))

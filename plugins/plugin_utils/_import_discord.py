@@ -6,10 +6,11 @@ import re
 from dataclasses import dataclass
 
 from ..module_utils._config_diff import KeyPath
+from ..module_utils._config_keys import dig
 from ._agent_schema import discord_id
 from ._import_draft import Draft, Kind, as_list, as_read, openclaw_id
 from ._import_secrets import claim_secret
-from ._model import Data, dig
+from ._model import Data
 
 DISCORD = ("channels", "discord")
 # An account has these from the channel unless it sets them.

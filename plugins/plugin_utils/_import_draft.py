@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..module_utils._config_diff import KeyPath
-from ._model import Data, dig
+from ..module_utils._config_keys import dig
+from ._model import Data
 from ._problems import Findings, Place
 from ._readers import Reader
 

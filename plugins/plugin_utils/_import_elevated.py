@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 
+from ..module_utils._config_keys import dig
 from ._import_draft import AGENTS, Draft, Kind, as_list, as_read
-from ._model import Data, dig
+from ._model import Data
 from ._tool_schema import agent_tools
 
 _PATH = ("tools", "elevated")

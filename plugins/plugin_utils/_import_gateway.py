@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from ..module_utils._config_keys import dig
 from ..module_utils._names import LABEL, URL
 from ._import_draft import Draft, Kind
 from ._import_secrets import claim_secret, wanted_secret
-from ._model import Data, dig
+from ._model import Data
 from ._raw_config import is_secret_marker
 from ._readers import formed, text
 from ._settings import GATEWAY

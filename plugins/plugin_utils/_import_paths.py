@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from fnmatch import fnmatchcase
 
+from ..module_utils._config_keys import dig
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, openclaw_id
-from ._model import Data, dig
+from ._model import Data
 
 # Past this, "everyone" is many more tokens and bindings than anyone meant.
 MAX_FROM_WILDCARD = 30

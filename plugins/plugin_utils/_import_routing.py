@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ..module_utils._config_keys import dig
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, openclaw_id
-from ._model import Data, dig
+from ._model import Data
 
 
 def _known_bindings(draft: Draft) -> list[Data]:

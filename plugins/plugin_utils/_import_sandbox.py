@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..module_utils._config_keys import dig
 from ._agent_schema import SANDBOX, mount
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 from ._import_workspaces import absolute
-from ._model import Data, dig
+from ._model import Data
 
 # OpenClaw's keys, and ours.
 _KEYS = {

@@ -6,12 +6,13 @@ import re
 from typing import Any
 
 from ..module_utils._config_diff import KeyPath, leaves
+from ..module_utils._config_keys import dig
 from ._gather import UnrenderableError
 from ._import_discord import DiscordUnfitError
 from ._import_draft import AGENTS, Draft, ImportRefusedError, Kind, Template, was
 from ._import_elevated import drop_elevated_of_bots
 from ._import_workspaces import keep_unchecked
-from ._model import Data, HostInput, dig
+from ._model import Data, HostInput
 from ._plan import plan_fleet
 from ._problems import Problem
 

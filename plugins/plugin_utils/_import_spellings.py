@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ..module_utils._config_diff import KeyPath
+from ..module_utils._config_keys import dig
 from ..module_utils._names import AGENT_ID
 from ..module_utils._openclaw_release import SUPPORTED_VERSIONS
 from ._import_draft import AGENTS, DEFAULTS, Draft, ImportRefusedError, Kind, openclaw_id
 from ._import_source import merged
-from ._model import Data, dig
+from ._model import Data
 from ._settings import MAX_AGENTS
 
 _CHANNELS = ("discord", "googlechat", "imessage", "msteams", "signal", "slack", "telegram", "whatsapp")

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import cached_property
 from typing import Any
 
+from ..module_utils._config_keys import dig
 from ..module_utils._mounts import overlap, system_folder_reason
 from ..module_utils._names import ascii_name
 from ._problems import Place
@@ -152,12 +153,6 @@ class HostInput:
     is_gateway: bool
     is_vps: bool
     render: Callable[[object], object] = lambda value: value
-
-
-def dig(data: Any, *keys: str) -> Data:
-    """The mapping at these keys; empty if raw config has put something else there."""
-    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
-    return found if isinstance(found, dict) else {}
 
 
 def agent_id(name: str) -> str:

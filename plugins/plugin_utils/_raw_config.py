@@ -11,9 +11,10 @@ from typing import Any
 
 from ..module_utils._agent_entries import exact_ids, merge_patch
 from ..module_utils._config_diff import KeyPath, is_secret_path
+from ..module_utils._config_keys import dig
 from ._credentials import named_secret, reference
 from ._gather import Unreadable
-from ._model import Data, dig
+from ._model import Data
 from ._problems import Place, suggestion
 
 FROM_SECRET = "from_secret"

@@ -7,8 +7,9 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 
+from ..module_utils._config_keys import dig
 from ..module_utils._revoked_config import silence
-from ._model import Agent, Data, Fleet, Member, account_name, agent_id, dig, split_address
+from ._model import Agent, Data, Fleet, Member, account_name, agent_id, split_address
 from ._paths import End, front_id
 from ._problems import Place, suggestion
 

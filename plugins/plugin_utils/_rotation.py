@@ -6,10 +6,11 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
+from ..module_utils._config_keys import dig
 from ..module_utils._gateway_unit import GATEWAY_TOKEN
 from ._credentials import reference
 from ._discovered import Reports
-from ._model import Data, dig
+from ._model import Data
 
 KINDS = ("ssh_keys", "gateway_tokens", "peer_tokens")
 # Each step of a link key waits for the one before it, on the key's gateway and on all its peers.

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from ..module_utils._config_keys import dig
 from ._discovered import answer
-from ._model import Data, dig
+from ._model import Data
 from ._report_text import aligned, counted, plain, plain_ascii
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
