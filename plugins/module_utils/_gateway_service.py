@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ._config_diff import KeyPath
-from ._config_keys import PLUGIN_SETTINGS
+from ._config_keys import PLUGIN_SETTINGS, dig
 from ._files import read_text
 from ._gateway_unit import UNIT
 from ._host import Account, Host, HostError, last_lines, wait_until
@@ -31,6 +31,13 @@ DEFAULT_PORT = 18789
 
 def reloads_hot(paths: Iterable[KeyPath]) -> bool:
     return all(path and (path[0] in _HOT_SECTIONS or path[:4] == PLUGIN_SETTINGS) for path in paths)
+
+
+def has_a_browser(config: dict[str, Any]) -> bool:
+    """A reload retires the plugin behind a browser in use, and each turn of its agent then fails until a restart."""
+    agents = dig(config, "agents")
+    levels = [agents.get("defaults"), *dig(agents, "entries").values()]
+    return any(dig(level, "sandbox", "browser").get("enabled") for level in levels)
 
 
 def refuse_foreign_listener(host: Host, port: int) -> None:

@@ -14,6 +14,7 @@ description:
     It leaves a mark, then ends the agent's VPS sessions, bridges, proxy and sandboxes, and takes its entry, bot and
     paths out of the running gateway by hot reload. A step that fails does not keep the others from being done.
   - For an agent that is not sandboxed the gateway is killed and started again, which ends that agent's commands.
+  - If another agent has a browser, which a reload breaks, the gateway then restarts, after turns in progress finish.
   - With O(state=absent) only the marks go. The next run of C(site.yml) builds the agent again.
 extends_documentation_fragment:
   - clawfleet.sandbox._common

@@ -4,9 +4,9 @@ import json
 
 import pytest
 from escapes import Escape
-from fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds
+from fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds, wait_for_gateway
 from lab import decoys
-from workshop import B, container, gateway_escapes, site, succeeds_in, verify
+from workshop import B, agents, container, gateway_escapes, site, succeeds_in, verify
 
 NETWORK = "clawfleet-archivist.browser"
 
@@ -111,6 +111,20 @@ def test_it_does_not_start_on_the_open_network_that_openclaw_would_make():
         sh(B, f"docker network rm {NETWORK}")
         site()
     assert "targetId" in browse("open", url="http://allowed.test/page.html")
+
+
+def test_it_works_after_another_agent_comes_and_is_revoked():
+    """OpenClaw would take either by a reload, which breaks a browser that is in use."""
+    grown = {"openclaw_agents": agents() | {"newcomer": {}}}
+    revoke = ("playbooks/revoke.yml", "--limit", B, "-e", "agent=newcomer")
+    site(**grown)
+    assert "targetId" in browse("open", url="http://allowed.test/page.html")
+    try:
+        playbook(*revoke, host_vars={B: grown})
+        wait_for_gateway(B)
+        assert "targetId" in browse("open", url="http://allowed.test/page.html")
+    finally:
+        playbook(*revoke, "-e", "undo=true", host_vars={B: grown})
 
 
 def test_revoking_its_agent_ends_the_browser_too():

@@ -13,7 +13,7 @@ from .._browser_names import browser_of
 from .._config_diff import describe
 from .._docker import connect, our_containers, remove_containers_on
 from .._files import json_text, read_text, remove, write_file
-from .._gateway_service import took_new_config
+from .._gateway_service import has_a_browser, took_new_config
 from .._gateway_unit import UNIT, config_path
 from .._host import Host, HostError, find_account
 from .._module import FLEET, STATE, Params
@@ -74,11 +74,16 @@ def edit_config(host: Host, params: Params) -> None:
     entries = live.get("agents", {}).get("entries", {})
     sandboxes = [entries[name].get("sandbox", {}) for name in params["entries"] if name in entries]
     on_host = any(sandbox.get("mode") != "all" for sandbox in sandboxes)
-    if _systemd.show_unit(host, UNIT).active and (on_host or not took_new_config(host, written_at)):
+    running = _systemd.show_unit(host, UNIT).active
+    reloaded = running and not on_host and took_new_config(host, written_at)
+    if running and not reloaded:
         host.run("systemctl", "kill", "--signal=KILL", UNIT, check=False)
         _systemd.restart(host, UNIT)
     if any(sandbox.get("scope") == "shared" for sandbox in sandboxes):
         end_sandboxes(host, [SHARED])
+    # Last, because it waits for other agents' turns.
+    if reloaded and has_a_browser(config):
+        _systemd.restart(host, UNIT)
 
 
 def apply(host: Host, params: Params) -> Params:

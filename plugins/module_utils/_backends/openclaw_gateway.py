@@ -67,6 +67,8 @@ def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *,
         return "its unit, program, plugins, secrets or environment changed"
     if files.config_differs and not service.reloads_hot(files.changed_keys):
         return "this config change needs a restart"
+    if files.config_differs and any(map(service.has_a_browser, (files.old_config, files.config))):
+        return "its agents' browsers would not outlast a reload"
     if state.active and service.lacks_a_group(state.pid, user):
         return "its user's groups changed"
     return None

@@ -69,14 +69,14 @@ def learn(host: Host, given: Params) -> None:
     write_record(host, keys.RECORD, {"peers": peers} if peers else {})
 
 
-def put_in_force(host: Host, user: Account, files: dict[str, str], probe: service.Probe, seconds: int) -> None:
-    running = _systemd.show_unit(host, UNIT).active
+def put_in_force(host: Host, user: Account, files: dict[str, str], live: Params, seconds: int) -> None:
+    running, probe = _systemd.show_unit(host, UNIT).active, service.Probe.of(live)
     # One that is still starting would miss the change.
     ready = running and not service.lasting_fault(host, probe, seconds)
     written_at = time.time()
     for path, text in files.items():
         write_file(path, text, 0o600, user)
-    hot = ready and secrets_path(user.home) not in files
+    hot = ready and secrets_path(user.home) not in files and not service.has_a_browser(live)
     if running and not (hot and service.took_new_config(host, written_at)):
         _systemd.restart(host, UNIT)
     if running:
@@ -98,14 +98,14 @@ def rewrite(host: Host, user: Account, live: Params, params: Params) -> None:
     }
     if not new:
         return
-    probe = service.Probe.of(live)
     try:
-        put_in_force(host, user, new, probe, params["timeout"])
+        put_in_force(host, user, new, live, params["timeout"])
     except HostError as error:
         for path in new:
             write_file(path, old[path], 0o600, user)
         host.run("systemctl", "restart", UNIT, check=False, timeout=400)
-        state = "is not ready on them either" if service.lasting_fault(host, probe, params["timeout"]) else "runs"
+        fault = service.lasting_fault(host, service.Probe.of(live), params["timeout"])
+        state = "is not ready on them either" if fault else "runs"
         raise HostError(f"{error}\nThe previous tokens were put back, and the gateway {state}.") from error
 
 
