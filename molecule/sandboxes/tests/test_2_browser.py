@@ -5,7 +5,7 @@ import json
 import pytest
 from escapes import Escape
 from fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds, wait_for_gateway
-from lab import decoys
+from lab import decoys, hosts
 from workshop import B, agents, container, gateway_escapes, site, succeeds_in, verify
 
 NETWORK = "clawfleet-archivist.browser"
@@ -63,7 +63,7 @@ def test_it_has_no_key_and_no_way_to_the_vps_or_to_another_agent():
         assert succeeds_in(container(agent), Escape(dial).for_host())
         assert not succeeds_in(browser(), Escape(dial).for_host())
     attached = json.loads(sh(B, f"docker network inspect {NETWORK}"))[0]["Containers"]
-    assert [found[:12] for found in attached] == [browser()]
+    assert [found["Name"] for found in attached.values()] == [browser()]
 
 
 def test_its_port_is_for_the_gateway_alone():
@@ -98,6 +98,15 @@ def test_verify_names_a_missing_guard(name):
     finally:
         sh(B, f"cp -a /run/kept {CONFIG}; nft --file /etc/clawfleet/fence.nft; ufw --force enable")
     assert any(words in check["attempt"] for check in report["checks"] if check["verdict"] == "fail")
+
+
+def test_a_restart_mends_it_after_the_config_was_edited_by_hand():
+    """As the last test did. Once OpenClaw passes through that unharmed, a gateway with a browser can reload again."""
+    failed = hosts.run(B, "openclaw agent --agent archivist --message hello", check=False)
+    assert "Plugin browser was reloaded or disabled" in failed.stdout + failed.stderr
+    sh(B, "systemctl restart clawfleet-gateway")
+    wait_for_gateway(B)
+    assert "targetId" in browse("open", url="http://allowed.test/page.html")
 
 
 def test_it_does_not_start_on_the_open_network_that_openclaw_would_make():
