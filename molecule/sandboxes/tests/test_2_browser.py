@@ -63,7 +63,7 @@ def test_it_has_no_key_and_no_way_to_the_vps_or_to_another_agent():
         assert succeeds_in(container(agent), Escape(dial).for_host())
         assert not succeeds_in(browser(), Escape(dial).for_host())
     attached = json.loads(sh(B, f"docker network inspect {NETWORK}"))[0]["Containers"]
-    assert [found["Name"] for found in attached.values()] == [browser()]
+    assert list(attached) == [browser()]
 
 
 def test_its_port_is_for_the_gateway_alone():
