@@ -31,6 +31,8 @@ def answer(request: Json, key: str) -> Json:
         if cue in instructions:
             return {"content": closer}
     offered = {tool["function"]["name"] for tool in request.get("tools") or []}
+    if "WHICH TOOLS" in prompt and not _last_call(prompt):
+        return {"content": " ".join(["OFFERED", *sorted(offered)])}
     if offered and (wanted := _last_call(prompt)):
         name, arguments = wanted
         if name not in offered and "tool_call" in offered:  # hidden by Tool Search
