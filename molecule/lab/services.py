@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lab import golang, network
 from lab.daemon import Daemon
-from lab.settings import CONTROL_PORT, DISCORD_PORT, MIRROR_PORT, MODEL_PORT, ROUTER
+from lab.settings import CONTROL_PORT, DISCORD_PORT, MIRROR_PORT, MODEL_PORT, ROUTER, TELEGRAM_PORT
 from lab.util import succeeds
 
 
@@ -19,4 +19,5 @@ ALL = (
     _server("mirror", MIRROR_PORT, sys.executable, "-m", "lab.mirror.server"),
     _server("model", MODEL_PORT, sys.executable, "-m", "lab.model"),
     _server("discord", DISCORD_PORT, sys.executable, "-m", "lab.discord.server"),
+    _server("telegram", TELEGRAM_PORT, sys.executable, "-m", "lab.telegram.server"),
 )

@@ -1,9 +1,21 @@
 """What the lab's HTTP servers have in common."""
 
+import json
+import sys
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
+from typing import Any
 
+from lab import network
 from lab.settings import ROUTER
+from lab.util import call
+
+_POST = f"""
+import http.client, sys
+connection = http.client.HTTPConnection({ROUTER!r}, int(sys.argv[1]))
+connection.request("POST", sys.argv[2], sys.stdin.buffer.read())
+sys.stdout.buffer.write(connection.getresponse().read())
+"""
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -25,3 +37,11 @@ class _Server(ThreadingTCPServer):  # not HTTPServer, which looks up its own nam
 
 def serve(handler: type[Handler], port: int) -> None:
     _Server((ROUTER, port), handler).serve_forever()
+
+
+def post(port: int, path: str, body: dict[str, Any]) -> dict[str, Any]:
+    """Call a server from outside the lab's namespace."""
+    answer: dict[str, Any] = json.loads(
+        call(*network.ENTER, sys.executable, "-S", "-c", _POST, str(port), path, stdin=json.dumps(body))
+    )
+    return answer

@@ -1,27 +1,16 @@
 """How the demo and the tests act on the stand-in."""
 
-import json
-import sys
 import time
 from typing import Any
 
-from lab import network
 from lab.discord.world import Json, channel_in
-from lab.settings import DISCORD_PORT, ROUTER
-from lab.util import call, wait_for
-
-_POST = f"""
-import http.client, sys
-connection = http.client.HTTPConnection({ROUTER!r}, {DISCORD_PORT})
-connection.request("POST", sys.argv[1], sys.stdin.buffer.read())
-sys.stdout.buffer.write(connection.getresponse().read())
-"""
+from lab.settings import DISCORD_PORT
+from lab.util import wait_for
+from lab.web import post
 
 
 def control(action: str, **given: Any) -> Json:
-    answer = call(*network.ENTER, sys.executable, "-S", "-c", _POST, f"/lab/{action}", stdin=json.dumps(given))
-    state: Json = json.loads(answer)
-    return state
+    return post(DISCORD_PORT, f"/lab/{action}", given)
 
 
 def new_channel(guild: str) -> str:

@@ -1,0 +1,1 @@
+"""A stand-in for Telegram, written from its Bot API documentation. docs/lab.md describes it."""
