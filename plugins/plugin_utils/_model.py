@@ -119,6 +119,9 @@ class Member:
         return {known[name]["id"]: known[name] for name in (agent.discord or {}).get("guilds", []) if name in known}
 
     def contains(self, agent: Agent) -> bool:
+        return self.sandboxed(agent)
+
+    def sandboxed(self, agent: Agent) -> bool:
         """False if any of the agent's commands can run on the host, through acknowledged raw config too."""
         policies = (dig(self.settings["openclaw_config"], "tools"), dig(agent.config, "tools"))
         leaves = agent.tools.get("elevated") or any(
