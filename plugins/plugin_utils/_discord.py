@@ -64,17 +64,17 @@ def bots_of(gateway: Member) -> list[Bot]:
 def _check_guilds(bot: Bot) -> None:
     known, place = bot.gateway.settings["discord_guilds"], bot.agent.place.at("discord")
     names = (bot.agent.discord or {})["guilds"]
-    contained = bot.gateway.contains(bot.agent)
+    sandboxed = bot.gateway.sandboxed(bot.agent)
     for index, name in enumerate(names):
         spot = place.at("guilds", index)
         if name not in known:
             spot.refuse(f"{name!r} is not in discord_guilds", suggestion(name, known, "Add it to discord_guilds."))
-        elif not contained and known[name]["shared"]:
+        elif not sandboxed and known[name]["shared"]:
             spot.refuse(
                 f"{name} is shared, and this agent runs commands on the host",
                 "Give it a sandbox, or put another agent there.",
             )
-        elif not contained and not known[name]["users"]:
+        elif not sandboxed and not known[name]["users"]:
             spot.refuse(
                 f"{name} has no users, so anyone who joins it could run commands on the host",
                 f"List your Discord user ID in discord_guilds.{name}.users.",

@@ -14,7 +14,7 @@ def neighbours(bot: Bot, guilds: Guilds) -> list[Bot]:
     """The fleet's other bots that hear this one."""
     shared = [key for key, guild in bot.gateway.guilds_of(bot.agent).items() if guild["shared"]]
     found = {str(other): other for key in shared for other in guilds[key] if other.agent is not bot.agent}
-    return [other for other in found.values() if other.gateway.contains(other.agent)]
+    return [other for other in found.values() if other.gateway.sandboxed(other.agent)]
 
 
 def _guild(bot: Bot, guild: Data, present: list[Bot]) -> Data:

@@ -22,7 +22,7 @@ class End:
     gateway: Member
     agent: Agent
 
-    @property
+    @cached_property
     def contained(self) -> bool:
         return self.gateway.contains(self.agent)
 
@@ -44,7 +44,7 @@ class Path:
     def fronted(self) -> bool:
         return not (self.receiver.contained or self.trusted) and (self.remote or self.sender.agent.has_sandbox)
 
-    @property
+    @cached_property
     def answerer(self) -> str:
         return front_id(self.receiver.agent.id) if self.fronted else self.receiver.agent.id
 
@@ -63,43 +63,43 @@ def front_id(agent: str) -> str:
     return agent_id(f"{agent}-front")
 
 
-def named(fleet: Fleet, gateway: Member, agent: Agent, key: str) -> Iterator[tuple[End, Place]]:
+def _named(fleet: Fleet, ends: dict[Place, End], own: End, key: str) -> Iterator[tuple[End, Place]]:
     """The other agents that one of an agent's lists names."""
-    for index, target in enumerate(getattr(agent, key)):
+    for index, target in enumerate(getattr(own.agent, key)):
         name, host = split_address(target)
-        place, other = agent.place.at(key, index), fleet.get(host or gateway.name)
+        place, other = own.agent.place.at(key, index), fleet.get(host or own.gateway.name)
         if not (other and other.is_gateway):
             known = [member.name for member in fleet.values() if member.is_gateway]
             place.refuse(f"{host!r} is no gateway", suggestion(host, known))
         elif not (found := other.agents_by_id.get(agent_id(name))):
             place.refuse(f"{other.name} has no agent {name!r}", suggestion(name, [one.name for one in other.agents]))
-        elif found is not agent:
+        elif found is not own.agent:
             if found.id != agent_id(name):
                 place.warn(f"{name!r} is now called {found.name}", "Write that name before you remove renamed_from.")
-            yield End(other, found), place
+            yield ends[found.place], place
 
 
-def _check_local_grants(fleet: Fleet, own: End, trust: set[tuple[Place, Place]]) -> None:
-    for key in ("reads", "spawns"):
-        for other, place in named(fleet, own.gateway, own.agent, key):
-            if other.gateway is not own.gateway:
-                place.refuse("is on another gateway", "Only talks_to reaches that far.")
-            elif own.agent.has_sandbox and not other.contained:
-                if key == "spawns":
-                    place.refuse("would let a sandboxed agent start one that runs on the host", "Use talks_to.")
-                elif (other.agent.place, own.agent.place) not in trust:
-                    place.refuse(
-                        f"would show a sandboxed agent the conversations of {other.agent.name}, which is not sandboxed",
-                        f"Remove it or, if you mean it, add {own.agent.name} to that agent's trusts.",
-                    )
+def _check_local_grant(key: str, own: End, other: End, place: Place, *, trusted: bool) -> None:
+    if other.gateway is not own.gateway:
+        place.refuse("is on another gateway", "Only talks_to reaches that far.")
+    elif own.agent.has_sandbox and not other.contained:
+        # An agent whose commands stay in its sandbox could always be named here, whatever else it runs on the host.
+        tell = place.warn if other.gateway.sandboxed(other.agent) else place.refuse
+        if key == "spawns":
+            tell("would let a sandboxed agent start one that runs on the host", "Use talks_to.")
+        elif not trusted:
+            tell(
+                f"would show a sandboxed agent the conversations of {other.agent.name}, which is not sandboxed",
+                f"Remove it or, if you mean it, add {own.agent.name} to that agent's trusts.",
+            )
 
 
 def find_paths(fleet: Fleet) -> list[Path]:
-    ends = [End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents]
+    ends = {agent.place: End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents}
     trust = set()
-    for own in ends:
-        for other, place in named(fleet, own.gateway, own.agent, "trusts"):
-            trust.add((own.agent.place, other.agent.place))
+    for own in ends.values():
+        for other, place in _named(fleet, ends, own, "trusts"):
+            trust.add((own, other))
             guilds = other.gateway.guilds_of(other.agent).values()
             if not own.contained and any(guild["shared"] or not guild["users"] for guild in guilds):
                 place.warn(
@@ -108,11 +108,12 @@ def find_paths(fleet: Fleet) -> list[Path]:
                     "Remove it, unless you trust them all.",
                 )
     paths = {}
-    for own in ends:
-        _check_local_grants(fleet, own, trust)
-        for other, _place in named(fleet, own.gateway, own.agent, "talks_to"):
-            pair = (other.agent.place, own.agent.place)
-            paths[pair] = Path(own, other, trusted=pair in trust)
+    for own in ends.values():
+        for key in ("reads", "spawns"):
+            for other, place in _named(fleet, ends, own, key):
+                _check_local_grant(key, own, other, place, trusted=(other, own) in trust)
+        for other, _place in _named(fleet, ends, own, "talks_to"):
+            paths[own, other] = Path(own, other, trusted=(other, own) in trust)
     return list(paths.values())
 
 
@@ -123,7 +124,7 @@ def front_of(gateway: Member, agent: Agent) -> Agent:
     for other in gateway.agents:
         if name in (other.id, other.first_id):
             other.place.refuse(f"has the id that {agent.name}'s front agent needs: {name}", "Rename it.")
-        elif f"{workspace}/".startswith(other.writable_folders) and gateway.contains(other):
+        elif f"{workspace}/".startswith(other.writable_folders) and gateway.sandboxed(other):
             other.place.refuse(f"can write {workspace}, which {agent.name}'s front agent needs", "Use another folder.")
     blank = Agent(name=name, id=name, place=agent.place, **{**defaults(schema.AGENT), "workspace": workspace})
     return replace(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from ._discord import Guilds, find_bots
 from ._model import Agent, Fleet, Member
@@ -14,18 +15,21 @@ class Wiring:
     guilds: Guilds
     outgoing: list[Path] = field(default_factory=list)
     incoming: list[Path] = field(default_factory=list)
+    # The same paths, by the id of the agent that sends and of the one that answers.
+    by_sender: dict[str, list[Path]] = field(default_factory=dict)
+    by_answerer: dict[str, list[Path]] = field(default_factory=dict)
 
     def paths_from(self, agent: Agent) -> list[Path]:
-        return [path for path in self.outgoing if path.sender.agent is agent]
+        return self.by_sender.get(agent.id, [])
 
     def paths_to(self, agent: Agent) -> list[Path]:
-        return [path for path in self.incoming if path.answerer == agent.id]
+        return self.by_answerer.get(agent.id, [])
 
-    @property
+    @cached_property
     def callers(self) -> list[str]:
         return sorted({path.sender.gateway.name for path in self.incoming if path.remote})
 
-    @property
+    @cached_property
     def callees(self) -> list[str]:
         return sorted({path.receiver.gateway.name for path in self.outgoing if path.remote})
 
@@ -41,6 +45,9 @@ def wire(fleet: Fleet) -> tuple[Fleet, dict[str, Wiring]]:
     guilds = find_bots(fleet)
     wirings = {name: Wiring(guilds) for name in fleet}
     for path in find_paths(fleet):
-        wirings[path.sender.gateway.name].outgoing.append(path)
-        wirings[path.receiver.gateway.name].incoming.append(path)
+        start, end = wirings[path.sender.gateway.name], wirings[path.receiver.gateway.name]
+        start.outgoing.append(path)
+        start.by_sender.setdefault(path.sender.agent.id, []).append(path)
+        end.incoming.append(path)
+        end.by_answerer.setdefault(path.answerer, []).append(path)
     return {name: _with_fronts(member, wirings[name]) for name, member in fleet.items()}, wirings
