@@ -31,18 +31,26 @@ def answer(request: Json, key: str) -> Json:
         if cue in instructions:
             return {"content": closer}
     offered = {tool["function"]["name"] for tool in request.get("tools") or []}
-    if "WHICH TOOLS" in prompt and not _last_call(prompt):
+    wanted = _last_calls(prompt)
+    if "WHICH TOOLS" in prompt and not wanted:
         return {"content": " ".join(["OFFERED", *sorted(offered)])}
-    if offered and (wanted := _last_call(prompt)):
-        name, arguments = wanted
-        if name not in offered and "tool_call" in offered:  # hidden by Tool Search
-            name, arguments = "tool_call", {"id": name, "args": arguments}
-        function = {"name": name, "arguments": json.dumps(arguments)}
-        return {"tool_calls": [{"index": 0, "id": uuid.uuid4().hex, "type": "function", "function": function}]}
+    if offered and wanted:
+        return {"tool_calls": [_tool_call(index, *one, offered) for index, one in enumerate(wanted)]}
     return {"content": _words(prompt, request, key)}
 
 
+def _tool_call(index: int, name: str, arguments: Json, offered: set[str]) -> Json:
+    if name not in offered and "tool_call" in offered:  # hidden by Tool Search
+        name, arguments = "tool_call", {"id": name, "args": arguments}
+    function = {"name": name, "arguments": json.dumps(arguments)}
+    return {"index": index, "id": uuid.uuid4().hex, "type": "function", "function": function}
+
+
 def _words(prompt: str, request: Json, key: str) -> str:
+    if echoes := re.findall(r"ECHO ([\w-]+)(?: AFTER (\d+(?:\.\d+)?))?", prompt):
+        word, delay = echoes[-1]
+        time.sleep(float(delay or 0))
+        return str(word)
     if volleys := re.findall(r"VOLLEY (\d+) (\d+) (\d+) ([\d.]+)", prompt):
         # The channel's earlier messages are in the prompt too.
         count, other, own, seconds = max(volleys, key=lambda volley: int(volley[0]))
@@ -64,16 +72,18 @@ def _text(messages: Sequence[Json], *roles: str) -> str:
     return "\n".join(texts)
 
 
-def _last_call(prompt: str) -> tuple[str, Json] | None:
-    """The last `CALL tool {...}`, leaving alone any inside its arguments: those are for another agent."""
-    found, end = None, 0
-    for match in re.finditer(r"CALL ([\w.-]+) (?=\{)", prompt):
+def _last_calls(prompt: str) -> list[tuple[str, Json]]:
+    """The last `CALL tool {...}` and those joined to it by `AND`. Any inside their arguments are for another agent."""
+    found: list[tuple[str, Json]] = []
+    end = 0
+    for match in re.finditer(r"( AND )?CALL ([\w.-]+) (?=\{)", prompt):
         if match.start() >= end:
+            joined = match[1] and match.start() == end
             try:
                 arguments, end = json.JSONDecoder().raw_decode(prompt, match.end())
             except ValueError:
                 continue
-            found = match[1], arguments
+            found = [*(found if joined else []), (match[2], arguments)]
     return found
 
 
