@@ -3,7 +3,7 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/molecule
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released
-BENCH ?= plan bridge runs
+BENCH ?= plan paths bridge runs
 
 .PHONY: bench demo demo-down test test-full lint unit
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from benchmarks import bridge, plan, runs
 
-BENCHMARKS = {"plan": plan.measure, "bridge": bridge.measure, "runs": runs.measure}
+BENCHMARKS = {"plan": plan.measure, "paths": plan.measure_paths, "bridge": bridge.measure, "runs": runs.measure}
 
 
 @contextlib.contextmanager

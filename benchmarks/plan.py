@@ -14,6 +14,7 @@ import yaml
 PROJECT = Path(__file__).resolve().parent.parent
 SMALL, LARGE, AGENTS = 100, 1000, 10
 GATEWAYS_A_VPS = 25
+MOST_AGENTS = 200
 MOST_GROWTH, MOST_MEGABYTES = 12, 1000
 Data = dict[str, Any]
 
@@ -81,6 +82,30 @@ def costs(gateways: int) -> tuple[Cost, Cost]:
         play = {"hosts": "all", "gather_facts": False, "tasks": [{"ansible.builtin.debug": {}}]}
         (folder / "debug.yml").write_text(yaml.safe_dump([play]))
         return cost(folder, PROJECT / "playbooks/plan.yml"), cost(folder, folder / "debug.yml")
+
+
+def _all_talk(count: int) -> tuple[Cost, int]:
+    """One gateway whose agents may all message each other, and the bytes of its plan."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, names = Path(name), [f"agent-{number}" for number in range(count)]
+        write_inventory(folder / "inventory", 1)
+        agents = {own: {"talks_to": [other for other in names if other != own]} for own in names}
+        (folder / "inventory/host_vars/gateway-0.yml").write_text(yaml.safe_dump({"openclaw_agents": agents}))
+        spent = cost(folder, PROJECT / "playbooks/plan.yml")
+        return spent, sum(path.stat().st_size for path in (folder / "plan").rglob("*") if path.is_file())
+
+
+def measure_paths() -> list[tuple[str, str, str, bool]]:
+    (few, few_bytes), (many, many_bytes) = _all_talk(MOST_AGENTS // 2), _all_talk(MOST_AGENTS)
+    growth, output = many.cpu_seconds / few.cpu_seconds, many_bytes / few_bytes
+    return [
+        (
+            f"plan.yml, {MOST_AGENTS} agents who all talk, against {MOST_AGENTS // 2}",
+            f"{growth:.1f} times: {many} and {few}",
+            f"at most the output's {output:.1f} times",
+            growth <= output,
+        )
+    ]
 
 
 def measure() -> list[tuple[str, str, str, bool]]:

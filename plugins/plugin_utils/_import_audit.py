@@ -32,13 +32,18 @@ _QUIET = {
 }
 
 
+def _hashable(value: object) -> frozenset[tuple[KeyPath, object]]:
+    return frozenset((path, repr(leaf) if isinstance(leaf, dict | list) else leaf) for path, leaf in leaves(value))
+
+
 def _changed(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
     if isinstance(old, dict) and (old or isinstance(new, dict)):
         for key, inner in old.items():
             yield from _changed(inner, dig(new).get(key), (*path, key))
     elif isinstance(old, list) and isinstance(new, list):
         # The planner adds items of its own to some lists.
-        yield from ((*path, str(index)) for index, item in enumerate(old) if item not in new)
+        kept = set(map(_hashable, new))
+        yield from ((*path, str(index)) for index, item in enumerate(old) if _hashable(item) not in kept)
     elif old != new or old is None:
         yield path
 

@@ -68,8 +68,9 @@ def _locate(tree: Any, variable: str) -> KeyPath | None:
         return ()
     if isinstance(tree, list) and (item := re.match(r"\[(\d+)\]", variable)):
         return (item[1],)
-    for key in tree if isinstance(tree, dict) else ():
-        if variable.startswith(f".{key}") and (rest := _locate(tree[key], variable[len(key) + 1 :])) is not None:
+    for end in re.finditer(r"(?<=.)[.\[]|\Z", variable, re.DOTALL) if variable[0] == "." else ():
+        key = variable[1 : end.start()]
+        if key in dig(tree) and (rest := _locate(tree[key], variable[end.start() :])) is not None:
             return (key, *rest)
     return None
 

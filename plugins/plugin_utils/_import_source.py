@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -11,19 +12,25 @@ from typing import Any
 
 import json5
 
-from ._gather import whole_characters
+from ._gather import MAX_VALUES, whole_characters
 from ._import_draft import Draft, ImportRefusedError, Kind, Note, as_list
 from ._model import Data
 
 # Gives at most that many bytes of the file at an absolute path, or raises OSError.
 ReadFile = Callable[[str, int], bytes]
-# Each limit is for all files together, however often one is included. The parser takes about 20 s for this much.
+# Each limit is for all files together, however often one is included.
 MAX_BYTES = 512 * 1024
 MAX_FILES = 200
 # An inventory's variables may be 24 deep, and add levels of their own.
 MAX_NESTING = 20
 MAX_INCLUDE_DEPTH = 10
 INCLUDE = "$include"
+# A comment or a string that never ends takes the rest of the text, so that nothing is read twice.
+_TOKEN = re.compile(
+    r"//[^\n\r\u2028\u2029]*|/\*.*?(?:\*/|\Z)|(?P<colon>:)"
+    r"""|(?P<value>[{\[]|"(?:\\.|[^"\\])*"?|'(?:\\.|[^'\\])*'?|[^\s{}\[\]:,/"']+)""",
+    re.DOTALL,
+)
 
 
 def merged(first: Any, second: Any) -> Any:
@@ -31,6 +38,12 @@ def merged(first: Any, second: Any) -> Any:
     if isinstance(first, dict) and isinstance(second, dict):
         return first | {key: merged(first.get(key), value) for key, value in second.items()}
     return first + second if isinstance(first, list) and isinstance(second, list) else second
+
+
+def _count_values(text: str) -> int:
+    """Without the parser, which takes seconds for that many. A key looks like a value, and has a colon."""
+    kinds = Counter(token.lastgroup for token in _TOKEN.finditer(text))
+    return kinds["value"] - kinds["colon"]
 
 
 def _too_deep(path: str) -> ImportRefusedError:
@@ -44,6 +57,7 @@ class _Loader:
     notes: list[Note] = field(default_factory=list)
     size: int = 0
     files: int = 0
+    values: int = 0
 
     def text(self, path: str) -> str:
         self.files += 1
@@ -74,6 +88,9 @@ class _Loader:
         text = self.text(path)
         if not text:
             raise ImportRefusedError(f"{path}, line 1: the file is empty.")
+        self.values += _count_values(text)
+        if self.values > MAX_VALUES:
+            raise ImportRefusedError(f"With {path}, the config holds more than {MAX_VALUES} values. Make it smaller.")
         try:
             value, error, position = json5.parse(text, object_pairs_hook=mapping)
         except RecursionError:

@@ -1,5 +1,6 @@
 """talks_to opens exactly the declared paths, and an unsandboxed agent hears only whom it trusts."""
 
+import cProfile
 import json
 
 import pytest
@@ -211,3 +212,15 @@ def test_the_tool_joins_a_raw_list_of_the_sandbox():
     raw = {"tools": {"sandbox": {"tools": {"allow": ["read"]}}}}
     config = config_of(agents({"a": {"talks_to": "b", "config": raw}, "b": {}}))
     assert at(config, "agents.entries.a.tools.sandbox.tools") == {"allow": ["read", "ask_agent"]}
+
+
+def test_the_work_for_each_path_does_not_grow_with_their_number():
+    """Counted in calls, which a busy machine does not change."""
+
+    def calls_a_path(count):
+        names = [f"a{number}" for number in range(count)]
+        with cProfile.Profile() as profile:
+            sound(agents({name: {"talks_to": names} for name in names}))
+        return sum(entry.callcount for entry in profile.getstats()) / (count * (count - 1))
+
+    assert calls_a_path(60) < calls_a_path(30)

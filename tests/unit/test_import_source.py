@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _import_disk as disk
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _import_source as source
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
 
 from .import_support import imported, refusal, roster
@@ -35,6 +36,22 @@ def test_a_broken_file_is_named_with_its_line_and_not_quoted(text: str | bytes, 
     message = refusal(text)
     assert f"/old/openclaw.json, {where}" in message
     assert SECRET not in message
+
+
+def test_too_many_values_are_refused_before_anything_is_parsed(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.delattr("json5.parse")
+    text = "{ui: {" + "".join(f"k{number}: [1, 2]," for number in range(18_000)) + "}}"
+    assert "more than 50000 values" in refusal(text)
+
+
+def test_the_values_of_all_files_count_together(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Keys, comments and what strings hold are no values."""
+    text = """{/* [1, 2] */ 'a:b': "[3, \\" 4]", // {5}\n c: [true, {}], $include: 'more'}"""
+    files = {"more": "{d: -1.5}"}
+    monkeypatch.setattr(source, "MAX_VALUES", 8)
+    assert imported(text, files).planned["d"] == -1.5
+    monkeypatch.setattr(source, "MAX_VALUES", 7)
+    assert "With /old/more, the config holds more than 7 values" in refusal(text, files)
 
 
 def test_includes_merge_as_in_openclaw() -> None:
