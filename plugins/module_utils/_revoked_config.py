@@ -14,8 +14,11 @@ def _drop_entries(config: Data, gone: set[str]) -> None:
     agents = dig(config, "agents")
     # Its users had commands only because they had the host.
     accounts = dig(config, "channels", "discord", "accounts")
-    if any(dig(agents, "entries", name, "sandbox").get("mode") == "off" for name in gone & accounts.keys()):
-        dig(config, "commands", "allowFrom")["discord"] = []
+    on_host = {name for name in gone if dig(agents, "entries", name, "sandbox").get("mode") == "off"}
+    lists = dig(config, "commands", "allowFrom")
+    for channel in lists.keys() & dig(config, "channels").keys():
+        if on_host & accounts.keys() if channel == "discord" else on_host:
+            lists[channel] = []
     for name in gone:
         for table in (agents.get("entries", {}), accounts):
             table.pop(name, None)

@@ -9,6 +9,7 @@ from typing import Any
 from ..module_utils._agent_entries import exact_ids
 from ..module_utils._config_diff import KeyPath, is_secret_path, leaves
 from ..module_utils._config_keys import dig
+from ._chat_commands import OPERATOR
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list
 from ._import_secret_signs import SHORT_VARIABLE, VARIABLE
 from ._messaging_config import POSTING_TOOLS
@@ -16,6 +17,7 @@ from ._model import Data
 
 _OPEN_SWITCH = re.compile(r"dangerous.*|allow(Insecure|Unsafe|Private).*|allowBots|noSandbox|autoApprove")
 _OPEN_WORDS = (("dmPolicy", "open"), ("groupPolicy", "open"), ("security", "full"), ("ask", "off"), ("mode", "full"))
+_COMMANDS = ("commands", "allowFrom")
 _WEB_TOOLS = ("web_fetch", "web_search", "x_search")
 _QUIET = {
     (*DEFAULTS, "heartbeat", "every"): "heartbeats",
@@ -58,6 +60,8 @@ def _unreported(draft: Draft, old: Data, planned: Data) -> None:
 
 def _still_open(draft: Draft, planned: Data) -> None:
     for path, value in leaves(planned):
+        if path[:3] == (*_COMMANDS, OPERATOR) or (path, value) == ((*_COMMANDS, "*"), []):
+            continue
         if value == "*" and path[-1].isdecimal() and "deny" not in path:
             draft.note(Kind.OPEN, path[:-1], "has a wildcard")
         elif "*" in path:
@@ -122,6 +126,9 @@ def audit(draft: Draft, old: Data, planned: Data) -> None:
     _agents(draft, old, planned)
     if dig(planned, "session").get("dmScope") != dig(old, "session").get("dmScope"):
         draft.note(Kind.TIGHTENED, ("session", "dmScope"), "now gives each person's direct messages a new conversation")
+    if dig(old, "channels") and dig(planned, *_COMMANDS).get("*") == [] and "*" not in dig(old, *_COMMANDS):
+        text = "now keeps chat commands to owners, and to the listed users of agents that have the host anyway"
+        draft.note(Kind.TIGHTENED, _COMMANDS, text)
     for path, what in _QUIET.items():
         if dig(planned, *path[:-1]).get(path[-1]) not in (None, True) and path[-1] not in dig(old, *path[:-1]):
             draft.note(Kind.TIGHTENED, path, f"was not set, and our default turns off {what}")

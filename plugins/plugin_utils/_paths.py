@@ -96,17 +96,7 @@ def _check_local_grant(key: str, own: End, other: End, place: Place, *, trusted:
 
 def find_paths(fleet: Fleet) -> list[Path]:
     ends = {agent.place: End(gateway, agent) for gateway in fleet.values() for agent in gateway.agents}
-    trust = set()
-    for own in ends.values():
-        for other, place in _named(fleet, ends, own, "trusts"):
-            trust.add((own, other))
-            guilds = other.gateway.guilds_of(other.agent).values()
-            if not own.contained and any(guild["shared"] or not guild["users"] for guild in guilds):
-                place.warn(
-                    f"{other.agent.name} is in a guild that is shared or lists no users, so strangers there can run "
-                    "commands on this host",
-                    "Remove it, unless you trust them all.",
-                )
+    trust = {(own, other) for own in ends.values() for other, _place in _named(fleet, ends, own, "trusts")}
     paths = {}
     for own in ends.values():
         for key in ("reads", "spawns"):

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from . import _revocation
+from ._chat_commands import limit_commands, shown_commands
 from ._checks import check_fleet
 from ._config import environment, gateway_config
 from ._credentials import check_credentials
@@ -14,7 +15,9 @@ from ._gateway_plan import gateway_plan
 from ._inventory import read_member
 from ._model import Data, Fleet, HostInput, account_name
 from ._problems import Findings, Place
+from ._strangers import Exposure, find_exposures, warn_of_strangers
 from ._tailnet_policy import tailnet_policy
+from ._ways_in import Address, Way, find_ways, shown_ways
 from ._wiring import wire
 
 # The plan holds what follows from these, and secrets reach the roles straight from the inventory.
@@ -39,6 +42,20 @@ def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
     return accounts
 
 
+def _with_visitors(reach: list[Data], config: Data, ways: list[Way], exposures: dict[Address, Exposure]) -> list[Data]:
+    shown, commands = shown_ways(ways), shown_commands(config, ways)
+    return [
+        {
+            **agent,
+            "ways_in": shown.get(agent["id"], []),
+            "commands": commands.get(agent["id"], {}),
+            "strangers": {"through": list(found.through)} if found else None,
+        }
+        for agent in reach
+        for found in [exposures.get((agent["id"], agent["gateway"]))]
+    ]
+
+
 @dataclass(frozen=True)
 class FleetPlan:
     """With any problem there are only findings."""
@@ -61,16 +78,20 @@ def plan_fleet(
     declared = {f"{agent.id}@{name}" for name, member in fleet.items() for agent in member.agents}
     fleet, marks = _revocation.without(fleet, revoked) if revoked else (fleet, [])
     fleet, wirings = wire(fleet)
-    configs, environments = {}, {}
+    configs, environments, ways = {}, {}, {}
     for name, member in fleet.items():
         if member.is_gateway:
-            configs[name] = gateway_config(member, wirings[name])
+            config = gateway_config(member, wirings[name])
+            ways[name] = find_ways(member, wirings[name], config)
+            configs[name] = limit_commands(member, config, ways[name])
             environments[name] = environment(member.settings, member.place)
         if need_secrets:
             check_credentials(member, configs.get(name, {}))
     if findings.problems:
         return FleetPlan(findings)
 
+    exposures = find_exposures(ways)
+    warn_of_strangers(fleet, ways, exposures)
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
@@ -82,6 +103,7 @@ def plan_fleet(
         if member.is_gateway:
             plan["gateway"] = gateway_plan(fleet, member, wirings[name], configs[name])
             plan["gateway"]["environment"] = environments[name]
+            plan["gateway"]["reach"] = _with_visitors(plan["gateway"]["reach"], configs[name], ways[name], exposures)
         if member.is_vps:
             plan["vps"] = {"accounts": accounts[name]}
         plans[name] = plan

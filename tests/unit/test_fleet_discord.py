@@ -73,7 +73,8 @@ def test_a_sandboxed_agent_gets_no_tool_that_chooses_a_bot():
 
 
 def test_trusting_an_agent_that_strangers_reach_is_a_warning():
-    _plans, findings = plan(gateway(main={"sandbox": False, "trusts": "scout"}, scout=bot(2, "commons")))
+    scout = bot(2, "commons", talks_to="main")
+    _plans, findings = plan(gateway(main={"sandbox": False, "trusts": "scout"}, scout=scout))
     assert ["strangers" in warning.what for warning in findings.warnings] == [True]
 
 

@@ -63,6 +63,7 @@ def test_exactly_the_declared_pairs_have_a_token_of_their_own(talks, trusted, on
         config = plans[host]["gateway"]["config"]
         assert at(config, "tools.agentToAgent") == {"enabled": False}
         assert at(config, "agents.defaults.sandbox.sessionToolsVisibility") == "spawned"
+        assert config.pop("commands") == {"allowFrom": {"": ["*"], "*": []}}
         assert '"*"' not in json.dumps(config).replace('"deny": ["*"]', "")
 
 

@@ -116,6 +116,14 @@ def test_the_overview_says_what_the_inventory_says() -> None:
             {"id": "clerk", "gateway": "west", "fronted": False},
         ],
         "guilds": [{"name": "street", "shared": True}],
+        "ways_in": [
+            {"channel": "discord", "account": "scout", "where": "shared guild street", "who": "members", "users": []}
+            | {"strangers": True, "on_host": False},
+            {"channel": "a2a", "account": "default", "where": "talks_to", "who": "agents", "users": ["main"]}
+            | {"strangers": False, "on_host": False},
+        ],
+        "commands": {},
+        "strangers": {"through": []},
     }
 
 

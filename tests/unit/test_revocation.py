@@ -60,6 +60,14 @@ def test_what_the_revoked_agent_owned_passes_to_another():
     )
 
 
+def test_those_who_had_the_host_through_it_lose_their_chat_commands():
+    raw = {"channels": {"telegram": {"allowFrom": [7]}}}
+    fleet = {"a": {"openclaw_agents": {"main": {"sandbox": False}, "scout": {}}, "openclaw_config": raw}}
+    live = plan_fleet(hosts(fleet), need_secrets=False).hosts["a"]["gateway"]["config"]
+    left = {name: at(without_agent(live, name, [name]), "commands.allowFrom.telegram") for name in ("main", "scout")}
+    assert left == {"main": [], "scout": ["7"]}
+
+
 @pytest.mark.parametrize(
     ("address", "words"), [("main", "several gateways"), ("scuot@a", "scout@a?"), ("", "no agent")]
 )

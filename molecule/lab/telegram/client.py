@@ -20,24 +20,27 @@ def restore(bot: int) -> None:
     control("set", bot, revoked=False)
 
 
-def say(bot: int, author: int, text: str, group: int | None = None) -> None:
-    """Write to the bot in private, or in a group that it is in."""
-    control("say", bot, chat=group or author, author=author, text=text)
+def say(bot: int, author: int, text: str, group: int | None = None) -> int:
+    """Write to the bot in private, or in a group that it is in. Returns the message's ID."""
+    return int(control("say", bot, chat=group or author, author=author, text=text)["messages"][-1]["message_id"])
 
 
-def replies(bot: int, chat: int) -> list[str]:
-    messages = control("state", bot)["messages"]
-    return [found["text"] for found in messages if (found["chat"]["id"], found["from"]["id"]) == (chat, bot)]
+def replies(bot: int, chat: int, after: int = 0) -> list[str]:
+    """`after` is the ID of a message."""
+    own = [found for found in control("state", bot)["messages"] if found["from"]["id"] == bot]
+    return [found["text"] for found in own if found["chat"]["id"] == chat and found["message_id"] > after]
 
 
 def wait_until_polling(*bots: int) -> None:
     wait_for("the bots to poll", lambda: all(control("state", bot)["polling"] for bot in bots), 180, pause=1)
 
 
-def ask(bot: int, author: int, text: str, group: int | None = None) -> str:
-    """Write, and wait for the bot's next message in that chat."""
-    chat = group or author
-    earlier = len(replies(bot, chat))
-    say(bot, author, text, group)
-    wait_for(f"an answer to {text!r}", lambda: len(replies(bot, chat)) > earlier, 120, pause=1)
-    return replies(bot, chat)[earlier]
+def ask(bot: int, author: int, text: str, group: int | None = None, *, expect: str = "") -> str:
+    """Write, and wait for an answer that holds `expect`. While a tool runs, OpenClaw first posts "Working"."""
+    asked = say(bot, author, text, group)
+
+    def answers() -> list[str]:
+        return [reply for reply in replies(bot, group or author, asked) if expect in reply]
+
+    wait_for(f"an answer to {text!r}", lambda: bool(answers()), 120, pause=1)
+    return answers()[0]
