@@ -5,7 +5,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: sandbox_container
-short_description: Remove the sandboxes that no longer match their settings
+short_description: Remove the sandboxes that no longer match their settings, or are stuck
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers
 description:
@@ -13,6 +13,9 @@ description:
     OpenClaw makes a sandbox at an agent's first turn, and keeps one that is in use even after its settings or image
     change. This module removes the stale ones, through OpenClaw's own command, so that the next turn makes them
     anew. It never makes a container.
+  - >-
+    It also removes a sandbox that cannot start a process, because it is paused or has stayed at its limit of
+    processes or memory for three seconds. One with a writable root is restarted instead, which keeps its files.
   - If the agent installed anything in a stale sandbox, a warning lists it.
   - It looks only at containers that have OpenClaw's label and a name that starts with C(clawfleet-).
 requirements:

@@ -1,4 +1,4 @@
-"""Remove the sandboxes that no longer match their settings."""
+"""Remove the sandboxes that no longer match their settings, or cannot start a process."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from .._host import Host, find_account
 from .._installed import installed, packages_line
 from .._module import EXCLUSIVE, Params, one_or_many, split_items
 from .._openclaw_cli import OpenClaw
+from .._sandbox_room import obstacle, stuck
 from .._sandbox_state import SHARED, differences, name_of
 
 ITEM: Params = {
@@ -35,6 +36,19 @@ def warn_of_installs(host: Host, engine: Engine, container: Params) -> None:
         )
 
 
+def revived(host: Host, engine: Engine, container: Params, why: str) -> bool:
+    """A restart ends a sandbox's processes and empties its scratch space, and keeps what its agent installed."""
+    if container["HostConfig"]["ReadonlyRootfs"]:
+        return False
+    if not host.change(f"sandbox of {name_of(container)}", f"{container['Name'].lstrip('/')} ({why})", "restarted"):
+        return True
+    try:
+        engine.restart(container["Id"], timeout=0)
+    except OSError:
+        return False
+    return not obstacle(engine.inspect_container(container["Id"]))
+
+
 def apply(host: Host, params: Params) -> Params:
     items, absent = split_items(params, "sandboxes")
     wanted = {item["name"]: item for item in items}
@@ -43,8 +57,9 @@ def apply(host: Host, params: Params) -> Params:
         return {}
     user = find_account(params["user"])
     network_ids = {network["Name"]: network["Id"] for network in engine.networks()}
-    stale = []
-    for container in our_containers(engine):
+    stale, containers = [], our_containers(engine)
+    obstacles = stuck(containers)
+    for container in containers:
         agent = name_of(container)
         if item := wanted.get(agent):
             image = find_image(engine, item["image"]) if item["image"] else {"Id": container["Image"]}
@@ -53,6 +68,8 @@ def apply(host: Host, params: Params) -> Params:
                 container, {**item, "user": ids}, (image or {}).get("Id"), network_ids.get(item["network"])
             )
             reason = found and f"stale: {', '.join(found)}"
+            if not reason and (why := obstacles.get(container["Id"])) and not revived(host, engine, container, why):
+                reason = why
         else:
             reason = "unwanted" if agent in absent or params["exclusive"] else ""
         if reason and item:
