@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, replace
 
 from .. import _verify_attempts as attempts
 from .. import _verify_rules as rules
+from .. import _verify_running as running
 from .._files import json_object, read_text
 from .._host import Account, Host, HostError, find_account
 from .._installed import installed
@@ -206,11 +207,15 @@ def verify_gateway(host: Host, params: Params) -> Params:
     addresses = {name: address for name, found in interface_addresses(host).items() if (address := first_ipv4(found))}
     live = json_object(read_text(f"{user.home}/.openclaw/openclaw.json"))
     with canary("") as tcp, canary("", udp=True) as udp, ThreadPoolExecutor(4) as pool:
+        installs = pool.submit(running.install_checks, host)
         gateway = Gateway(host, params, user, live, addresses, containers, tcp, udp)
         by_agent = dict(
             zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
         )
     found = {None: host_checks(gateway), **by_agent}
+    found[None] += installs.result()
+    for name, check in running.running_checks(host, params["config"], list(by_agent)):
+        found.setdefault(name, []).append(check)
     result: Params = {
         "checks": [{"agent": agent, **asdict(check)} for agent, checks in found.items() for check in checks],
         "denied": denied_domains(host, params["agents"]),
