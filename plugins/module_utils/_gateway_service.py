@@ -13,6 +13,8 @@ from typing import Any
 from ._config_diff import KeyPath
 from ._config_keys import PLUGIN_SETTINGS, dig
 from ._files import read_text
+from ._gateway_channels import chat_channels, named_in
+from ._gateway_launcher import REFUSED_TO_START
 from ._gateway_unit import UNIT
 from ._host import Account, Host, HostError, last_lines, wait_until
 from ._names import PLUGIN_ID
@@ -25,7 +27,8 @@ _APPLIED = re.compile(r"config (hot reload|change) applied")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
 # Reaches back to the attempt before the last, which systemd may have followed with another at once.
-_LOG_SECONDS = 60
+_LOG_SECONDS = 120
+_LOG_LINES = 20
 DEFAULT_PORT = 18789
 
 
@@ -63,8 +66,8 @@ def _answer(port: int, path: str) -> dict[str, Any]:
     return answer if isinstance(answer, dict) else {}
 
 
-def discord_is_failing(port: int) -> bool:
-    return _answer(port, "/readyz").get("failing") == ["discord"]
+def readiness(port: int) -> dict[str, Any]:
+    return _answer(port, "/readyz")
 
 
 def running_version(port: int) -> str | None:
@@ -75,15 +78,22 @@ def running_version(port: int) -> str | None:
 class Probe:
     port: int
     needs_plugin: bool
+    channels: frozenset[str] = frozenset()
 
     @classmethod
-    def of(cls, config: dict[str, Any]) -> Probe:
+    def of(cls, config: dict[str, Any], previous: dict[str, Any] | None = None) -> Probe:
+        """`previous` is a config that the gateway may still be running on."""
         entries = config.get("plugins", {}).get("entries", {})
-        return cls(int(config.get("gateway", {}).get("port", DEFAULT_PORT)), PLUGIN_ID in entries)
+        channels = chat_channels(config) | chat_channels(previous or {})
+        return cls(int(config.get("gateway", {}).get("port", DEFAULT_PORT)), PLUGIN_ID in entries, channels)
+
+    def failing_channels(self) -> set[str]:
+        return named_in(readiness(self.port), "failing") & self.channels
 
     def fault(self) -> str | None:
-        # No restart of ours brings Discord back, and the agents work without it.
-        if _answer(self.port, "/readyz").get("ready") is not True and not discord_is_failing(self.port):
+        """A chat channel that fails is none."""
+        failing = named_in(answer := readiness(self.port), "failing")
+        if answer.get("ready") is not True and not (failing and failing <= self.channels):
             return "it is not ready"
         if self.needs_plugin and _answer(self.port, f"/{PLUGIN_ID}/ready").get("ready") is not True:
             return f"it has not loaded the {PLUGIN_ID} plugin"
@@ -93,11 +103,15 @@ class Probe:
 def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
     if not probe.fault():
         return None
-    restarts = show_unit(host, UNIT).restarts
+    restarts = allowed = show_unit(host, UNIT).restarts
 
     def gave_up() -> bool:
+        nonlocal allowed
         unit = show_unit(host, UNIT)
-        return unit.activity in ("failed", "inactive") or unit.restarts > restarts
+        # It may only have missed a lease, so it gets a second try.
+        if unit.exit_status == REFUSED_TO_START:
+            allowed = restarts + 1
+        return unit.activity in ("failed", "inactive") or unit.restarts > allowed
 
     wait_until(lambda: not probe.fault() or gave_up(), seconds, pause=1)
     return probe.fault()
@@ -106,7 +120,7 @@ def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
 def log_tail(host: Host) -> str:
     """One refused migration is followed by dozens of lines about those that depended on it."""
     lines = journal(host, UNIT, show_unit(host, UNIT).started_at - _LOG_SECONDS)
-    return last_lines([line for line in lines if "was not run because prior step" not in line])
+    return last_lines([line for line in lines if "was not run because prior step" not in line], _LOG_LINES)
 
 
 def require_ready(host: Host, probe: Probe, seconds: int) -> None:

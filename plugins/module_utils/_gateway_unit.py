@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Mapping
 
 from ._fence import GUARD_LINE
+from ._gateway_launcher import FIRST_DELAY, INVALID_CONFIG, LAUNCHER_PATH, LONGEST_DELAY
 from ._host import SYSTEM_PATH, Account
 from ._names import CONFIG_DIR, PATH, USER_NAME, VARIABLE, header, require
 from ._openclaw_cli import COMMAND, MANAGED_ENVIRONMENT
@@ -13,6 +14,7 @@ from ._openclaw_cli import COMMAND, MANAGED_ENVIRONMENT
 UNIT = "clawfleet-gateway.service"
 ENVIRONMENT_PATH = f"{CONFIG_DIR}/gateway.env"
 GATEWAY_TOKEN = "gateway"
+COMMAND_LINE_VARIABLE = "CLAWFLEET_COMMAND_LINE"
 
 
 def config_path(home: str) -> str:
@@ -53,6 +55,8 @@ if [ -n "${{CLAWFLEET_SCRATCH_CONFIG:-}}" ]; then
     export OPENCLAW_CONFIG_PATH="$CLAWFLEET_SCRATCH_CONFIG"
     unset OPENCLAW_CONFIG_READONLY
 fi
+# OpenClaw overwrites its arguments with a title, and site.yml and verify.yml need to read them.
+[ "${{1:-}}" != gateway ] || export {COMMAND_LINE_VARIABLE}="$*"
 exec {node_folder}/bin/node {program} "$@"
 """
 
@@ -62,18 +66,22 @@ def unit(user: Account, fleet: str, *, fenced: bool) -> str:
 Description=OpenClaw gateway
 Wants=network-online.target
 After=network-online.target docker.service
-StartLimitIntervalSec=300
-StartLimitBurst=10
+StartLimitIntervalSec=0
 
 [Service]
 User={require(USER_NAME, user.name, "user")}
 WorkingDirectory={require(PATH, user.home, "The user's home")}
+RuntimeDirectory=clawfleet-gateway
+RuntimeDirectoryPreserve=restart
+ExecStartPre={LAUNCHER_PATH} wait
 {GUARD_LINE if fenced else ""}\
-ExecStart={COMMAND} gateway run
+ExecStart={LAUNCHER_PATH} run
+ExecStopPost=-{LAUNCHER_PATH} stopped
 Restart=always
-RestartSec=5
-# 78 is an invalid config, which no restart mends.
-RestartPreventExitStatus=78
+RestartSec={FIRST_DELAY}
+TimeoutStartSec={LONGEST_DELAY + 60}
+# The config is invalid, which no restart mends.
+RestartPreventExitStatus={INVALID_CONFIG}
 SuccessExitStatus=143
 # OpenClaw lets turns in progress finish.
 TimeoutStopSec=330

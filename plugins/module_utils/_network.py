@@ -28,14 +28,17 @@ class Listener:
         return self.address in ("*", "0.0.0.0", "::")
 
     @property
+    def on_loopback(self) -> bool:
+        return self.address.startswith("127.") or self.address == "::1"
+
+    @property
     def unit(self) -> str | None:
         return unit_of_process(self.pid) if self.pid else None
 
     @property
     def is_sshd(self) -> bool:
         """Not its X11 and port forwards, which belong to a login session's scope or listen on loopback."""
-        public = not self.address.startswith("127.") and self.address != "::1"
-        return public and self.program == "sshd" and not (self.unit or "").endswith(".scope")
+        return not self.on_loopback and self.program == "sshd" and not (self.unit or "").endswith(".scope")
 
     def __str__(self) -> str:
         owner = f"{self.program}, pid {self.pid}" if self.program else "the kernel"

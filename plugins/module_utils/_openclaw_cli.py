@@ -22,6 +22,10 @@ MANAGED_ENVIRONMENT = {
 }
 
 
+class NoVerdictError(HostError):
+    """OpenClaw could not judge a config."""
+
+
 @dataclass(frozen=True)
 class Verdict:
     errors: list[str]
@@ -62,7 +66,7 @@ class OpenClaw:
         try:
             return parse_verdict(done.stdout)
         except ValueError as error:
-            raise HostError(f"`openclaw config validate` gave no verdict: {output_tail(done)}") from error
+            raise NoVerdictError(f"`openclaw config validate` gave no verdict: {output_tail(done)}") from error
 
 
 def refusal(path: str, problems: list[str]) -> HostError:

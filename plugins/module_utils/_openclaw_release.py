@@ -1,10 +1,11 @@
-"""Node and OpenClaw, each in a folder named for its version, which appears only when it is complete."""
+"""Node and OpenClaw, each in a folder named for its version, which appears only when it is complete and sealed."""
 
 from __future__ import annotations
 
 import contextlib
 import os
 import platform
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from pathlib import Path
 from ._download import download
 from ._files import json_object, make_parents, read_text, remove
 from ._host import SYSTEM_PATH, Host, HostError, output_tail
+from ._openclaw_seal import SUMS, flaw, seal
 
 SUPPORTED_VERSIONS = ("2026.9.5", "2026.9.6")
 PREFIX = "/opt/clawfleet"
@@ -35,6 +37,11 @@ def agent_schema(version: str) -> int:
     return int(manifest["openclaw"]["schemaVersions"]["agent"])
 
 
+def folders_in(command: str) -> list[str]:
+    """The Node and the OpenClaw that the text of the openclaw command uses."""
+    return sorted(set(re.findall(rf"{re.escape(PREFIX)}/(?:node|openclaw)-[\d.]+", command)))
+
+
 def prune(host: Host, commands: str) -> None:
     """Remove each Node and OpenClaw that the text of `commands` does not use, and what a killed build left."""
     for name in sorted(os.listdir(PREFIX)):
@@ -43,7 +50,7 @@ def prune(host: Host, commands: str) -> None:
 
 
 @contextlib.contextmanager
-def _building(folder: str) -> Iterator[tuple[str, str]]:
+def _building(host: Host, folder: str) -> Iterator[tuple[str, str]]:
     """An empty folder that becomes `folder` on success, and a scratch folder."""
     make_parents(folder)
     umask = os.umask(0o022)
@@ -51,22 +58,28 @@ def _building(folder: str) -> Iterator[tuple[str, str]]:
         with tempfile.TemporaryDirectory(dir=PREFIX, prefix=".build-") as scratch:
             os.mkdir(draft := f"{scratch}/draft")
             yield draft, scratch
+            seal(host, draft)
+            # A gateway may be running from the old one, which is quicker to move than to delete.
+            with contextlib.suppress(OSError):
+                os.rename(folder, f"{scratch}/old")
             shutil.rmtree(folder, ignore_errors=True)
             os.rename(draft, folder)
+            # A gateway that started before this moment is restarted.
+            os.utime(f"{folder}/{SUMS}")
     finally:
         os.umask(umask)
 
 
 def ensure_node(host: Host, version: str, url: str, sha256: str | None) -> str:
     folder = f"{PREFIX}/node-{version}"
-    if os.access(f"{folder}/bin/node", os.X_OK):
+    if not (found := flaw(host, folder)):
         return folder
     name = f"node-v{version}-linux-{_NODE_ARCHITECTURES.get(platform.machine(), platform.machine())}"
     checksum = sha256 or _NODE_SHA256.get(name)
     if not checksum:
         raise HostError(f"No checksum is known for {name}.tar.gz. Set openclaw_node_sha256 from its SHASUMS256.txt.")
-    if host.change(f"Node in {folder}", "absent", version):
-        with _building(folder) as (draft, scratch):
+    if host.change(f"Node in {folder}", found, version):
+        with _building(host, folder) as (draft, scratch):
             archive = f"{scratch}/node.tar.gz"
             download(f"{url.rstrip('/')}/v{version}/{name}.tar.gz", archive, "openclaw_node_url", checksum)
             unpack = ("--strip-components=1", "--no-same-owner", "--no-same-permissions")
@@ -79,8 +92,8 @@ def ensure_openclaw(host: Host, version: str, node: str, manifests: dict[str, st
     """`npm ci` checks every package against the lock file. Of their install scripts only OpenClaw's own runs."""
     folder = f"{PREFIX}/openclaw-{version}"
     program = f"{package_folder(version)}/openclaw.mjs"
-    if not os.path.isfile(program) and host.change(f"OpenClaw in {folder}", "absent", version):
-        with _building(folder) as (draft, scratch):
+    if (found := flaw(host, folder)) and host.change(f"OpenClaw in {folder}", found, version):
+        with _building(host, folder) as (draft, scratch):
             for name, text in manifests.items():
                 Path(draft, name).write_text(text, encoding="utf-8")
             env = {"PATH": f"{node}/bin:{SYSTEM_PATH}", "HOME": scratch, "npm_config_update_notifier": "false"}

@@ -31,7 +31,7 @@ RestrictRealtime=yes
 SystemCallArchitectures=native
 SystemCallFilter=@system-service
 """
-_PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,NeedDaemonReload,DropInPaths,MainPID,NRestarts"
+_PROPERTIES = "Id,LoadState,ActiveState,UnitFileState,NeedDaemonReload,DropInPaths,MainPID,NRestarts,ExecMainStatus"
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,7 @@ class Unit:
     drop_ins: tuple[str, ...]
     pid: int
     restarts: int
+    exit_status: int
     started_at: float
 
     @property
@@ -71,6 +72,7 @@ def show_units(host: Host, names: Sequence[str]) -> list[Unit]:
             drop_ins=tuple(block.get("DropInPaths", "").split()),
             pid=int(block.get("MainPID", 0)),
             restarts=int(block.get("NRestarts", 0)),
+            exit_status=int(block.get("ExecMainStatus", 0)),
             started_at=booted_at + int(block["InactiveExitTimestampMonotonic"]) / 1e6,
         )
         for name, block in zip(names, blocks, strict=True)

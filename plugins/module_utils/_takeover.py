@@ -18,7 +18,9 @@ from typing import Any
 from . import _gateway_service as service
 from . import _hand_built, _state_backup, _systemd, _ufw
 from ._files import back_up, read_record, read_text, remove, write_record
+from ._gateway_channels import chat_channels
 from ._gateway_config import CONFIG_RECORD, is_managed
+from ._gateway_launcher import LAUNCHER_PATH
 from ._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path
 from ._host import Account, Host, HostError, wait_until
 from ._names import CONTAINER_PREFIX, MARK, PATH, SSH_MOUNT
@@ -124,7 +126,7 @@ class Takeover:
         for unit in stopped:
             unit.systemctl(self.host, "reset-failed", unit.name, check=False)
             unit.systemctl(self.host, "start", unit.name, check=False)
-        probes = [service.Probe(port, needs_plugin=False) for port in self.record["ports"]]
+        probes = [service.Probe(port, False, chat_channels(dict(self.config))) for port in self.record["ports"]]
         if not stopped:
             return ""
         ready = wait_until(lambda: any(not probe.fault() for probe in probes), seconds if probes else 0, pause=1)
@@ -138,7 +140,7 @@ class Takeover:
                 self._restore_command()
             return "\nThe gateway that was built by hand was left as it is." if self.units else ""
         _systemd.remove_units(host, [UNIT])
-        for path in (ENVIRONMENT_PATH, secrets_path(self.user.home)):
+        for path in (LAUNCHER_PATH, ENVIRONMENT_PATH, secrets_path(self.user.home)):
             remove(host, path)
         host.run("cp", "--archive", "--remove-destination", "--no-target-directory", self.record["config"], self.path)
         write_record(host, CONFIG_RECORD, {})

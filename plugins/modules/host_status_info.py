@@ -43,6 +43,14 @@ bots:
   description: By Discord account, whether it is connected.
   returned: with O(user)
   type: dict
+channels:
+  description: By chat channel, why each of its failing accounts fails. Empty while the gateway is not ready.
+  returned: with O(user)
+  type: dict
+stuck_sandboxes:
+  description: By agent, why its sandbox cannot start a process.
+  returned: with O(user)
+  type: dict
 sandboxes:
   description: The agents whose sandbox is running.
   returned: with O(user)

@@ -19,6 +19,11 @@ description:
   - >-
     The gateway runs as C(clawfleet-gateway.service), with the config read-only to it. With nothing to change, the
     module starts no OpenClaw process.
+  - >-
+    A gateway that runs with another command line, or listens beyond loopback against its config, is restarted. A
+    drop-in that replaces the unit's C(ExecStart) is renamed, so that systemd ignores it. Other drop-ins stay.
+  - After a failure the unit tries again, with a delay that grows to a minute, unless the config is invalid.
+  - A chat channel that fails gets a warning. It causes no restart, and no config is put back for it.
   - With O(state=absent) the unit, secrets and environment go. The config and the gateway's state stay.
 requirements:
   - M(clawfleet.sandbox.openclaw_install)

@@ -12,6 +12,10 @@ description:
   - >-
     Installs both under C(/opt/clawfleet), owned by root, beside any other Node on the host. Node is checked against
     its SHA-256 sum, and each npm package against the lock file.
+  - >-
+    It keeps the checksum of every file that it installs. If one is changed, missing or added, or an install has no
+    checksums, that install is built again from its downloads. M(clawfleet.sandbox.openclaw_gateway) then restarts the
+    gateway.
   - Writes C(/usr/local/bin/openclaw), which runs OpenClaw as the service user, whoever calls it.
   - The user joins the C(docker) group, if there is one, which makes it as good as root on this host.
   - >-

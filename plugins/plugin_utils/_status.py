@@ -40,6 +40,8 @@ def _of_gateway(gateway: Data, live: Data) -> Data:
         # OpenClaw starts a sandbox at its agent's first turn, so one that is not running is no fault.
         "sandboxes": {found["name"]: found["name"] in live["sandboxes"] for found in gateway["sandboxes"]},
         "bridges": {name: name in live["bridges"] for name in bridges},
+        "channels": {name: dict(faults) for name, faults in live["channels"].items()},
+        "stuck_sandboxes": dict(live["stuck_sandboxes"]),
     }
 
 
@@ -49,6 +51,11 @@ def _faults(live: Data, parts: Data) -> Iterator[str]:
     if live["tailnet"]["state"] != "Running":
         yield f"Tailscale is not running ({live['tailnet']['state'] or 'no daemon'})"
     yield from (f"the bot of {name} is not connected" for name, up in parts.get("bots", {}).items() if not up)
+    for channel, accounts in parts.get("channels", {}).items():
+        for account, reason in accounts.items():
+            yield f"{channel}: {reason}" + ("" if account == "default" else f" (account {account})")
+    for name, reason in parts.get("stuck_sandboxes", {}).items():
+        yield f"the sandbox of {name} cannot start a process: {reason}"
 
 
 def host_status(name: str, plan: Data, results: list[Data]) -> Data:

@@ -17,7 +17,9 @@ LIVE = {
     "last_backup": "2026-12-01T03:00:00+00:00",
     "fault": None,
     "bots": {"scout": True},
+    "channels": {"discord": {}},
     "sandboxes": [],
+    "stuck_sandboxes": {},
     "bridges": ["scout-vps"],
 }
 
@@ -45,6 +47,9 @@ def test_a_host_in_order_is_one_row():
         (host(error="Docker does not answer"), "gw drifted: Docker does not answer"),
         (host(fault="it is not ready"), "gw: the gateway does not answer: it is not ready"),
         (host(bots={}), "gw: the bot of scout is not connected"),
+        (host(channels={"telegram": {"default": "Unauthorized"}}), "gw: telegram: Unauthorized"),
+        (host(channels={"slack": {"team": "not running"}}), "gw: slack: not running (account team)"),
+        (host(stuck_sandboxes={"a": "it is paused"}), "gw: the sandbox of a cannot start a process: it is paused"),
         (host(tailnet={"state": "Stopped", "key_expiry": None}), "gw: Tailscale is not running (Stopped)"),
         (host_status("gw", PLAN, [{"unreachable": True, "msg": "No route"}, {}, {}]), "gw: No route"),
         (host_status("gw", PLAN, [{"changed": False}, {"steps": {}}, LIVE]), "gw drifted: the gateway is not built"),

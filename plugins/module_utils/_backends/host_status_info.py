@@ -9,12 +9,14 @@ from .._backup_scope import BACKUP_RECORD
 from .._bridge import UNIT_PREFIX
 from .._docker import connect, our_containers
 from .._files import json_object, read_record, read_text
-from .._gateway_service import Probe
-from .._gateway_unit import UNIT, config_path
+from .._gateway_channels import accounts_of, channel_faults
+from .._gateway_service import Probe, readiness
+from .._gateway_unit import UNIT, config_path, secrets_path
 from .._host import Account, Host, HostError, find_account
 from .._module import Params
 from .._openclaw_cli import OpenClaw
-from .._sandbox_state import agent_of
+from .._sandbox_room import stuck
+from .._sandbox_state import agent_of, name_of
 
 ARGUMENT_SPEC: Params = {"user": {"type": "str"}}
 
@@ -25,21 +27,30 @@ def tailnet_status(host: Host) -> Params:
     return json_object(host.run("tailscale", "status", "--json", "--peers=false", check=False).stdout)
 
 
-def docker_status() -> tuple[str | None, list[str]]:
+def docker_status() -> tuple[str | None, list[Params]]:
     try:
         # In check mode a stopped engine is not started by being asked.
         if not (engine := connect(Host(check_mode=True), needed=False)):
             return None, []
-        running = {agent_of(container) for container in our_containers(engine) if container["State"]["Running"]}
-        return engine.version()["Version"], sorted(running)
+        return engine.version()["Version"], our_containers(engine)
     except (HostError, OSError):
         return None, []
 
 
-def connected_bots(host: Host, user: Account) -> dict[str, bool]:
-    status = json_object(OpenClaw(host, user).run("channels", "status", "--json", check=False).stdout)
+def sandbox_status(containers: list[Params]) -> Params:
+    obstacles = stuck(containers)
     return {
-        bot["accountId"]: bool(bot.get("connected")) for bot in status.get("channelAccounts", {}).get("discord", [])
+        "sandboxes": sorted({agent_of(container) for container in containers if container["State"]["Running"]}),
+        "stuck_sandboxes": {name_of(one): obstacles[one["Id"]] for one in containers if one["Id"] in obstacles},
+    }
+
+
+def channel_status(host: Host, user: Account, config: Params) -> Params:
+    status = json_object(OpenClaw(host, user).run("channels", "status", "--json", check=False).stdout)
+    secrets = [str(value) for value in json_object(read_text(secrets_path(user.home))).values()]
+    return {
+        "bots": {bot["accountId"]: bool(bot.get("connected")) for bot in accounts_of(status, "discord")},
+        "channels": channel_faults(config, readiness(Probe.of(config).port), status, secrets),
     }
 
 
@@ -50,16 +61,20 @@ def running_bridges(host: Host) -> list[str]:
 
 def gateway_status(host: Host, user: Account | None) -> Params:
     config = json_object(read_text(config_path(user.home))) if user else {}
-    unit = _systemd.show_unit(host, UNIT)
-    fault = Probe.of(config).fault() if unit.active else f"it is {unit.activity if unit.loaded else 'not installed'}"
-    has_bots = not fault and "discord" in config.get("channels", {})
-    bots = connected_bots(host, user) if user and has_bots else {}
-    return {"fault": fault, "bots": bots, "bridges": running_bridges(host)}
+    unit, probe = _systemd.show_unit(host, UNIT), Probe.of(config)
+    if unit.active:
+        fault = probe.fault()
+    elif unit.activity == "activating":
+        fault = "it failed, and is about to be tried again"
+    else:
+        fault = f"it is {unit.activity if unit.loaded else 'not installed'}"
+    channels = channel_status(host, user, config) if user and probe.channels and not fault else {}
+    return {"fault": fault, "bots": {}, "channels": {}, **channels, "bridges": running_bridges(host)}
 
 
 def apply(host: Host, params: Params) -> Params:
-    tailnet, (docker, sandboxes) = tailnet_status(host), docker_status()
-    gateway = {**gateway_status(host, find_account(params["user"])), "sandboxes": sandboxes} if params["user"] else {}
+    tailnet, (docker, containers) = tailnet_status(host), docker_status()
+    gateway = gateway_status(host, find_account(params["user"])) | sandbox_status(containers) if params["user"] else {}
     return {
         "versions": {
             "openclaw": read_record("openclaw").get("version"),

@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import os
 import time
+from dataclasses import replace
 
 from .. import _gateway_plugins as plugins
+from .. import _gateway_process as process
 from .. import _gateway_service as service
 from .. import _systemd, _takeover, _upgrade
-from .._files import read_text, remove
+from .._files import ensure_file, read_text, remove
 from .._gateway_config import GatewayFiles, refuse_foreign_config
+from .._gateway_launcher import LAUNCHER_PATH, launcher
 from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
 from .._host import Host, HostError, find_account
 from .._module import FLEET, STATE, Params
 from .._names import MARK, PLUGIN_DIR
-from .._openclaw_cli import COMMAND
+from .._openclaw_cli import COMMAND, NoVerdictError
+from .._openclaw_release import folders_in
+from .._openclaw_seal import SUMS, UNSEALED, flaw
 from .openclaw_workspace import ensure_block
 
 CHECK_PATIENCE = 30
@@ -41,6 +47,17 @@ ARGUMENT_SPEC: Params = {
 }
 
 
+def validate(host: Host, files: GatewayFiles, *, plugins_missing: bool) -> None:
+    """Under --check, an install that an earlier task would mend must not stop the run that mends it."""
+    try:
+        files.validate(plugins_missing=plugins_missing)
+    except HostError as error:
+        flaws = {flaw(host, folder) for folder in folders_in(read_text(COMMAND) or "")} if host.check_mode else set()
+        # One that merely has no checksums is taken at its word, if it has one.
+        if not flaws - {None, *([] if isinstance(error, NoVerdictError) else [UNSEALED])}:
+            raise
+
+
 def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
     """Install the plugins, and have the config judged with them. True if a plugin changed."""
     earlier, was_running = len(host.changes), _systemd.show_unit(host, UNIT).active
@@ -51,7 +68,7 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
             plugins.ensure_package(host, files.user, package, params["npm_registry"])
         changed = len(host.changes) > earlier
         if changed or params["accepted"] != files.fingerprint():
-            files.validate(plugins_missing=changed and host.check_mode)
+            validate(host, files, plugins_missing=changed and host.check_mode)
     except HostError:
         if was_running and not _systemd.show_unit(host, UNIT).active:
             _systemd.restart(host, UNIT)
@@ -62,8 +79,9 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
 def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
     user = files.user
     read_at_start = (_systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
+    seals = [f"{folder}/{SUMS}" for folder in folders_in(read_text(COMMAND) or "")]
     plugin_files = plugins.files_read_at_start(user, params["plugin_files"], params["plugin_packages"])
-    if replaced or files.startup_files_differ or state.predates(*read_at_start, *plugin_files):
+    if replaced or files.startup_files_differ or state.predates(*read_at_start, *seals, *plugin_files):
         return "its unit, program, plugins, secrets or environment changed"
     if files.config_differs and not service.reloads_hot(files.changed_keys):
         return "this config change needs a restart"
@@ -74,17 +92,27 @@ def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *,
     return None
 
 
-def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bool) -> str | None:
-    probe, written_at = service.Probe.of(files.config), time.time()
+def ensure_unit(host: Host, params: Params, files: GatewayFiles) -> tuple[_systemd.Unit, bool]:
+    """The unit's state, and whether what starts the gateway changed."""
     unit_text = unit(files.user, params["fleet"], fenced=params["fenced"])
-    new_unit = bool(_systemd.write_units(host, {_systemd.unit_path(UNIT): unit_text}))
+    new_launcher = ensure_file(host, LAUNCHER_PATH, launcher(COMMAND, UNIT), 0o755)
+    new_unit = _systemd.write_units(host, {_systemd.unit_path(UNIT): unit_text})
     state = _systemd.show_unit(host, UNIT)
-    _systemd.warn_of_overrides(host, state)
+    set_aside = process.set_aside_other_commands(host, state)
+    staying = tuple(path for path in state.drop_ins if path not in set_aside and os.path.exists(path))
+    _systemd.warn_of_overrides(host, replace(state, drop_ins=staying))
+    return state, bool(new_launcher or new_unit or set_aside)
+
+
+def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bool) -> str | None:
+    probe, written_at = service.Probe.of(files.config, files.old_config), time.time()
+    state, new_unit = ensure_unit(host, params, files)
     reason = restart_reason(state, params, files, replaced=new_unit or new_plugins)
     # A gateway that has only just started deserves its time before it is judged.
     patience = max(0, state.started_at + params["timeout"] - time.time())
     if state.active and not reason:
         reason = service.lasting_fault(host, probe, min(patience, CHECK_PATIENCE) if host.check_mode else patience)
+        reason = reason or process.departure(host, files.config, probe.port)
     files.write()
     if state.active and not reason and files.changed_keys and not host.check_mode:
         if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
@@ -111,6 +139,7 @@ def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
 
 def stop(host: Host, params: Params) -> None:
     _systemd.remove_units(host, [UNIT])
+    remove(host, LAUNCHER_PATH)
     remove(host, ENVIRONMENT_PATH)
     if user := find_account(params["user"]):
         remove(host, secrets_path(user.home))
@@ -186,6 +215,11 @@ def apply(host: Host, params: Params) -> Params:
     result = (adopt if _takeover.is_due(user) else update)(host, params, files)
     if not params["plugin_files"]:
         remove(host, PLUGIN_DIR)
-    if service.discord_is_failing(service.Probe.of(files.config).port):
-        host.warnings.append(f"The gateway runs, but a bot is not connected to Discord. See `journalctl -u {UNIT}`.")
+    probe = service.Probe.of(files.config)
+    if result["applied_by"] == "restart" and (found := process.departure(host, files.config, probe.port)):
+        raise HostError(f"The gateway was restarted, and still {found}. Look for the cause in `systemctl cat {UNIT}`.")
+    host.warnings.extend(
+        f"The gateway runs, but its channel {name} is failing. status.yml says why, as does `journalctl -u {UNIT}`."
+        for name in sorted(probe.failing_channels())
+    )
     return {**result, "accepted": files.accepted}

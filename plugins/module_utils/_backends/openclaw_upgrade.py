@@ -73,12 +73,13 @@ def begin(host: Host, params: Params) -> Params:
     if _upgrade.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
         return {}
     user, unit = host.account(params["user"]), _systemd.show_unit(host, UNIT)
+    probe = live_probe(user)
     upgrade = {
         "from": current,
         "to": wanted,
         "command": read_text(COMMAND) or "",
         "was_running": unit.activity not in ("inactive", "failed"),
-        "bots_worked": unit.active and not service.discord_is_failing(live_probe(user).port),
+        "working_channels": sorted(probe.channels - probe.failing_channels()) if unit.active else [],
     }
     write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
     _systemd.stop(host, unit)
@@ -111,8 +112,11 @@ def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | Non
         return f"it says that its version is {running}"
     if agents := left_behind(user, upgrade["to"]):
         return f"it has not migrated the history of {', '.join(agents)}"
-    if upgrade["bots_worked"] and not wait_until(lambda: not service.discord_is_failing(probe.port), BOT_SECONDS, 1):
-        return "its bots no longer connect to Discord"
+    # An upgrade that an earlier release of the collection began has only bots_worked.
+    worked = set(upgrade.get("working_channels", ["discord"] if upgrade.get("bots_worked") else []))
+    wait_until(lambda: not worked & probe.failing_channels(), BOT_SECONDS, 1)
+    if broken := worked & probe.failing_channels():
+        return f"it no longer connects to {', '.join(sorted(broken))}"
     return None
 
 
