@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule
@@ -39,6 +39,19 @@ def split_items(params: Params, plural: str) -> tuple[list[Params], list[str]]:
     return [item for item in items if item["name"] not in absent], absent
 
 
+def masked(value: Any, secrets: Collection[str]) -> Any:
+    """Done here, because ansible-core 2.22 would send each secret to the controller, and mask only what it prints."""
+    if isinstance(value, dict):
+        return {key: masked(inner, secrets) for key, inner in value.items()}
+    if isinstance(value, list | tuple | set):
+        return [masked(inner, secrets) for inner in value]
+    if isinstance(value, str):
+        # The longest first, since one may be a part of another.
+        for secret in sorted((one for one in secrets if one and one in value), key=len, reverse=True):
+            value = value.replace(secret, "********")
+    return value
+
+
 def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes_host: bool = True) -> None:
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     host = Host(check_mode=module.check_mode)
@@ -50,12 +63,13 @@ def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes
     # The Docker SDK's errors are OSErrors too.
     except (HostError, OSError) as error:
         result = {"failed": True, "msg": str(error)}
-    module.no_log_values.update(host.secrets)
-    for warning in host.warnings:
+    secrets = host.secrets | module.no_log_values
+    for warning in masked(host.warnings, secrets):
         module.warn(warning)
     result.update(changed=bool(host.changes), changes=[change.subject for change in host.changes])
     if module._diff:
         result["diff"] = [change.as_diff() for change in host.changes]
+    result = masked(result, secrets)
     if result.pop("failed", False):
         module.fail_json(**result)
     module.exit_json(**result)

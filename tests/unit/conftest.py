@@ -38,6 +38,10 @@ def run_module(capsys: pytest.CaptureFixture[str], records: Path) -> Callable[..
         modes = {"_ansible_check_mode": check, "_ansible_diff": True, "_ansible_no_log": True}
         with patch_module_args({**options, **modes}), pytest.raises(SystemExit):
             module.main()
-        return json.loads(capsys.readouterr().out)
+        result = json.loads(capsys.readouterr().out)
+        # ansible-core 2.22 hands no_log options back under this key, which the controller takes out.
+        given = json.dumps(options, default=str)
+        assert all(json.dumps(secret)[1:-1] in given for secret in result.pop("_ansible_new_secrets", []))
+        return result
 
     return run
