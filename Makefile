@@ -4,13 +4,17 @@ export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/molecule
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released
 BENCH ?= plan paths bridge runs
+# The oldest and the newest ansible-core that we support, and the Pythons that each runs on, oldest first.
+CORES := 2.19.0 2.22.0
+PYTHONS_2.19.0 := 3.11 3.12 3.13
+PYTHONS_2.22.0 := 3.13 3.14
 
-.PHONY: bench demo demo-down test test-full lint unit
+.PHONY: bench demo demo-down test test-full lint unit unit-cores
 
-test: lint unit
+test: lint unit-cores
 	molecule test --scenario-name default
 
-test-full: lint unit
+test-full: lint unit-cores
 	set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
 
 lint: $(VENV)/ready
@@ -21,6 +25,12 @@ lint: $(VENV)/ready
 
 unit: $(VENV)/ready
 	pytest --quiet
+
+unit-cores: $(VENV)/ready
+	$(MAKE) --jobs --output-sync $(CORES:%=unit-on-%)
+
+unit-on-%: $(VENV)/cores/%/ready
+	$(VENV)/cores/$*/bin/python -m pytest --quiet -p no:cacheprovider
 
 bench: $(VENV)/ready
 	python -m benchmarks $(BENCH)
@@ -33,8 +43,14 @@ demo: $(VENV)/ready
 demo-down: $(VENV)/ready
 	python -m lab down
 
-$(VENV)/ready: requirements.txt requirements-dev.txt
+$(VENV)/ready: requirements.txt requirements-unit.txt requirements-dev.txt
 	python3 -c 'import ensurepip' 2>/dev/null || { apt-get update && apt-get install --yes python3-venv; }
 	test -x $(VENV)/bin/pip || python3 -m venv $(VENV)
 	$(VENV)/bin/pip install --quiet --requirement requirements-dev.txt
+	touch $@
+
+.PRECIOUS: $(VENV)/cores/%/ready
+$(VENV)/cores/%/ready: requirements.txt requirements-unit.txt | $(VENV)/ready
+	python -m interpreter $(@D) $(PYTHONS_$*)
+	$(@D)/bin/pip install --quiet ansible-core==$* --requirement requirements-unit.txt
 	touch $@

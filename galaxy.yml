@@ -25,5 +25,6 @@ build_ignore:
   - pyproject.toml
   - report
   - requirements-dev.txt
+  - requirements-unit.txt
   - site.yml
   - tests

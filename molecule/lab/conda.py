@@ -7,7 +7,7 @@ from lab.settings import CACHE
 from lab.util import LabError, remove_tree
 
 
-def install(spec: str, prefix: Path) -> None:
+def install(spec: str, prefix: Path, cache: Path = CACHE / "conda") -> None:
     try:
         import rattler  # noqa: PLC0415 - slow to load, and only a cold cache needs it
     except ImportError as error:
@@ -15,7 +15,7 @@ def install(spec: str, prefix: Path) -> None:
 
     async def solve_and_install() -> None:
         records = await rattler.solve(["conda-forge"], [spec], virtual_packages=rattler.VirtualPackage.detect())
-        await rattler.install(records, prefix, cache_dir=CACHE / "conda", show_progress=False)
+        await rattler.install(records, prefix, cache_dir=cache, show_progress=False)
 
     remove_tree(prefix)
     asyncio.run(solve_and_install())
