@@ -86,5 +86,9 @@ def uplinks(host: Host) -> list[str]:
     return sorted({hop["dev"] for route in routes for hop in route.get("nexthops", [route]) if "dev" in hop})
 
 
+def bridges(host: Host) -> list[str]:
+    return sorted(link["ifname"] for link in _ip(host, "link", "show", "type", "bridge") if "ifname" in link)
+
+
 def interface_towards(host: Host, address: str) -> str | None:
     return next((str(route["dev"]) for route in _ip(host, "route", "get", address) if "dev" in route), None)

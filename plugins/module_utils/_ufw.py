@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ._files import read_text
@@ -13,7 +15,7 @@ ANYWHERE = ("0.0.0.0/0", "::/0")
 
 @dataclass(frozen=True)
 class Rule:
-    """An incoming rule. Ours allow one port, or one range, on one interface."""
+    """An incoming rule. Ours are for one port, or one range."""
 
     interface: str | None
     ports: str
@@ -31,6 +33,12 @@ class Rule:
     @property
     def admits(self) -> bool:
         return self.action in ("allow", "limit")
+
+    def applies_on(self, interface: str | None) -> bool:
+        """A name that ends in + stands for all that start so."""
+        if self.interface and self.interface.endswith("+"):
+            return (interface or "").startswith(self.interface[:-1])
+        return self.interface in (None, interface)
 
     def covers(self, port: int, protocol: str) -> bool:
         if self.protocol not in (protocol, "any"):
@@ -85,6 +93,8 @@ class Firewall:
     default_incoming: str
     # Whether the kernel holds what the files say; `iptables -F` changes one and not the other.
     in_force: bool
+    # The rules in their order for IPv4, and for IPv6 if ufw handles it. Deleting by number takes a rule from one alone.
+    by_family: Sequence[Sequence[Rule]] = ()
 
     @property
     def denying(self) -> bool:
@@ -93,9 +103,12 @@ class Firewall:
 
 def read_firewall(host: Host) -> Firewall:
     ipv4 = read_text("/etc/ufw/user.rules") or ""
-    rules = list(dict.fromkeys(parse_rules(ipv4 + (read_text("/etc/ufw/user6.rules") or ""))))
+    defaults, by_family = read_text("/etc/default/ufw") or "", [parse_rules(ipv4)]
+    if re.search(r"^IPV6=.?yes", defaults, re.MULTILINE | re.IGNORECASE) and os.path.exists("/proc/sys/net/ipv6"):
+        by_family.append(parse_rules(read_text("/etc/ufw/user6.rules") or ""))
+    rules = list(dict.fromkeys(rule for family in by_family for rule in family))
     enabled = re.search(r"^ENABLED=.?yes", read_text("/etc/ufw/ufw.conf") or "", re.MULTILINE) is not None
-    policy = re.search(r'^DEFAULT_INPUT_POLICY="?(\w+)', read_text("/etc/default/ufw") or "", re.MULTILINE)
+    policy = re.search(r'^DEFAULT_INPUT_POLICY="?(\w+)', defaults, re.MULTILINE)
     default = {"ACCEPT": "allow", "REJECT": "reject"}.get(policy[1] if policy else "", "deny")
     live = "\n" + host.run("iptables", "--list-rules", check=False).stdout if enabled else ""
     in_force = (
@@ -103,7 +116,7 @@ def read_firewall(host: Host) -> Firewall:
         and "\n-A INPUT -j ufw-before-input" in live
         and live.count("\n-A ufw-user-input ") == ipv4.count("\n-A ufw-user-input ")
     )
-    return Firewall(rules, enabled, default, in_force)
+    return Firewall(rules, enabled, default, in_force, by_family)
 
 
 def add(host: Host, rule: Rule) -> None:

@@ -14,6 +14,7 @@ from ._operator import Session
 from ._ufw import Firewall, Rule
 
 SSH_RULE = "ssh"
+_MARK = "clawfleet:"
 # Clients' and name discovery's sockets, which are no service to the public; Docker's published ports bypass ufw.
 _NOT_SERVICES = {"docker-proxy", "tailscaled", "systemd-resolve", "systemd-network", "avahi-daemon"}
 # Docker's bridges are br- and twelve hex digits; br-lan may well be the uplink.
@@ -25,11 +26,11 @@ _FIRST_EPHEMERAL_PORT = 32768
 
 
 def comment(fleet: str, name: str) -> str:
-    return f"clawfleet:{fleet}:{name}"
+    return f"{_MARK}{fleet}:{name}"
 
 
 def parse_service(text: object) -> list[Rule]:
-    """`443`, `443/tcp` or `60000:61000/udp`, as rules that still need an interface."""
+    """`443`, `443/tcp` or `60000:61000/udp`, as rules for every interface."""
     found = re.fullmatch(r"(\d{1,5})(?:[:-](\d{1,5}))?(?:/(tcp|udp))?", str(text).strip().lower(), re.ASCII)
     ports = [int(port) for port in found.groups()[:2] if port] if found else []
     if not found or not 1 <= ports[0] <= ports[-1] <= 65535:
@@ -48,20 +49,25 @@ def ssh_rules(
     tailnet_only: bool,
 ) -> list[Rule]:
     mark = comment(fleet, SSH_RULE)
-    existing = [rule for rule in firewall.rules if rule.comment == mark]
+    existing = [rule for rule in firewall.rules if rule.comment == mark and rule.admits]
     all_ports = sorted({*ports, *([session.port] if session else [])})
     if tailnet_only:
         wanted = [Rule(TAILNET_INTERFACE, str(port), comment=mark) for port in all_ports]
     else:
         # An earlier run may have come in another way, which its operator still needs.
         wanted = [rule for rule in existing if not all_ports or any(rule.covers(p, "tcp") for p in all_ports)]
-        wanted += [Rule(interface, str(port), comment=mark) for interface in uplinks for port in all_ports]
+        # With sshd stopped, the earlier rules tell its ports.
+        public = [str(port) for port in all_ports] or [rule.ports for rule in existing]
+        wanted += [Rule(None, port, comment=mark) for port in public]
     if session and session.interface and session.interface not in ("lo", TAILNET_INTERFACE):
-        wanted.append(Rule(session.interface, str(session.port), comment=mark))
+        interface = None if session.interface in uplinks else session.interface
+        wanted.append(Rule(interface, str(session.port), comment=mark))
     deciding = session and _first_match(firewall.rules, session)
     if firewall.denying and not existing and (firewall.in_force or (deciding and deciding.admits)):
         # The owner's own rule lets SSH in already, perhaps from a few addresses only. Ours would widen that.
         theirs = [rule for rule in firewall.rules if rule.admits and not rule.comment.startswith(comment(fleet, ""))]
+        # Another fleet's rule for one card is no such choice, and would not outlast the card's name.
+        theirs = [r for r in theirs if not r.comment.startswith(_MARK) or r.interface in (None, TAILNET_INTERFACE)]
         wanted = [rule for rule in wanted if not any(_serves(other, int(rule.ports)) for other in theirs)]
     return list(dict.fromkeys(wanted))
 
@@ -74,13 +80,13 @@ def _first_match(rules: Sequence[Rule], session: Session) -> Rule | None:
     client = ipaddress.ip_address(session.client)
     for rule in rules:
         from_client = rule.source is None or client in ipaddress.ip_network(rule.source, strict=False)
-        if from_client and rule.interface in (None, session.interface) and rule.covers(session.port, "tcp"):
+        if from_client and rule.applies_on(session.interface) and rule.covers(session.port, "tcp"):
             return rule
     return None
 
 
 def rule_that_locks_out(rules: Sequence[Rule], session: Session) -> Rule | None:
-    """The first rule that matches decides, and ours come last."""
+    """The first rule that matches decides."""
     rule = _first_match(rules, session)
     return rule if rule and not rule.admits else None
 
@@ -94,7 +100,7 @@ def others_admitting(rules: Sequence[Rule], ports: Iterable[int], fleet: str) ->
 
 
 def side_interfaces(addresses: Mapping[str, Sequence[str]], uplinks: Sequence[str]) -> list[str]:
-    """Private networks and VPNs, on which we derive no rule."""
+    """Private networks and VPNs, which may need more than the public services."""
     return sorted(name for name, found in addresses.items() if found and not _is_private(name) and name not in uplinks)
 
 
@@ -127,6 +133,5 @@ def _is_client(listener: Listener) -> bool:
     return listener.program in _NOT_SERVICES or (listener.protocol == "udp" and asks_only)
 
 
-def on_uplinks(services: Iterable[object], uplinks: Sequence[str], mark: str) -> list[Rule]:
-    rules = [rule for service in services for rule in parse_service(service)]
-    return [replace(rule, interface=interface, comment=mark) for rule in rules for interface in uplinks]
+def public_rules(services: Iterable[object], mark: str) -> list[Rule]:
+    return [replace(rule, comment=mark) for service in services for rule in parse_service(service)]

@@ -10,8 +10,12 @@ version_added: 0.1.0
 author: The clawfleet.sandbox maintainers
 description:
   - >-
-    Keeps exactly the derived rules under this fleet's mark, each on its own interface. Rules with any other comment
-    stay.
+    Keeps the derived rules under this fleet's mark, and deletes any other marked rule that would open or close
+    something. Rules with any other comment stay.
+  - >-
+    SSH and O(allow) name no network card, so they outlast its renaming. They are open on every interface but the
+    bridges that containers are on, which are C(claw-*), C(docker*), C(br-*), and any other bridge that the host has at
+    the time. A bridge with the default route counts as a network card.
   - >-
     SSH stays open on each port that sshd listens on, and on the port and interface of this very connection. Where
     ufw already denies by default and another rule admits SSH, that rule is left to do so.
@@ -40,7 +44,7 @@ options:
         description: The address that traffic goes to. Without one the rule is pending, and is not made.
         type: str
   allow:
-    description: Public services such as V(443/tcp), V(53) or V(60000:61000/udp), for the default route's interfaces.
+    description: Public services such as V(443/tcp), V(53) or V(60000:61000/udp).
     type: list
     elements: str
     default: []

@@ -70,15 +70,16 @@ def denying(*rules: Rule) -> Firewall:
 @pytest.mark.parametrize(
     ("situation", "opened"),
     [
-        ({}, {"eth0 22"}),
-        ({"ports": [2222], "session": None}, {"eth0 2222"}),
+        ({}, {"any 22"}),
+        ({"ports": [2222], "session": None}, {"any 2222"}),
         # Under socket activation no listener is called sshd.
-        ({"ports": [], "session": Session("10.0.0.2", 2222, "eth1")}, {"eth0 2222", "eth1 2222"}),
-        ({"ports": [], "session": None, "firewall": denying(Rule("eth0", "22", comment=OURS))}, {"eth0 22"}),
+        ({"ports": [], "session": Session("10.0.0.2", 2222, "eth1")}, {"any 2222", "eth1 2222"}),
+        ({"ports": [], "session": None, "firewall": denying(Rule("eth0", "22", comment=OURS))}, {"eth0 22", "any 22"}),
         # Enabled but flushed: a reload would put the owner's rule for another address back in force.
-        ({"firewall": Firewall([Rule(None, "22", source="192.0.2.1")], True, "deny", False)}, {"eth0 22"}),
+        ({"firewall": Firewall([Rule(None, "22", source="192.0.2.1")], True, "deny", False)}, {"any 22"}),
         ({"firewall": Firewall([Rule(None, "22", source="198.51.100.7")], True, "deny", False)}, set()),
-        ({"tailnet_only": True}, {"tailscale0 22", "eth0 22"}),
+        ({"tailnet_only": True}, {"tailscale0 22", "any 22"}),
+        ({"tailnet_only": True, "session": Session("10.8.0.2", 22, "wg0")}, {"tailscale0 22", "wg0 22"}),
         ({"tailnet_only": True, "session": TAILNET}, {"tailscale0 22"}),
         (
             {"tailnet_only": True, "session": TAILNET, "firewall": denying(Rule("eth0", "22", comment=OURS))},
@@ -86,19 +87,21 @@ def denying(*rules: Rule) -> Firewall:
         ),
         (
             {"firewall": denying(Rule("wg0", "22", comment=OURS), Rule("eth0", "99", comment=OURS))},
-            {"wg0 22", "eth0 22"},
+            {"wg0 22", "any 22"},
         ),
         ({"firewall": denying(Rule(None, "22", source="198.51.100.7"))}, set()),
-        ({"firewall": denying(Rule(None, "22")), "ports": [22, 2222]}, {"eth0 2222"}),
-        ({"firewall": denying(Rule(None, "22", action="deny"), Rule("docker0", "any"))}, {"eth0 22"}),
-        ({"firewall": Firewall([Rule(None, "22", source="192.0.2.1")], False, "deny", False)}, {"eth0 22"}),
+        ({"firewall": denying(Rule(None, "22")), "ports": [22, 2222]}, {"any 2222"}),
+        ({"firewall": denying(Rule("eth0", "22", comment=policy.comment("other", "ssh")))}, {"any 22"}),
+        ({"firewall": denying(Rule("tailscale0", "22", comment=policy.comment("other", "ssh")))}, set()),
+        ({"firewall": denying(Rule(None, "22", action="deny"), Rule("docker0", "any"))}, {"any 22"}),
+        ({"firewall": Firewall([Rule(None, "22", source="192.0.2.1")], False, "deny", False)}, {"any 22"}),
     ],
 )
 def test_ssh_rules(situation: Data, opened: set[str]) -> None:
     off = Firewall([], enabled=False, default_incoming="deny", in_force=False)
     usual: Data = {"firewall": off, "ports": [22], "session": PUBLIC, "tailnet_only": False}
     rules = policy.ssh_rules(fleet="ours", uplinks=["eth0"], **usual | situation)
-    assert {f"{rule.interface} {rule.ports}" for rule in rules} == opened
+    assert {f"{rule.interface or 'any'} {rule.ports}" for rule in rules} == opened
     assert all(rule.comment == OURS for rule in rules)
 
 
@@ -106,6 +109,8 @@ def test_ssh_rules(situation: Data, opened: set[str]) -> None:
     ("rules", "locks_out"),
     [
         ([Rule(None, "22", action="deny")], True),
+        ([Rule("eth+", "22", action="deny")], True),
+        ([Rule("br-+", "22", action="deny")], False),
         ([Rule("eth0", "80,20:30", "any", source="198.51.100.0/24", action="reject")], True),
         ([Rule(None, "22", source="2001:db8::/32"), Rule(None, "any", action="deny")], True),
         ([Rule(None, "22", action="limit"), Rule(None, "any", action="deny")], False),

@@ -43,7 +43,11 @@ def test_the_operators_way_in_and_others_rules_are_kept(play):
     rules = [line for line in sh(HOST, "ufw show added").splitlines() if line.startswith("ufw")]
     assert rules == [
         "ufw allow 7000/tcp comment 'theirs'",
-        "ufw allow in on eth0 to any port 2222 proto tcp comment 'clawfleet:lab:ssh'",
+        *(
+            f"ufw deny in on {bridges} to any port 2222 proto tcp comment 'clawfleet:lab:ssh'"
+            for bridges in ("claw-+", "docker+", "br-+")
+        ),
+        "ufw allow 2222/tcp comment 'clawfleet:lab:ssh'",
     ]
 
 

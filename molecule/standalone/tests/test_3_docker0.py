@@ -82,6 +82,13 @@ def test_a_container_on_docker0_uses_the_bridge_once_ufw_opens_it(play):
     assert bridges(play).quiet
 
 
+def test_a_container_on_docker0_does_not_reach_ssh():
+    probe = "docker run --rm $(docker images -q clawfleet-sandbox) timeout 2 bash -c '</dev/tcp/10.213.0.1/22'"
+    assert not succeeds(HOST, probe)
+    sh(HOST, "ufw delete deny in on docker+ to any port 22 proto tcp")
+    assert succeeds(HOST, probe)
+
+
 def test_a_neighbour_with_a_route_to_the_address_cannot_use_the_bridge():
     sh("vps", f"ip route add 10.213.0.1 via {hosts.ADDRESSES[HOST]}")
     sh(HOST, "ufw disable; systemd-run --unit=loose socat TCP-LISTEN:2223,bind=10.213.0.1,fork PIPE")

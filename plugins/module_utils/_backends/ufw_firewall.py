@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ipaddress
 
-from .. import _ufw
+from .. import _ufw, _ufw_steps
 from .. import _ufw_policy as policy
 from .._files import read_record, write_record
 from .._host import Host, HostError
 from .._module import FLEET, STATE, Params
 from .._names import INTERFACE, LABEL, require, require_port
-from .._network import TAILNET_INTERFACE, Listener, interface_addresses, listeners, uplinks
+from .._network import TAILNET_INTERFACE, Listener, bridges, interface_addresses, listeners, uplinks
 from .._operator import Session, operator_session
 from .._systemd import ensure_enabled, show_unit, socket_ports
 from .._tailscale import direct_port, read_node
@@ -67,9 +67,9 @@ def check_tailnet_only(host: Host, session: Session | None, still_open: list[Rul
 
 
 def wanted_rules(
-    host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None
+    host: Host, params: Params, firewall: Firewall, live: list[Listener], session: Session | None, links: list[str]
 ) -> list[Rule]:
-    fleet, links, tailnet_only = params["fleet"], uplinks(host), params["ssh_from"] == "tailnet"
+    fleet, tailnet_only = params["fleet"], params["ssh_from"] == "tailnet"
     # Until its first connection, a socket-activated sshd has no process.
     ports = [found.port for found in live if found.protocol == "tcp" and found.is_sshd] + socket_ports(
         host, "ssh.socket"
@@ -79,10 +79,9 @@ def wanted_rules(
     rules = policy.ssh_rules(
         fleet=fleet, firewall=firewall, ports=ports, uplinks=links, session=session, tailnet_only=tailnet_only
     )
-    links = links or ([session.interface] if session and session.interface else [])
     if port := direct_port():
-        rules += policy.on_uplinks([f"{port}/udp"], links, policy.comment(fleet, "tailscale"))
-    rules += policy.on_uplinks(params["allow"], links, policy.comment(fleet, "allow"))
+        rules += policy.public_rules([f"{port}/udp"], policy.comment(fleet, "tailscale"))
+    rules += policy.public_rules(params["allow"], policy.comment(fleet, "allow"))
     return rules + [bridge_rule(fleet, item) for item in params["rules"] if item["address"]]
 
 
@@ -91,8 +90,8 @@ def refuse_surprises(host: Host, params: Params, rules: list[Rule], live: list[L
     public = [found for found in live if not found.is_sshd]
     addresses = interface_addresses(host)
     notes = [
-        f"ufw_allow does not apply to {name}, where ufw denies incoming and routed traffic. "
-        f"If that network needs either, add rules of your own: ufw allow in on {name} ..., ufw route allow ..."
+        f"ufw denies routed traffic on {name}, and incoming traffic that no rule allows. "
+        f"If that network needs more, add rules of your own: ufw allow in on {name} ..., ufw route allow ..."
         for name in policy.side_interfaces(addresses, uplinks(host))
     ]
     host.warnings.extend(notes)
@@ -107,26 +106,24 @@ def refuse_surprises(host: Host, params: Params, rules: list[Rule], live: list[L
 
 def enforce(host: Host, params: Params) -> None:
     fleet, firewall, live, session = params["fleet"], _ufw.read_firewall(host), listeners(host), operator_session(host)
-    wanted = wanted_rules(host, params, firewall, live, session)
-    ours = [rule for rule in firewall.rules if rule.comment.startswith(policy.comment(fleet, ""))]
-    stale = [rule for rule in ours if not rule.admits or rule.match not in {found.match for found in wanted}]
-    kept = [rule for rule in firewall.rules if rule not in stale]
-    missing = list({rule.match: rule for rule in wanted if rule.match not in {found.match for found in kept}}.values())
-    record = read_record(RECORD)
-    if not (firewall.denying and firewall.in_force):
-        if session and (blocker := policy.rule_that_locks_out(kept, session)):
-            raise HostError(f"Enabling ufw would lock you out, by its rule `{blocker}`. Delete that rule first.")
-        if not record:
-            refuse_surprises(host, params, kept + missing, live)
+    links = uplinks(host) or ([session.interface] if session and session.interface else [])
+    wanted = wanted_rules(host, params, firewall, live, session, links)
+    steps = _ufw_steps.steps(firewall, wanted, mark=policy.comment(fleet, ""), uplinks=links, bridges=bridges(host))
+    outcome, record = _ufw_steps.outcome(firewall.rules, steps), read_record(RECORD)
+    at_work = firewall.denying and firewall.in_force
+    blocker = session and policy.rule_that_locks_out(outcome, session)
+    # If the same rule is at work already, this run has got past it in some way that we do not see.
+    if session and blocker and not (at_work and policy.rule_that_locks_out(firewall.rules, session)):
+        raise HostError(f"ufw would lock you out, by its rule `{blocker}`. Delete that rule first.")
+    if not at_work and not record:
+        refuse_surprises(host, params, outcome, live)
 
     found = record.get("found") or {"enabled": firewall.enabled, "default": firewall.default_incoming}
     write_record(host, RECORD, {"found": found, "fleets": sorted({fleet, *record.get("fleets", [])})})
     if firewall.enabled and not firewall.in_force and firewall.default_incoming != "allow":
         _ufw.reload_from_files(host)
-    for rule in missing:
-        _ufw.add(host, rule)
-    for rule in stale:
-        _ufw.delete(host, rule)
+    for verb, rule in steps:
+        (_ufw.add if verb == "add" else _ufw.delete)(host, rule)
     if firewall.default_incoming == "allow":
         _ufw.set_default(host, firewall, "deny")
     if not firewall.enabled and host.change("ufw", "disabled", "enabled"):
@@ -148,7 +145,8 @@ def withdraw(host: Host, fleet: str) -> None:
         _ufw.set_default(host, firewall, "allow")
     # While ufw denies, people and public services depend on these.
     lifelines = {policy.comment(fleet, name) for name in (policy.SSH_RULE, "allow")} if denying else set()
-    for rule in firewall.rules:
+    # From the end, so that a rule for every interface goes before the denials that stand in front of it.
+    for rule in reversed(firewall.rules):
         if rule.comment.startswith(policy.comment(fleet, "")) and rule.comment not in lifelines:
             _ufw.delete(host, rule)
     write_record(host, RECORD, {**record, "fleets": others} if others else {})

@@ -6,6 +6,7 @@ argument_specs:
       - >-
         SSH stays open on sshd's ports and on the connection that the run came in on. Others' rules stay. The
         role stops before it would cut off a listening service.
+      - SSH and O(ufw_allow) are open on any network card, whatever its name, and closed to containers.
     options:
       ufw_allow:
         description: Public services, such as V(443/tcp) or V(60000:61000/udp).
