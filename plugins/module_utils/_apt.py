@@ -7,14 +7,13 @@ import re
 import time
 from collections.abc import Sequence
 
+from . import _stock_services
 from ._download import download
 from ._files import ensure_file, make_parents, remove
 from ._host import Host, HostError, output_tail
 from ._names import KEY_FINGERPRINT, LABEL, SUITE, URL, header, require
 
 _LOCKED = re.compile(r"Could not get lock|Unable to (lock|acquire)|lock was locked by ")
-# Debian would start these at once, Squid on every address.
-_RUN_BY_OUR_UNITS = ("haproxy", "squid")
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
 
 
@@ -47,16 +46,11 @@ def install(host: Host, packages: Sequence[str], lock_timeout: int) -> None:
     # Someone else's broken source must not stop us, but it may explain a failure.
     complaints = _run_when_unlocked(host, lock_timeout, "apt-get", "update", "--quiet", check=False)
     options = ("--yes", "--quiet", "--no-install-recommends", "--no-remove", "-o", "Dpkg::Options::=--force-confold")
-    unwanted = [f"{name}.service" for name in packages if name in _RUN_BY_OUR_UNITS]
-    for unit in unwanted:
-        host.run("systemctl", "mask", unit)
     try:
-        _run_when_unlocked(host, lock_timeout, "apt-get", "install", *options, *packages)
+        with _stock_services.kept_off(host, [name.partition("=")[0] for name in packages]):
+            _run_when_unlocked(host, lock_timeout, "apt-get", "install", *options, *packages)
     except HostError as error:
         raise HostError(f"{error}\n{complaints}".strip()) from error
-    for unit in unwanted:
-        host.run("systemctl", "unmask", unit)
-        host.run("systemctl", "disable", unit)
 
 
 def purge(host: Host, packages: Sequence[str], lock_timeout: int) -> None:

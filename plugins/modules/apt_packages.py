@@ -12,6 +12,9 @@ description:
   - >-
     Installs the packages that are missing, and records which those were. With O(state=absent) it removes only
     recorded packages that nothing else needs, and their sources.
+  - >-
+    The services that come with C(squid) and C(haproxy) stay off, also through later upgrades of the package. If an
+    upgrade has started one that this module installed, it is stopped once, unless its config was changed.
   - Unlike M(ansible.builtin.apt) it needs no C(python3-apt), so check mode works on a bare host.
 extends_documentation_fragment:
   - clawfleet.sandbox._common

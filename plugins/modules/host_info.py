@@ -64,6 +64,11 @@ packages:
   returned: success
   type: list
   elements: str
+stock_services:
+  description: The packages whose own service M(clawfleet.sandbox.apt_packages) has yet to keep from starting.
+  returned: success
+  type: list
+  elements: str
 user:
   description: The C(uid) and C(gid) of O(user); null if there is no such user.
   returned: success

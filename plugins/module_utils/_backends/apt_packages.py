@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .. import _apt
+from .. import _apt, _stock_services
 from .._files import read_record, write_record
 from .._host import Host, HostError
 from .._module import STATE, Params
@@ -39,19 +39,34 @@ def install(host: Host, missing: list[str], source: Params | None, lock_timeout:
         raise
 
 
+def remember(host: Host, ours: Params, settled: set[str]) -> None:
+    more = {"settled": names} if (names := sorted(settled.intersection(ours, _stock_services.PACKAGES))) else {}
+    write_record(host, RECORD, {"installed": ours, **more} if ours else {})
+
+
 def apply(host: Host, params: Params) -> Params:
     names = [require(PACKAGE, name, "Each of name") for name in params["name"]]
+    record = read_record(RECORD)
     # Package name to the name of the source that we added for it, if any.
-    ours: dict[str, str | None] = read_record(RECORD).get("installed", {})
+    ours: dict[str, str | None] = record.get("installed", {})
+    # Those whose stock service we have dealt with. Whoever starts it from then on means to.
+    settled = set(record.get("settled", []))
     installed = _apt.installed_packages(host)
     if params["state"] == "present":
+        if unsettled := _stock_services.unsettled(record, installed):
+            for name in unsettled:
+                _stock_services.settle(host, name)
+            settled.update(unsettled)
+            remember(host, ours, settled)
         missing = [name for name in names if name.partition("=")[0] not in installed]
         if not missing:
             return {}
         # Recorded first, so that teardown knows of an install that was cut off.
-        ours.update({name.partition("=")[0]: (params["source"] or {}).get("name") for name in missing})
-        write_record(host, RECORD, {"installed": ours})
+        new = {name.partition("=")[0]: (params["source"] or {}).get("name") for name in missing}
+        remember(host, ours | new, settled - new.keys())
         install(host, missing, params["source"], params["lock_timeout"])
+        if not host.check_mode:
+            remember(host, ours | new, settled | new.keys())
     else:
         leaving = [name for name in ours if (not names or name in names) and name not in params["keep"]]
         there = [name for name in leaving if name in installed]
@@ -59,5 +74,5 @@ def apply(host: Host, params: Params) -> Params:
             _apt.purge(host, there, params["lock_timeout"])
         for source in filter(None, {ours.pop(name) for name in leaving}):
             _apt.remove_source(host, source)
-        write_record(host, RECORD, {"installed": ours} if ours else {})
+        remember(host, ours, settled)
     return {}

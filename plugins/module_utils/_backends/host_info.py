@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import platform
 
-from .. import _link_keys, _upgrade
+from .. import _link_keys, _stock_services, _upgrade
 from .._agent_sshd import HOST_KEY_PATH
 from .._apt import package_states
 from .._egress_proxy import agents_with_traces
@@ -78,6 +78,7 @@ def apply(host: Host, params: Params) -> Params:
         "distribution": system.distribution,
         "release": release.get("VERSION_CODENAME"),
         "packages": sorted(installed & USED_PACKAGES),
+        "stock_services": _stock_services.unsettled(read_record("packages"), installed),
         "programs": [
             name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
         ],

@@ -8,4 +8,4 @@
   clawfleet.sandbox.apt_packages:
     name: "{{ common_packages }}"
     lock_timeout: "{{ common_lock_timeout }}"
-  when: common_packages is not subset(common_host['packages'])
+  when: common_packages is not subset(common_host['packages']) or common_host['stock_services'] | length > 0
