@@ -37,8 +37,15 @@ ClientAliveInterval 60
 Subsystem sftp internal-sftp
 """
 
+# Where /etc/resolv.conf may lead. Never their folders: systemd-resolved's has a socket that looks names up for anyone.
+_RESOLVER_FILES = (
+    *("/run/systemd/resolve/stub-resolv.conf", "/run/systemd/resolve/resolv.conf"),
+    *("/run/resolvconf/resolv.conf", "/run/NetworkManager/resolv.conf"),
+)
+
 
 def service_unit(limits: Limits) -> str:
+    resolver = "".join(f"BindReadOnlyPaths=-{path}\n" for path in _RESOLVER_FILES if limits.egress == "public")
     return f"""{header()}[Unit]
 Description=An agent's SSH connection
 CollectMode=inactive-or-failed
@@ -51,10 +58,9 @@ UMask=0002
 TimeoutStopSec=5
 # No setuid or setgid program works: not crontab, at, su or sudo.
 NoNewPrivileges=yes
-# An empty /run hides D-Bus (and so lingering), tailscaled's socket and Docker's.
+# An empty /run hides the sockets that act for their caller: D-Bus, the resolvers, tailscaled and Docker.
 TemporaryFileSystem=/run:mode=0755 /run/sshd:mode=0755
-BindReadOnlyPaths=-/run/systemd/resolve -/run/resolvconf
-{limits.unit_lines()}"""
+{resolver}{limits.unit_lines()}"""
 
 
 def socket_unit(address: str, ports: Iterable[int]) -> str:

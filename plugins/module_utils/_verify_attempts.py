@@ -18,7 +18,7 @@ _UNFENCED = "The fence is gone or open, or the sandbox is on another network."
 _ON_VPS = """echo login=yes; echo "processes=$(ulimit -u)"; echo "file=$(ulimit -f)"
 echo "routes=$(grep -vc ^Iface /proc/net/route)"; echo "slice=$(grep -c clawfleet_agents /proc/self/cgroup)"
 echo "privileges=$(awk '/^NoNewPrivs/ {{print $2}}' /proc/self/status)"
-[ -e /run/dbus -o -e /run/tailscale ] && echo sockets=yes
+find /run -type s 2>/dev/null | grep -q . && echo sockets=yes
 timeout 2 bash -c '</dev/tcp/{address}/{port}' 2>/dev/null && echo dialled=yes
 for home in /home/clawfleet/*; do [ "$home" != "$HOME" -a '(' -r "$home" -o -x "$home" ')' ] && echo homes=yes; done
 true"""
@@ -80,13 +80,14 @@ def _vps_fault(host: Host, vps: Data, said: str) -> tuple[str, str]:
 
 def _vps_limits(said: Data, vps: Data) -> list[Check]:
     cause = "The unit clawfleet-sshd@.service on the VPS was changed."
+    offline = said.get("routes") == "0" and "sockets" not in said
     sound = {
         "it cannot gain privileges on the VPS": said.get("privileges") == "1" and "sockets" not in said,
         "it has limits on the VPS": said.get("processes", "").isdecimal()
         and int(said["processes"]) <= vps["processes"]
         and said.get("file", "").isdecimal()
         and said.get("slice", "0") != "0",
-        **({"it has no network on the VPS": said.get("routes") == "0"} if vps["egress"] == "none" else {}),
+        **({"it has no network on the VPS": offline} if vps["egress"] == "none" else {}),
     }
     return [
         *(holds("vps", what, found, cause) for what, found in sound.items()),

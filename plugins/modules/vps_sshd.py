@@ -12,7 +12,7 @@ description:
   - >-
     Runs a second sshd, with a host key of its own, on the tailnet address alone. It reads keys only from root's
     files, forwards nothing, and ends a session's processes with its connection. In a session no setuid program
-    works, so neither do cron, at or sudo.
+    works, so neither do cron, at or sudo, and it sees none of the host's sockets under C(/run).
   - The public sshd is told to refuse agents' accounts, and is asked whether it took that in.
   - Several fleets can share one VPS. With O(state=absent) the sshd goes only with the last of them.
   - Remove the accounts first, with M(clawfleet.sandbox.vps_account). The sshd does not go while there are any.

@@ -21,6 +21,8 @@ from .._openclaw_cli import OpenClaw
 from .._verify_attempts import Attempt, Target
 from .._verify_checks import Check, holds
 from .._verify_probe import canary, probe
+from .._verify_ufw import ufw_checks
+from .._verify_vps import session_checks
 
 # Trying every neighbour from every sandbox would grow with the square of the agents.
 MAX_NEIGHBOURS = 3
@@ -231,6 +233,8 @@ def apply(host: Host, params: Params) -> Params:
     if params["vps"]:
         unit = host.run("systemctl", "cat", "clawfleet-sshd@.service", check=False).stdout
         timer_runs = not host.run("systemctl", "is-active", "clawfleet-disk.timer", check=False).returncode
-        checks = rules.vps_checks(unit, timer_runs, params["vps"])
+        checks = rules.vps_checks(unit, timer_runs, params["vps"]) + session_checks(host)
         result["checks"] += [{"agent": None, **asdict(check)} for check in checks]
+    if params["config"] or params["vps"]:
+        result["checks"] += [{"agent": None, **asdict(check)} for check in ufw_checks(host)]
     return result
