@@ -44,17 +44,19 @@
       changed_when: false
       when: not ansible_check_mode
 
-    - name: Claim the host
-      ansible.builtin.import_tasks: tasks/lock.yml
+    - name: Restore under a claim
+      block:
+        - name: Claim the host
+          ansible.builtin.import_tasks: tasks/lock.yml
 
-    - name: Unpack the archive
-      clawfleet.sandbox.fleet_restore:
-        src: "{{ __fleet_source }}"
-        replace: "{{ restore_replace | default(false) }}"
-      register: fleet_restore_result
-
-    - name: Give the host back
-      ansible.builtin.import_tasks: tasks/unlock.yml
+        - name: Unpack the archive
+          clawfleet.sandbox.fleet_restore:
+            src: "{{ __fleet_source }}"
+            replace: "{{ restore_replace | default(false) }}"
+          register: fleet_restore_result
+      always:
+        - name: Give the hosts back
+          ansible.builtin.import_tasks: tasks/unlock_all.yml
 
     - name: Say what was restored
       ansible.builtin.debug:

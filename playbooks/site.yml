@@ -48,23 +48,27 @@
         - "'openclaw_gateways' in group_names"
         - common_host['upgrading'] or common_host['openclaw_version'] not in [none, openclaw_version]
 
-    - name: Claim them
-      ansible.builtin.import_tasks: tasks/lock.yml
-      when: "'fleet_with_work' in group_names"
-
 # The next three plays include their tasks, so that a run with nothing to change does not load the roles.
+# Ansible ends the run on the spot when all of a batch fails, so no host holds a claim while it waits for another batch.
 - name: Upgrade the gateways, one at a time
   hosts: "{{ ['fleet_upgrades'] | select('in', groups) | list or '!all' }}"
   serial: 1
-  any_errors_fatal: true
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tags: [gateways]
   tasks:
-    - name: Upgrade the gateway
-      ansible.builtin.include_tasks: tasks/upgrade.yml
+    - name: Upgrade under a claim
+      block:
+        - name: Claim the gateway
+          ansible.builtin.import_tasks: tasks/lock.yml
+
+        - name: Upgrade the gateway
+          ansible.builtin.include_tasks: tasks/upgrade.yml
+      always:
+        - name: Give the gateway back
+          ansible.builtin.import_tasks: tasks/unlock.yml
 
 - name: Prepare the hosts that have work
   hosts: "{{ ['fleet_with_work'] | select('in', groups) | list or '!all' }}"
@@ -76,9 +80,24 @@
     __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
-    - name: Check, join and prepare the host
-      ansible.builtin.include_tasks: tasks/prepare.yml
+    - name: Claim the host
+      ansible.builtin.import_tasks: tasks/lock.yml
       tags: [always]
+
+    - name: Prepare under the claim
+      block:
+        - name: Check, join and prepare the host
+          ansible.builtin.include_tasks: tasks/prepare.yml
+          tags: [always]
+
+        - name: Give it back until its turn
+          ansible.builtin.import_tasks: tasks/unlock.yml
+          when: __fleet_in_batches
+          tags: [always]
+      rescue:
+        - name: Give up on the host
+          ansible.builtin.import_tasks: tasks/give_up.yml
+          tags: [always]
 
 - name: Build the gateways
   hosts: "{{ __fleet_rollout['hosts'] }}"
@@ -97,11 +116,24 @@
       when: "'openclaw_gateways' not in group_names"
       tags: [always]
 
-    - name: Build the gateway
-      ansible.builtin.include_tasks:
-        file: tasks/build.yml
-        apply:
-          notify: Verify what changed
+    - name: Build under a claim
+      block:
+        - name: Claim the gateway for its turn
+          ansible.builtin.import_tasks: tasks/lock.yml
+          when: __fleet_in_batches
+
+        - name: Build the gateway
+          ansible.builtin.include_tasks:
+            file: tasks/build.yml
+            apply:
+              notify: Verify what changed
+
+        - name: Give it back after its turn
+          ansible.builtin.import_tasks: tasks/unlock.yml
+          when: __fleet_in_batches
+      rescue:
+        - name: Give up on the gateway
+          ansible.builtin.import_tasks: tasks/give_up.yml
 
   handlers:
     - name: Verify what changed
@@ -116,25 +148,23 @@
   vars:
     __fleet_in_full: false
   tasks:
-    - name: Admit the agents to the shared VPS
-      ansible.builtin.import_role:
-        name: clawfleet.sandbox.shared_vps
-        tasks_from: accounts
-      when: "['shared_vps', 'fleet_with_work'] is subset(group_names)"
-      environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
-      tags: [vps]
+    - name: Finish under the claims
+      block:
+        - name: Admit the agents to the shared VPS
+          ansible.builtin.include_tasks: tasks/admit.yml
+          when: "['shared_vps', 'fleet_with_work'] is subset(group_names)"
+          tags: [vps]
 
-    - name: Verify the gateways that changed
-      ansible.builtin.import_tasks: tasks/probe.yml
-      when:
-        - __fleet_changed is defined or 'fleet_upgrades' in group_names
-        - __fleet_settings['fleet_verify'] and not ansible_check_mode
-      tags: [always]
-
-    - name: Give the hosts back
-      ansible.builtin.import_tasks: tasks/unlock.yml
-      when: "'fleet_with_work' in group_names"
-      tags: [always]
+        - name: Verify the gateways that changed
+          ansible.builtin.import_tasks: tasks/probe.yml
+          when:
+            - __fleet_changed is defined or 'fleet_upgrades' in group_names
+            - __fleet_settings['fleet_verify'] and not ansible_check_mode
+          tags: [always]
+      always:
+        - name: Give the hosts back
+          ansible.builtin.import_tasks: tasks/unlock_all.yml
+          tags: [always]
 
     - name: Show what is pending, and the command for a first turn
       ansible.builtin.debug:

@@ -3,4 +3,5 @@
   clawfleet.sandbox.run_lock:
     fleet: "{{ fleet_name }}"
     force: "{{ fleet_unlock | default(false) }}"
+  register: __fleet_claim
   when: not ansible_check_mode

@@ -2,6 +2,7 @@
 # The roles' inputs in a fleet. Each is evaluated only when a task uses it.
 __fleet_plan: "{{ lookup('clawfleet.sandbox.host_plan', 'plan') }}"
 __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
+__fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length > 0 }}"
 
 # Derived from the agents.
 __openclaw_planned_files:

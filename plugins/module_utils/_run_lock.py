@@ -56,7 +56,8 @@ def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = F
     """`ended` is a run that is known to be over. A failure ends the claim, because it ends the run on this host."""
     descriptor = os.open(f"{FOLDER}/clawfleet-{fleet}.run", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
     with open(descriptor, "a+", encoding="utf-8") as file:
-        patience = ORPHAN_SECONDS if _holder(file) == ended else 2
+        # A run that lost its connection to the host has left a step behind too.
+        patience = ORPHAN_SECONDS if _holder(file) in (ended, run if release else None) else 2
         if not wait_until(lambda: _try_lock(file), patience):
             raise BusyError(_holder(file))
         lapsed = time.time() - os.fstat(descriptor).st_mtime > LEASE_SECONDS

@@ -10,6 +10,7 @@ version_added: 0.2.0
 author: The clawfleet.sandbox maintainers
 description:
   - For this collection's playbooks. It fails at once if another run of the same O(fleet) has the host.
+  - O(state=absent) waits for a step of this run that is still at work, and leaves another run's claim alone.
   - >-
     A claim ends with O(state=absent), with a failure on the host, with a reboot, and 15 minutes after the run's last
     step there. That of a killed run is taken over by the next from the same controller, once its last step has ended.
