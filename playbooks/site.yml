@@ -155,11 +155,13 @@
           when: "['shared_vps', 'fleet_with_work'] is subset(group_names)"
           tags: [vps]
 
-        - name: Verify the gateways that changed
-          ansible.builtin.import_tasks: tasks/probe.yml
+        - name: Verify the agents that changed, or have not passed yet
+          ansible.builtin.include_tasks: tasks/verify_due.yml
           when:
-            - __fleet_changed is defined or 'fleet_upgrades' in group_names
-            - __fleet_settings['fleet_verify'] and not ansible_check_mode
+            - "'openclaw_gateways' in group_names and not ansible_check_mode"
+            # With --tags, a gateway that has work may not have been built.
+            - "'fleet_with_work' not in group_names or fleet_stale_result is defined"
+            - __fleet_settings['fleet_verify'] and lookup('clawfleet.sandbox.host_plan', 'needs_verifying')
           tags: [always]
       always:
         - name: Give the hosts back

@@ -34,6 +34,10 @@
                 state: absent
                 user: "{{ openclaw_user }}"
 
+            - name: Forget which agents were verified
+              clawfleet.sandbox.verification_record:
+                agents: {}
+
             - name: Remove the link to other gateways
               clawfleet.sandbox.gateway_link:
                 state: absent

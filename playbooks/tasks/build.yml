@@ -1,4 +1,8 @@
 ---
+- name: Forget the passes of agents that are about to change, in case the run gets no further
+  ansible.builtin.import_tasks: record.yml
+  when: common_host['verified'] | length > 0 and not ansible_check_mode
+
 - name: Fence sandboxes in before there is a Docker
   ansible.builtin.import_role:
     name: clawfleet.sandbox.ufw

@@ -18,6 +18,7 @@ options:
         V(config), V(rules), V(peers), V(proxies), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts)
         hold what hosts reported in this run.
       - V(all_checks) and V(quick_checks) are what verification should find.
+      - V(needs_verifying) is whether a gateway is due for the quick checks, and V(verified) is its record of them.
       - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(surveyable) whether they tell all.
       - V(has_work) is whether the roles must run.
       - V(run) is the environment that ties a module to the claim of M(clawfleet.sandbox.run_lock).
@@ -47,7 +48,7 @@ from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._run_lock import VARIABLE as RUN_VARIABLE
 from ..plugin_utils import _discovered, _survey
-from ..plugin_utils._expectations import expectations
+from ..plugin_utils._expectations import expectations, unverified
 from ..plugin_utils._plan_store import load_plan
 from ..plugin_utils._run_name import this_run
 
@@ -66,6 +67,8 @@ class LookupModule(LookupBase):
                 return _survey.stand_in(reports(name, _survey.RESULT), registered)
             return _discovered.answer(result)
 
+        changed = "__fleet_changed" in variables or "fleet_upgrades" in variables["group_names"]
+        standing = functools.partial(unverified, plan_of=load_plan, changed=changed)
         parts: dict[str, Callable[..., Any]] = {
             "plan": lambda plan, *_: plan,
             "settings": lambda plan, *_: plan["settings"],
@@ -80,7 +83,9 @@ class LookupModule(LookupBase):
             "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),
             "accounts": _discovered.accounts,
             "all_checks": functools.partial(expectations, plan_of=load_plan, full=True),
-            "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False),
+            "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False, changed=changed),
+            "needs_verifying": lambda *given: changed or bool(standing(*given).due),
+            "verified": lambda *given: standing(*given).record(),
             "summary": _discovered.summary,
             "survey": functools.partial(_survey.steps, plan_of=load_plan),
             "surveyable": lambda plan, *_: (

@@ -102,6 +102,10 @@ openclaw_version:
   description: The version that a gateway of this collection has run on; null if none has.
   returned: success
   type: str
+verified:
+  description: What M(clawfleet.sandbox.verification_record) noted; empty if O(user)'s config has changed since.
+  returned: success
+  type: dict
 upgrading:
   description: Whether an upgrade was cut off.
   returned: success

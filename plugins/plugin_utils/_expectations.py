@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 
 from . import _discovered
 from ._discovered import Data, Reports
+from ._unverified import Unverified
 
-# Each of these registers changes whose subjects name an agent.
-_NAMING_TASKS = (
-    "docker_networks_result",
-    "openclaw_agents_ssh_result",
-    "socat_bridges_result",
-    "sandbox_egress_result",
-)
 PlanOf = Callable[[str], Data]
 
 
 def _vps(item: Data | None, known: Data, plan_of: PlanOf, reports: Reports, *, full: bool) -> Data | None:
     """The quick form leaves out a VPS that this run has not brought up to date."""
     name = item and item.get("vps_host")
-    if not item or not (full or (name and reports(name, "shared_vps_accounts_result"))):
+    in_order = name and reports(name, "shared_vps_sshd_result") and reports(name, "shared_vps_accounts_result")
+    if not item or not (full or in_order):
         return None
     settings = plan_of(name)["settings"] if name else {}
     return {
@@ -44,16 +38,7 @@ def _targets(plan: Data, host: str, plan_of: PlanOf, reports: Reports, agents: l
     return [dict(zip(("area", "what", "address", "port"), one, strict=True)) for one in found if one[2]]
 
 
-def _changed(agents: list[Data], host: str, reports: Reports) -> list[Data]:
-    """A change that names no agent may concern them all."""
-    subjects = " ".join(subject for task in _NAMING_TASKS for subject in reports(host, task).get("changes", []))
-    named = [agent for agent in agents if re.search(rf"\b{re.escape(agent['name'])}\b", subjects)]
-    # A new image or a removed container shows that some other sandbox changed too.
-    others = reports(host, "sandbox_image_result").get("changed") or reports(host, "fleet_stale_result").get("changed")
-    return agents if others or not named else named
-
-
-def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> Data:
+def _agents(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> list[Data]:
     gateway = plan["gateway"]
     known = reports(host, "common_host")["known_vps"] | {
         item["vps"]: item for item in _discovered.ssh(plan, host, reports) if item["address"]
@@ -65,7 +50,7 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
     proxies = {proxy["agent"]: proxy["allow"] for proxy in gateway["proxies"]}
     to_gateway = {bridge["agent"]: bridge["port"] for bridge in gateway["bridges"] if "target_host" in bridge}
     backend = gateway["config"]["agents"]["defaults"]["sandbox"].get("backend", "docker")
-    agents = [
+    return [
         {
             "name": name,
             "has_sandbox": entry["sandbox"]["mode"] != "off" and entry["sandbox"].get("backend", backend) == "docker",
@@ -80,9 +65,17 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
         }
         for name, entry in gateway["config"]["agents"].get("entries", {}).items()
     ]
-    link = _discovered.fence_link(plan, host, reports)
+
+
+def unverified(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, changed: bool) -> Unverified:
+    return Unverified(plan, host, reports, _agents(plan, host, reports, plan_of, full=False), changed)
+
+
+def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, changed: bool) -> Data:
+    gateway, link = plan["gateway"], _discovered.fence_link(plan, host, reports)
+    agents = _agents(plan, host, reports, plan_of, full=full)
     return {
-        "agents": agents if full else _changed(agents, host, reports),
+        "agents": agents if full else Unverified(plan, host, reports, agents, changed).due,
         "config": _discovered.config(plan, host, reports),
         "openings": gateway["openings"],
         "callers": link and link["callers"],
@@ -90,7 +83,9 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
     }
 
 
-def expectations(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> Data:
+def expectations(
+    plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, changed: bool = False
+) -> Data:
     limits = {key: plan["settings"].get(f"shared_vps_{key}") for key in ("egress", "memory_mb", "processes", "disk_mb")}
-    found = _of_gateway(plan, host, reports, plan_of, full=full) if "gateway" in plan else {}
+    found = _of_gateway(plan, host, reports, plan_of, full=full, changed=changed) if "gateway" in plan else {}
     return {**found, "vps": limits if full and "vps" in plan else None}

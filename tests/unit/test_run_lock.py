@@ -77,3 +77,12 @@ def test_only_a_dead_process_on_this_controller_has_ended():
     assert has_ended(dead)
     assert not has_ended(this_run())
     assert not has_ended(dead.replace(" on ", " on another-"))
+
+
+def test_giving_back_outwaits_a_step_that_lost_its_connection(tmp_path):
+    giving = threading.Thread(target=lambda: claim("first", release=True))
+    with claimed("ours", "first"):
+        giving.start()
+        giving.join(2.6)
+    giving.join()
+    assert (tmp_path / "clawfleet-ours.run").read_text() == ""

@@ -18,7 +18,7 @@ PREFIX = "clawfleet.sandbox."
 # They only look, or come before the survey, or have nothing to do in a fleet.
 NOT_SURVEYED = {
     *("agent_revocation", "fleet_plan", "fleet_report", "host_info", "host_survey_info", "openclaw_agent"),
-    *("run_lock", "sandbox_verify_info"),
+    *("run_lock", "sandbox_verify_info", "verification_record"),
 }
 # Secrets travel apart, and the rest say only how to make a change.
 NOT_COMPARED = {"secrets", "tokens", "auth_key", "lock_timeout", "source", "accepted"}

@@ -20,6 +20,7 @@ from .._preflight import USED_PACKAGES, System, objections
 from .._revocations import all_marks
 from .._ssh_keys import KEY, public_key_of
 from .._systemd import unit_path
+from .._verified import read_verified
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
 # After an interrupted install the program is there and its package is not set up.
@@ -91,6 +92,7 @@ def apply(host: Host, params: Params) -> Params:
         "revoked": all_marks(),
         "tailnet_address": first_ipv4(interfaces.get(TAILNET_INTERFACE, [])),
         "openclaw_version": _upgrade.version_in_use(),
+        "verified": read_verified(user),
         "upgrading": bool(_upgrade.under_way()),
         **(public_keys(host) if params["public_keys"] else {}),
         "user": user and {"uid": user.uid, "gid": user.gid},
