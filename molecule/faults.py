@@ -107,7 +107,8 @@ def reached() -> set[tuple[str, str]]:
 
 
 def our_files() -> dict[str, str]:
-    """By path. A draft that a killed module left beside its target is not in use."""
-    listed = f"find {OUR_FILES} -type f ! -name '.clawfleet-*' ! -path '*/tmp*/key*' -print0 2>/dev/null"
+    """By path, without a draft that a killed module left beside its target, or the note of who is verified."""
+    passing = "! -name '.clawfleet-*' ! -path '*/tmp*/key*' ! -name verified.json"
+    listed = f"find {OUR_FILES} -type f {passing} -print0 2>/dev/null"
     program = "import json,sys; print(json.dumps({p: open(p).read() for p in sys.argv[1:]}))"
     return dict(json.loads(sh(HOST, f"{listed} | xargs -0 python3 -c '{program}'")))

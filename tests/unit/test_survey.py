@@ -49,10 +49,10 @@ def tasks_in(tasks, folder):
             inner = REPOSITORY / "roles" / role["name"].removeprefix(PREFIX) / "tasks"
             yield from tasks_in(yaml.safe_load((inner / f"{role.get('tasks_from', 'main')}.yml").read_text()), inner)
         elif name := task.get("ansible.builtin.import_tasks"):
-            yield from tasks_in(yaml.safe_load((folder / name).read_text()), folder)
+            yield from tasks_in(yaml.safe_load((folder / name).read_text()), (folder / name).parent)
         elif (name := task.get("ansible.builtin.include_tasks")) and name not in NOT_FOLLOWED:
             name = name["file"] if isinstance(name, dict) else name
-            yield from tasks_in(yaml.safe_load((folder / name).read_text()), folder)
+            yield from tasks_in(yaml.safe_load((folder / name).read_text()), (folder / name).parent)
         yield from tasks_in(task.get("block", []), folder)
         yield task
 

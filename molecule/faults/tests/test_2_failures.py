@@ -45,7 +45,7 @@ def failing(run, record_property):
 
 @pytest.fixture(autouse=True)
 def _nothing_is_lost(run):
-    run(AGENTS, fleet_verify=False)
+    run(AGENTS)
     sh(HOST, f"runuser -u openclaw -- sh -c 'echo kept > {WORKSPACES}/scout/notes'")
     files, keys, pid = our_files(), sh("vps", KEYS), gateway_pid(HOST)
     yield
