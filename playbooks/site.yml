@@ -51,7 +51,7 @@
 # The next three plays include their tasks, so that a run with nothing to change does not load the roles.
 # Ansible ends the run on the spot when all of a batch fails, so no host holds a claim while it waits for another batch.
 - name: Upgrade the gateways, one at a time
-  hosts: "{{ ['fleet_upgrades'] | select('in', groups) | list or '!all' }}"
+  hosts: "{{ 'openclaw_gateways:&fleet_upgrades' if 'fleet_upgrades' in groups else '!all' }}"
   serial: 1
   gather_facts: false
   become: true
