@@ -54,7 +54,7 @@ def test_changed_tools_and_a_mended_account_are_verified_while_another_gateway_f
     refused["archivist"]["config"] = {"thinking": "adaptive"}
     run = site("-v", host_vars={A: {"openclaw_agents": changed}, B: {"openclaw_agents": refused}}, fails=True)
     assert "agents.entries.archivist" in run.text
-    assert "The fleet matches its plan" in run.text
+    assert "What was checked matches the plan" in run.text
     assert verified(run) - {"main-front"} == {"main", "scout"}
     assert claims() == {}
 
