@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Callable
 
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_diff import is_secret_key
@@ -14,6 +15,8 @@ from ._config_checks import check_bindings, check_sandbox
 from ._model import Agent, Data, Member
 from ._problems import Place
 from ._raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
+from ._scratch_space import sized_tmpfs
+from ._tool_guards import guarded
 from ._wiring import Wiring
 
 
@@ -60,29 +63,28 @@ def _check_final(gateway: Member, config: Data) -> None:
             agent.place.at("gateway_bridge").refuse("needs the gateway's auth", "Leave gateway.auth.mode at token.")
 
 
-def _stamp(gateway: Member, config: Data) -> Data:
-    """Put a digest of each sandbox's settings into its environment, where a running container shows it."""
-    stamped = config
+def _with_docker_keys(gateway: Member, config: Data, keys_for: Callable[[Agent, Data], Data]) -> Data:
+    """`keys_for` is given each agent that has a sandbox, with the settings that this ends up with."""
+    patch: Data = {"entries": {}}
     for agent in gateway.agents:
         if agent.has_sandbox:
-            sandbox = {**effective_sandbox(config, agent), "mode": None}
-            workspace = None if sandbox.get("workspaceAccess") == "none" else agent.workspace
-            env = {FINGERPRINT_VARIABLE: digest(json.dumps([sandbox, workspace], sort_keys=True), 16)}
-            patch = {"sandbox": {"docker": {"env": env}}}
-            stamped = merge_patch(
-                stamped, {"agents": {"entries": {agent.id: patch}} if agent.has_own_sandbox else {"defaults": patch}}
-            )
-    return stamped
+            keys = {"sandbox": {"docker": keys_for(agent, effective_sandbox(config, agent))}}
+            if agent.has_own_sandbox:
+                patch["entries"][agent.id] = keys
+            else:
+                patch["defaults"] = keys
+    return dict(merge_patch(config, {"agents": {key: keys for key, keys in patch.items() if keys}}))
 
 
-def _with_one_sandbox_list(config: Data) -> Data:
-    """OpenClaw takes allow or alsoAllow, so our grants join an allow list from raw config."""
-    for name, entry in dig(config, "agents", "entries").items():
-        lists = [dig(entry, "tools", "sandbox", "tools").get(key) for key in ("allow", "alsoAllow")]
-        if all(found and isinstance(found, list) for found in lists):
-            joined = {"allow": [tool for found in lists for tool in found or []], "alsoAllow": None}
-            config = merge_patch(config, {"agents": {"entries": {name: {"tools": {"sandbox": {"tools": joined}}}}}})
-    return config
+def _scratch_keys(_agent: Agent, sandbox: Data) -> Data:
+    return {"tmpfs": sized} if (sized := sized_tmpfs(sandbox["docker"])) else {}
+
+
+def _stamp(agent: Agent, sandbox: Data) -> Data:
+    """A digest of the sandbox's settings for its environment, where a running container shows it."""
+    workspace = None if sandbox.get("workspaceAccess") == "none" else agent.workspace
+    settings = json.dumps([{**sandbox, "mode": None}, workspace], sort_keys=True)
+    return {"env": {FINGERPRINT_VARIABLE: digest(settings, 16)}}
 
 
 def gateway_config(gateway: Member, wiring: Wiring) -> Data:
@@ -110,7 +112,8 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
     check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
-    return _stamp(gateway, _with_one_sandbox_list(config))
+    sized = _with_docker_keys(gateway, guarded(gateway, config), _scratch_keys)
+    return _with_docker_keys(gateway, sized, _stamp)
 
 
 def environment(settings: Data, host: Place) -> Data:

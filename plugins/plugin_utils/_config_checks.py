@@ -67,5 +67,5 @@ def check_bindings(gateway: Member, bindings: object, ours: Data, reader: RawRea
                 f"names the agent {target!r}, which this gateway does not have",
                 f"Remove the binding, or name another agent. {suggestion(target, ids, '')}".strip(),
             )
-        elif _reroutes(dig(binding, "match"), ours) and not reader.acknowledged(("bindings",)):
-            place.refuse("could take messages that are meant for another agent", reader.how_to_insist(("bindings",)))
+        elif _reroutes(dig(binding, "match"), ours):
+            reader.refuse_unless_acknowledged(place, ("bindings",), "could take messages that are meant for another agent")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ..module_utils._egress_rules import PUBLIC
 from ..module_utils._gateway_unit import GATEWAY_TOKEN, secrets_path
 from ..module_utils._image_recipe import Recipe
 from ..module_utils._names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
@@ -11,9 +10,10 @@ from . import _skill_profiles as profiles
 from ._agent_schema import SANDBOX
 from ._briefing import BRIDGE_ADDRESS
 from ._credentials import PROVIDER, provider_secret, reference
-from ._messaging_config import denied_tools, granted_tools
+from ._messaging_config import granted_tools
 from ._model import Agent, Data, Member
 from ._readers import defaults
+from ._tool_policy import tool_policy, warn_of_grants
 from ._wiring import Wiring
 
 
@@ -30,7 +30,7 @@ def _elevated_users(agents: list[Agent]) -> dict[str, list[str]]:
 
 
 def suggested(agents: list[Agent]) -> Data:
-    """Defaults that raw config may change freely. They stop traffic and spending that nobody asked for."""
+    """Defaults that raw config may change freely. They stop access, traffic and spending that nobody asked for."""
     ids = [agent.id for agent in agents if not agent.front_of]
     owner = {"agentId": "main" if "main" in ids else ids[0]} if ids else {}
     # Left on, every command in those users' turns would run on the host, unasked.
@@ -39,6 +39,8 @@ def suggested(agents: list[Agent]) -> Data:
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
         "models": {"catalogRefresh": {"enabled": False}},
+        # Left to itself, it gives current models a tool that runs JavaScript in the gateway, whatever is denied.
+        "tools": {"codeMode": False},
         "skills": {"workshop": {"autonomous": {"mode": "off"}}},
         "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner, **elevation)},
         "plugins": {
@@ -83,6 +85,7 @@ def gateway_keys(settings: Data) -> Data:
 
 
 def _docker(gateway: Member, sandbox: Data, image: Data, network: str) -> Data:
+    scratch = min(profiles.TMP_MIB, sandbox["memory"] // 2)
     return {
         "image": Recipe.from_settings(gateway.settings, image).tag,
         "containerPrefix": CONTAINER_PREFIX,
@@ -97,7 +100,7 @@ def _docker(gateway: Member, sandbox: Data, image: Data, network: str) -> Data:
         "pidsLimit": sandbox["pids"],
         # Nothing can be run from Docker's tmpfs, and installers build in /tmp.
         **({"tmpfs": []} if sandbox["installs"] else {}),
-        **({} if sandbox["permissions"] is None else {"tmpfs": [profiles.TMPFS]}),
+        **({} if sandbox["permissions"] is None else {"tmpfs": [f"/tmp:size={scratch}m"]}),
     }
 
 
@@ -110,14 +113,6 @@ def _proxy_environment(port: int) -> Data:
     lower = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{BRIDGE_ADDRESS}:{port}")
     lower["no_proxy"] = f"localhost,127.0.0.1,{BRIDGE_ADDRESS}"
     return {**lower, **{name.upper(): value for name, value in lower.items()}, "NODE_USE_ENV_PROXY": "1"}
-
-
-def _unconfined_tools(agent: Agent) -> list[str]:
-    """These run in the gateway, where no fence is, and take addresses from the agent."""
-    if not agent.has_sandbox:
-        return []
-    searches = [] if agent.sandbox["egress"] == [PUBLIC] else ["web_search", "x_search"]
-    return ["web_fetch", "message", *searches]
 
 
 def _sandbox(gateway: Member, agent: Agent) -> Data:
@@ -140,17 +135,6 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
     return keys
 
 
-def _beyond_permissions(agent: Agent) -> list[str]:
-    if agent.sandbox["permissions"] is None:
-        return []
-    profile = profiles.tightest(agent.sandbox["permissions"])
-    return [
-        *([] if profile.shell else ["group:runtime"]),
-        *([] if profile.reads else ["read", "ls", "edit", "view_image", "pdf", "group:memory"]),
-        *([] if profile.writes else ["write", "edit", "apply_patch"]),
-    ]
-
-
 def _elevated(gateway: Member, agent: Agent) -> Data | None:
     """Once the gateway's switch is on, an agent that says nothing has it too."""
     if users := agent.tools.get("elevated"):
@@ -159,37 +143,9 @@ def _elevated(gateway: Member, agent: Agent) -> Data | None:
 
 
 def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
-    tools = agent.tools
-    listed = [*(tools.get("allow") or tools.get("also_allow") or []), *granted_tools(gateway, agent, wiring)]
-    listed += ["browser"] if agent.sandbox["browser"] and "browser" not in listed else []
-    insisted = {
-        name.rpartition(".")[2]
-        for name in gateway.settings["openclaw_acknowledge"]
-        if name.startswith(f"agents.entries.{agent.id}.tools.")
-    }
-    unconfined = [tool for tool in _unconfined_tools(agent) if tool not in insisted]
-    for tool in sorted(set(listed).intersection(unconfined)):
-        agent.place.at("tools").warn(
-            f"grants {tool}, which runs outside the sandbox's limits, so it stays off",
-            f"Use sandbox.egress, or add agents.entries.{agent.id}.tools.{tool} to openclaw_acknowledge.",
-        )
-    denied = denied_tools(gateway, agent)
-    for tool in sorted(set(listed).intersection(denied) - set(unconfined)):
-        agent.place.at("tools").warn(
-            f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there."
-        )
-    # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
-    by_name = [tool for tool in listed if "*" not in tool]
-    # With all its tools denied, OpenClaw would fail each turn for the sandbox's default list.
-    in_sandbox = {"allow": []} if "*" in (tools.get("deny") or []) else _given(alsoAllow=by_name)
-    refused = [*(tools.get("deny") or []), *denied, *unconfined, *_beyond_permissions(agent)]
-    return _given(
-        profile=tools.get("profile"),
-        **{"allow" if tools.get("allow") else "alsoAllow": listed},
-        deny=["*"] if agent.front_of else list(dict.fromkeys(refused)),
-        elevated=_elevated(gateway, agent),
-        sandbox={"tools": in_sandbox} if in_sandbox and agent.has_sandbox else None,
-    )
+    warn_of_grants(gateway, agent)
+    policy = tool_policy(gateway, agent, granted_tools(gateway, agent, wiring))
+    return _given(**policy, elevated=_elevated(gateway, agent))
 
 
 def _entry(gateway: Member, agent: Agent, wiring: Wiring) -> Data:

@@ -10,11 +10,13 @@ from ..module_utils._sandbox_state import SHARED
 from . import _briefing, _browser_config
 from ._config import effective_sandbox
 from ._credentials import discord_secret
+from ._derived_config import key_mount
 from ._messaging_config import pair_tokens
 from ._model import Agent, Data, Fleet, Member, account_name, default_workspace
 from ._problems import Findings, Place
 from ._readers import mebibytes
 from ._sandbox_settings import shared_folder
+from ._tool_guards import tool_reach
 from ._wiring import Wiring
 
 
@@ -114,7 +116,15 @@ def _link(gateway: Member, wiring: Wiring) -> Data:
     }
 
 
-def _reach(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+def _mounts(gateway: Member, agent: Agent, config: Data) -> list[str]:
+    """With those from raw config. Its key and its shares are shown as what they are."""
+    binds = effective_sandbox(config, agent)["docker"]["binds"] if agent.has_sandbox else []
+    shared = shared_folder(gateway.settings, "")
+    shares = {f"{shared}{name}:/shared/{name}:{mode}" for name, mode in (s.split(":") for s in agent.sandbox["shares"])}
+    return [bind for bind in map(str, binds) if bind != key_mount(agent) and bind not in shares]
+
+
+def _reach(gateway: Member, agent: Agent, wiring: Wiring, config: Data) -> Data:
     return {
         "name": agent.name,
         "id": agent.id,
@@ -125,6 +135,10 @@ def _reach(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
         "gateway_bridge": agent.gateway_bridge,
         **{key: agent.sandbox[key] for key in ("installs", "browser", "packages", "permissions", "shares")},
         "elevated": agent.tools.get("elevated") or {},
+        **tool_reach(gateway, agent, config),
+        "reads": gateway.ids_of(agent.reads),
+        "spawns": gateway.ids_of(agent.spawns),
+        "mounts": _mounts(gateway, agent, config),
         "talks_to": [
             {"id": path.receiver.agent.id, "gateway": path.receiver.gateway.name, "fronted": path.fronted}
             for path in wiring.paths_from(agent)
@@ -154,7 +168,7 @@ def gateway_plan(fleet: Fleet, gateway: Member, wiring: Wiring, config: Data) ->
     }
     return {
         "agents": [agent.id for agent in gateway.agents if not agent.front_of],
-        "reach": [_reach(gateway, agent, wiring) for agent in gateway.agents if not agent.front_of],
+        "reach": [_reach(gateway, agent, wiring, config) for agent in gateway.agents if not agent.front_of],
         "config": config,
         "link": _link(gateway, wiring),
         "bots": _bots(gateway),

@@ -7,6 +7,7 @@ from typing import Any
 
 from . import _settings
 from ._gather import gather
+from ._host_access import with_host_access
 from ._model import Agent, Data, HostInput, Member, agent_id, default_workspace
 from ._problems import Findings, Place, nearest
 from ._readers import Fields, read
@@ -63,4 +64,5 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
             f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
         )
     agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
-    return Member(name, place, given.is_gateway, given.is_vps, settings, sorted(agents, key=lambda agent: agent.id))
+    agents.sort(key=lambda agent: agent.id)
+    return with_host_access(Member(name, place, given.is_gateway, given.is_vps, settings, agents))

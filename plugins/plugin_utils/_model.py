@@ -40,6 +40,8 @@ class Agent:
     config: Data
     # For a front agent, the name of the agent whose messages it takes.
     front_of: str | None = None
+    # How its runtime or its tools run code on the host, although it has a sandbox.
+    host_access: tuple[str, ...] = ()
 
     @property
     def first_id(self) -> str:
@@ -119,7 +121,8 @@ class Member:
         return {known[name]["id"]: known[name] for name in (agent.discord or {}).get("guilds", []) if name in known}
 
     def contains(self, agent: Agent) -> bool:
-        return self.sandboxed(agent)
+        """False if the agent can run code on the host in any way."""
+        return not agent.host_access and self.sandboxed(agent)
 
     def sandboxed(self, agent: Agent) -> bool:
         """False if any of the agent's commands can run on the host, through acknowledged raw config too."""

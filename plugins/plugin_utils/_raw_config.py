@@ -18,6 +18,7 @@ from ._model import Data
 from ._problems import Place, suggestion
 
 FROM_SECRET = "from_secret"
+_APPLIES = "It is in openclaw_acknowledge, so it applies."
 _ENVIRONMENT_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?")
 # Keys that we leave unset, and that would open something if they were set.
 _GUARDED = re.compile(
@@ -76,15 +77,28 @@ class RawReader:
         if isinstance(value, float) and not math.isfinite(value):
             place.refuse("is not a number that JSON has", "Put it in quotes.")
             return None
-        if value and type(value) in (str, int) and is_secret_path(path) and not self.acknowledged(path):
-            if path[-4:-1] == ("sandbox", "docker", "env"):
-                place.refuse("looks like a secret, which the agent could read", self.how_to_insist(path))
-            elif not _ENVIRONMENT_REFERENCE.fullmatch(str(value)):
-                refuse_literal_secret(place)
+        if value and type(value) in (str, int) and is_secret_path(path):
+            self._check_secret(str(value), place, path)
         # YAML reads an unquoted `off` as false, and no mode in OpenClaw is a boolean.
         if value is False and path[-1] == "mode":
             return "off"
         return None if isinstance(value, Unreadable) else exact_ids(value)
+
+    def _check_secret(self, value: str, place: Place, path: KeyPath) -> None:
+        if path[-4:-1] == ("sandbox", "docker", "env"):
+            self.refuse_unless_acknowledged(place, path, "looks like a secret, which the agent could read")
+        elif _ENVIRONMENT_REFERENCE.fullmatch(value):
+            return
+        elif self.acknowledged(path):
+            place.warn("looks like a secret, and is written and shown as it is", _APPLIES)
+        else:
+            refuse_literal_secret(place)
+
+    def refuse_unless_acknowledged(self, place: Place, path: KeyPath, what: str) -> None:
+        if self.acknowledged(path):
+            place.warn(what, _APPLIES)
+        else:
+            place.refuse(what, self.how_to_insist(path))
 
     @staticmethod
     def how_to_insist(path: KeyPath) -> str:
@@ -98,7 +112,7 @@ class RawReader:
             if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker", "browser"):
                 spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
             elif self.acknowledged(keys):
-                spot.warn("overrides a guard", "It is in openclaw_acknowledge, so it applies.")
+                spot.warn("overrides a guard", _APPLIES)
             else:
                 spot.refuse(
                     "would override what is derived from the inventory, or open a guard", self.how_to_insist(keys)

@@ -7,15 +7,9 @@ from typing import Any
 from ..module_utils._names import Form
 from . import _readers as r
 from ._problems import Place, suggestion
+from ._tool_catalogue import GROUPS
 
 TOOL = Form(r"[\w*][\w.:*-]{0,127}", "a tool's or a tool group's name")
-GROUPS = tuple(
-    f"group:{name}"
-    for name in (
-        *("agents", "automation", "fs", "media", "memory", "messaging", "nodes", "openclaw", "plugins", "runtime"),
-        *("sessions", "ui", "web"),
-    )
-)
 _CHANNEL = Form(r"[a-z][a-z0-9-]{0,31}", "a channel, such as discord or telegram")
 # OpenClaw also takes * and display names, which anyone can give themselves.
 _USER = Form(r"[\w+@][\w.@+-]{0,127}", "one user's ID on that channel")
