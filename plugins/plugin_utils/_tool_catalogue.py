@@ -27,11 +27,15 @@ def _names(text: str) -> frozenset[str]:
 
 
 BUILT_IN = _names(" ".join(_SECTIONS.values()))
+# Of plugins that come with OpenClaw and are on by default. They are in no group of the above.
+BUNDLED = _names("intent talk_voice node_inference transcripts file_fetch file_write dir_fetch dir_list")
 OURS = _names("ask_agent read_agent_history discord_post")
-KNOWN = BUILT_IN | OURS
+KNOWN = BUILT_IN | BUNDLED | OURS
 IN_SANDBOX = _names(f"{_SECTIONS['fs']} exec process")
 # Each can run or install code outside a sandbox, or change the gateway's config.
-ON_HOST = _names("gateway plugins openclaw terminal nodes computer mobile_ui")
+ON_HOST = _names("gateway plugins nodes computer mobile_ui file_fetch file_write dir_fetch dir_list")
+# They work on the host too, but OpenClaw builds them only for a session that has no sandbox, or a git worktree.
+NOT_FOR_A_SANDBOX = _names("terminal portal openclaw skill_workshop github_publish")
 
 PLUGINS, MCP = "group:plugins", "bundle-mcp"
 GROUPS = {f"group:{name}": _names(tools) for name, tools in _SECTIONS.items()} | {
@@ -70,7 +74,7 @@ def names(tool: str, listed: Iterable[str]) -> bool:
     """Whether one of the entries stands for the tool."""
     return any(
         entry == tool
-        or (entry in (PLUGINS, "clawfleet") and tool in OURS)
+        or (entry == PLUGINS and tool in BUNDLED | OURS)
         or ("*" in entry and fnmatchcase(tool, entry.replace("[", "[[]").replace("?", "[?]")))
         for entry in listed
     )

@@ -81,7 +81,8 @@ def _sandbox(own: Data, general: Data) -> _Policy:
     if allow is None:
         named |= catalogue.SANDBOX_DEFAULT
     # OpenClaw adds view_image to any list.
-    return _Policy(frozenset() if allow == [] else named | {"view_image"}, usual if deny is None else entries(deny))
+    admitted = frozenset() if allow == [] else named | {"view_image"}
+    return _Policy(admitted, (usual if deny is None else entries(deny)) | catalogue.NOT_FOR_A_SANDBOX)
 
 
 @lru_cache(maxsize=256)
@@ -95,8 +96,8 @@ def tool_set(general: Data, own: Data, *, sandboxed: bool) -> ToolSet:
     policies = (_profile(own, general), _policy(general), _policy(own))
     if sandboxed:
         policies += (_sandbox(own, general),)
-    narrowest = next((policy.allow for policy in reversed(policies) if policy.allow), frozenset("*"))
-    found = _left_by(policies, narrowest)
+    last_list = next((policy.allow for policy in reversed(policies) if policy.allow), frozenset({"*"}))
+    found = _left_by(policies, last_list)
     # Our own tools are optional: only a list that names one has it.
     asked = entries(own.get("allow")) | entries(own.get("alsoAllow"))
     return ToolSet(found.known - (catalogue.OURS - asked), found.others, found.denied)

@@ -1,8 +1,10 @@
-// Only adds tools. Nothing that OpenClaw closes is opened for it, so without it agents reach less, never more.
+// Adds the tools that the inventory grants, and refuses calls of those that it does not.
 import { openByNavigating } from "./browser.js";
 import { discordPost, keepToOwnBot } from "./discord.js";
 import { registerTool } from "./granted-tool.js";
+import { keepToOwnTools } from "./guard.js";
 import { registerMessages } from "./messages.js";
+import { pluginOf, registerOffered } from "./offered.js";
 
 export default {
   id: "clawfleet",
@@ -10,10 +12,14 @@ export default {
   register(api) {
     registerMessages(api);
     registerTool(api, "discord_post", discordPost);
-    api.on("before_tool_call", (event, context) => {
+    api.on("before_tool_call", async (event, context) => {
       const config = api.runtime.config.current();
-      return keepToOwnBot(config, event, context) ?? openByNavigating(config, event, context);
+      const guarded = await keepToOwnTools(config, event, context, (tool) => pluginOf(config, context.agentId, tool));
+      return guarded ?? keepToOwnBot(config, event, context) ?? openByNavigating(config, event, context);
     });
+    // The guard reads these at each call. Otherwise a new agent would reload every plugin, and every bot with it.
+    api.registerReload({ noopPrefixes: ["plugins.entries.clawfleet.config.guards"] });
+    registerOffered(api);
     // Last, so that it answers only if all the rest is in place.
     api.registerHttpRoute({
       path: "/clawfleet/ready",

@@ -1,0 +1,111 @@
+// What this gateway would offer an agent now. OpenClaw's own code builds it as for a turn, but no model is asked.
+
+// Loaded at first use, so that the gateway's start does not wait for them.
+const sdk = {
+  agents: () => import("openclaw/plugin-sdk/agent-runtime"),
+  commands: () => import("openclaw/plugin-sdk/command-auth-native"),
+  harness: () => import("openclaw/plugin-sdk/agent-harness"),
+  hooks: () => import("openclaw/plugin-sdk/agent-harness-runtime"),
+  sandbox: () => import("openclaw/plugin-sdk/sandbox"),
+  surface: () => import("openclaw/plugin-sdk/agent-harness-tool-runtime"),
+};
+// No tool has this name, so a guard that is at work refuses it.
+const UNLISTED = "clawfleet_unlisted";
+
+async function turnsOf(config, agentId) {
+  const { resolveAgentDir, resolveAgentWorkspaceDir, resolveDefaultModelForAgent } = await sdk.agents();
+  const { provider, model } = resolveDefaultModelForAgent({ cfg: config, agentId });
+  const turn = {
+    config,
+    agentId,
+    sessionKey: `agent:${agentId}:clawfleet-verify`,
+    agentDir: resolveAgentDir(config, agentId),
+    workspaceDir: resolveAgentWorkspaceDir(config, agentId),
+    // An owner's turn has the most tools.
+    senderIsOwner: true,
+  };
+  const fallbacks = (config.agents.entries[agentId].model ?? config.agents.defaults?.model)?.fallbacks ?? [];
+  const models = [[provider, model], ...fallbacks.filter((name) => name.includes("/")).map((name) => name.split(/\/(.*)/))];
+  return models.map(([modelProvider, modelId]) => ({ ...turn, modelProvider, modelId }));
+}
+
+// The real one would start a container. The tools are only built and never called, so its shape is enough.
+async function sandboxOf({ config, agentId, sessionKey, workspaceDir }) {
+  const { sandboxed, toolPolicy } = (await sdk.sandbox()).resolveSandboxRuntimeStatus({ cfg: config, agentId, sessionKey });
+  if (!sandboxed) return undefined;
+  return {
+    enabled: true,
+    tools: toolPolicy,
+    workspaceDir,
+    agentWorkspaceDir: workspaceDir,
+    containerWorkdir: "/workspace",
+    workspaceAccess: "rw",
+    docker: {},
+    fsBridge: { readDirectory() {} },
+  };
+}
+
+// MCP servers connect when a turn starts, so each that the sandbox's list admits stands for all its tools.
+async function mcpServers(config, sandbox) {
+  const { isToolAllowed } = await sdk.sandbox();
+  const servers = sandbox ? Object.entries(config.mcp?.servers ?? {}) : [];
+  return servers
+    .filter(([, server]) => server.enabled !== false)
+    .map(([name]) => ({ name: `${name.toLowerCase()}__*`, plugin: "bundle-mcp" }))
+    .filter(({ name, plugin }) => [name, plugin, "group:plugins"].some((one) => isToolAllowed(sandbox.tools, one)));
+}
+
+async function toolsOf(turn, sandbox) {
+  const [{ createOpenClawCodingTools }, { getPluginToolMeta }] = await Promise.all([sdk.harness(), sdk.hooks()]);
+  const tools = createOpenClawCodingTools({ ...turn, sandbox, includeToolSearchControls: true });
+  return tools.map((tool) => ({ name: tool.name, plugin: getPluginToolMeta(tool)?.pluginId }));
+}
+
+// As if the model's catalogue entry asked for Code Mode, which a provider can make it do any day.
+async function hasCodeMode(turn) {
+  const model = { id: turn.modelId, provider: turn.modelProvider, compat: { codeMode: "preferred" } };
+  const surface = (await sdk.surface()).createAgentHarnessToolSurfaceRuntime({ ...turn, model, modelToolsEnabled: true });
+  surface.cleanup();
+  return surface.codeModeControlsEnabled;
+}
+
+async function runtimeOf({ config, agentId, sessionKey, modelProvider: provider, modelId }) {
+  const runtime = (await sdk.commands()).resolveEffectiveAgentRuntime({ cfg: config, agentId, sessionKey, provider, modelId });
+  // OpenClaw names Codex for OpenAI's models even without that plugin, and then runs the turn itself.
+  return runtime === "codex" && config.plugins?.entries?.codex?.enabled === false ? "openclaw" : runtime;
+}
+
+export async function pluginOf(config, agentId, toolName) {
+  const [turn] = await turnsOf(config, agentId);
+  return (await toolsOf(turn, await sandboxOf(turn))).find(({ name }) => name === toolName)?.plugin;
+}
+
+async function observe(config, agentId) {
+  const turns = await turnsOf(config, agentId);
+  const sandbox = await sandboxOf(turns[0]);
+  const outcome = await (await sdk.hooks()).runBeforeToolCallHook({ toolName: UNLISTED, params: {}, ctx: { agentId } });
+  return {
+    sandboxed: sandbox !== undefined,
+    tools: [...(await toolsOf(turns[0], sandbox)), ...(await mcpServers(config, sandbox))],
+    codeMode: (await Promise.all(turns.map(hasCodeMode))).includes(true),
+    runtimes: await Promise.all(turns.map(runtimeOf)),
+    refusal: outcome.blocked ? outcome.reason : null,
+  };
+}
+
+export function registerOffered(api) {
+  api.registerHttpRoute({
+    path: "/clawfleet/tools",
+    auth: "gateway",
+    async handler(request, response) {
+      const config = api.runtime.config.current();
+      const agentId = new URL(request.url, "http://gateway").searchParams.get("agent");
+      const answer = Object.hasOwn(config.agents?.entries ?? {}, agentId)
+        ? await observe(config, agentId).catch((error) => ({ fault: String(error) }))
+        : { fault: "it has no such agent" };
+      response.setHeader("Content-Type", "application/json");
+      response.end(JSON.stringify(answer));
+      return true;
+    },
+  });
+}
