@@ -18,7 +18,7 @@ _PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "1
 _GUARDS = (
     *("gateway.bind", "gateway.auth.mode", "tools", "agents.defaults.sandbox", "bindings", "commands.allowFrom"),
     *("channels.a2a.peers", "channels.discord.accounts", "plugins.entries.clawfleet.config.agents"),
-    "browser.ssrfPolicy",
+    *("browser.ssrfPolicy", "cron.triggers", "plugins.entries.clawfleet.config.guards"),
 )
 
 
@@ -80,7 +80,7 @@ def _plain(value: Any) -> Any:
 
 def config_check(live: Data, planned: Data, agent: str | None = None) -> Check:
     paths = (
-        [f"agents.entries.{agent}.{key}" for key in ("sandbox", "tools", "subagents", "workspace")]
+        [f"agents.entries.{agent}.{key}" for key in ("sandbox", "tools", "subagents", "workspace", "runtime")]
         if agent
         else _GUARDS
     )

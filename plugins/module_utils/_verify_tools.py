@@ -62,7 +62,11 @@ def credential(live: Data) -> str | None:
     if not isinstance(given, dict):
         return given if isinstance(given, str) else None
     path = at(live, f"secrets.providers.{given.get('provider')}.path")
-    found = json_object(read_text(path)).get(str(given.get("id")).lstrip("/")) if given.get("provider") == "clawfleet" else None
+    found = (
+        json_object(read_text(path)).get(str(given.get("id")).lstrip("/"))
+        if given.get("provider") == "clawfleet"
+        else None
+    )
     return found if isinstance(found, str) else None
 
 

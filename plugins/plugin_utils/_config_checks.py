@@ -68,4 +68,6 @@ def check_bindings(gateway: Member, bindings: object, ours: Data, reader: RawRea
                 f"Remove the binding, or name another agent. {suggestion(target, ids, '')}".strip(),
             )
         elif _reroutes(dig(binding, "match"), ours):
-            reader.refuse_unless_acknowledged(place, ("bindings",), "could take messages that are meant for another agent")
+            reader.refuse_unless_acknowledged(
+                place, ("bindings",), "could take messages that are meant for another agent"
+            )

@@ -49,7 +49,9 @@ def _reasons(gateway: Member, agent: Agent, config: Data) -> tuple[str, ...]:
     entry = merge_patch(merge_patch({}, derived), agent.config)
     general = dig(config, "tools")
     tools = tool_set(general, with_gateway_grants(general, dig(entry, "tools"), agent), sandboxed=True)
-    by_model = [reason for model in _runtimes.models_of(config, entry) or [""] for reason in of_model(config, entry, model)]
+    by_model = [
+        reason for model in _runtimes.models_of(config, entry) or [""] for reason in of_model(config, entry, model)
+    ]
     return tuple(dict.fromkeys([*by_model, *_of_tools(config, entry, tools)]))
 
 
@@ -58,7 +60,10 @@ def with_host_access(gateway: Member) -> Member:
     if not gateway.agents:
         return gateway
     providers = {name: {"models": found["models"]} for name, found in gateway.settings["openclaw_providers"].items()}
-    derived = {"models": {"providers": providers}, "agents": {"defaults": {"model": gateway.settings["openclaw_model"]}}}
+    derived = {
+        "models": {"providers": providers},
+        "agents": {"defaults": {"model": gateway.settings["openclaw_model"]}},
+    }
     config = merge_patch(derived, gateway.settings["openclaw_config"])
     agents = []
     for agent in gateway.agents:

@@ -40,7 +40,10 @@ def models_of(config: Data, entry: Data) -> list[str]:
     """Those that its turns and its subagents' use without anybody choosing."""
     levels = (entry, dig(config, "agents", "defaults"))
     more = [
-        name for level in levels for key in ("subagents", "heartbeat") for name in _references(dig(level, key).get("model"))
+        name
+        for level in levels
+        for key in ("subagents", "heartbeat")
+        for name in _references(dig(level, key).get("model"))
     ]
     return list(dict.fromkeys([*main_models(config, entry), *(_resolved(config, entry, name) for name in more)]))
 

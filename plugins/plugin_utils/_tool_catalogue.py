@@ -50,8 +50,8 @@ PROFILES = {
     "coding": BUILT_IN - _IN_NO_PROFILE - {"message"} | {MCP},
     "messaging": _names(
         "secrets sessions sessions_list sessions_history sessions_search sessions_send sessions_spawn sessions_yield "
-        f"conversations_list conversations_send conversations_turn subagents session_status theme message gateway {MCP} "
-        "ask_user"
+        "conversations_list conversations_send conversations_turn subagents session_status theme message gateway "
+        f"ask_user {MCP}"
     ),
 }
 # We write this list into the config, so that it stays as it is when a release adds to its own.

@@ -77,7 +77,9 @@ def _guard(gateway: Member, agent: Agent, config: Data, known_models: dict[str, 
         guard["codeMode"] = True
     if guard["contained"] and tools.listed:
         choices = {**known_models, **{model: model for model in own}}
-        guard["models"] = sorted(name for name, model in choices.items() if not _host_access.of_model(config, entry, model))
+        guard["models"] = sorted(
+            name for name, model in choices.items() if not _host_access.of_model(config, entry, model)
+        )
     return guard
 
 
@@ -101,7 +103,7 @@ def _with_plugin(gateway: Member, config: Data) -> Data:
     plugins = dig(config, "plugins")
     if _plugin_is_refused(plugins):
         gateway.place.at("openclaw_config", "plugins").warn(
-            f"turns off the {PLUGIN_ID} plugin, so no call of a tool is checked and verify.yml cannot see agents' tools",
+            f"turns off the {PLUGIN_ID} plugin, so no call of a tool is checked and verify.yml sees no tools",
             "Turn off other plugins by name instead.",
         )
         return config
@@ -109,7 +111,9 @@ def _with_plugin(gateway: Member, config: Data) -> Data:
     guards = {agent.id: _guard(gateway, agent, config, known_models) for agent in gateway.agents}
     paths, allowed = dig(plugins, "load").get("paths"), plugins.get("allow")
     patch: Data = {
-        "load": {"paths": [PLUGIN_DIR, *(path for path in (paths if isinstance(paths, list) else []) if path != PLUGIN_DIR)]},
+        "load": {
+            "paths": [PLUGIN_DIR, *(path for path in (paths if isinstance(paths, list) else []) if path != PLUGIN_DIR)]
+        },
         "entries": {PLUGIN_ID: {"enabled": True, "config": {"guards": guards}}},
     }
     if allowed and isinstance(allowed, list):

@@ -55,7 +55,9 @@ def warn_of_grants(gateway: Member, agent: Agent) -> None:
             f"{_acknowledgement(agent, tool)} is in openclaw_acknowledge, so it is not denied.",
         )
     for tool in sorted(set(_asked_for(agent)).intersection(denied_tools(gateway, agent)) - set(withheld)):
-        place.warn(f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there.")
+        place.warn(
+            f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there."
+        )
 
 
 def tool_policy(gateway: Member, agent: Agent, granted: list[str]) -> Data:

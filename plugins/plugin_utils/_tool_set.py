@@ -93,9 +93,12 @@ def _left_by(policies: tuple[_Policy, ...], candidates: frozenset[str]) -> ToolS
 
 def tool_set(general: Data, own: Data, *, sandboxed: bool) -> ToolSet:
     """From the gateway's `tools` and the agent's."""
-    policies = (_profile(own, general), _policy(general), _policy(own))
-    if sandboxed:
-        policies += (_sandbox(own, general),)
+    policies = (
+        _profile(own, general),
+        _policy(general),
+        _policy(own),
+        _sandbox(own, general) if sandboxed else _Policy(),
+    )
     last_list = next((policy.allow for policy in reversed(policies) if policy.allow), frozenset({"*"}))
     found = _left_by(policies, last_list)
     # Our own tools are optional: only a list that names one has it.

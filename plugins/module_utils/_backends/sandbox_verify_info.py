@@ -23,6 +23,7 @@ from .._verify_checks import Check, holds
 from .._verify_probe import canary, probe
 from .._verify_ufw import ufw_checks
 from .._verify_vps import session_checks
+from .._verify_tools import credential, tool_checks
 
 # Trying every neighbour from every sandbox would grow with the square of the agents.
 MAX_NEIGHBOURS = 3
@@ -214,6 +215,9 @@ def verify_gateway(host: Host, params: Params) -> Params:
         by_agent = dict(
             zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
         )
+    # One at a time: the gateway works each answer out on the thread that its agents share.
+    for agent, checks in by_agent.items():
+        checks.extend(tool_checks(params["config"], credential(live), agent))
     found = {None: host_checks(gateway), **by_agent}
     found[None] += installs.result()
     for name, check in running.running_checks(host, params["config"], list(by_agent)):
