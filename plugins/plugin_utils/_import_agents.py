@@ -7,13 +7,10 @@ from ._agent_schema import model
 from ._import_draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 from ._model import Data
 from ._readers import text
+from ._tool_catalogue import SANDBOX_DEFAULT
 from ._tool_schema import POLICY
 
 _TOOL_KEYS = {"profile": "profile", "allow": "allow", "alsoAllow": "also_allow", "deny": "deny"}
-_IN_ANY_SANDBOX = {
-    *("apply_patch", "edit", "exec", "ls", "process", "read", "session_status", "subagents", "view_image", "write"),
-    *(f"sessions_{verb}" for verb in ("history", "list", "search", "send", "spawn", "yield")),
-}
 
 
 def _model(draft: Draft, level: tuple[str, ...], variable: str) -> Data | str | None:
@@ -86,5 +83,5 @@ def keep_sandbox_tools(draft: Draft) -> None:
             draft.put((*path, "alsoAllow"), [*as_list(own.get("alsoAllow", general.get("alsoAllow"))), *granted])
             if granted:
                 draft.note(Kind.TRANSLATED, (), f"{agent}'s sandbox also allows {' and '.join(granted)}")
-        elif more := sorted(set(named) - _IN_ANY_SANDBOX):
+        elif more := sorted(set(named) - SANDBOX_DEFAULT):
             draft.note(Kind.OPEN, path[:-2], f"names tools that its sandbox hid, and now shows: {', '.join(more)}")

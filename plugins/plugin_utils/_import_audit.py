@@ -19,6 +19,7 @@ _OPEN_SWITCH = re.compile(r"dangerous.*|allow(Insecure|Unsafe|Private).*|allowBo
 _OPEN_WORDS = (("dmPolicy", "open"), ("groupPolicy", "open"), ("security", "full"), ("ask", "off"), ("mode", "full"))
 _COMMANDS = ("commands", "allowFrom")
 _WEB_TOOLS = ("web_fetch", "web_search", "x_search")
+_GRANTS = ("allow", "alsoAllow")
 _QUIET = {
     (*DEFAULTS, "heartbeat", "every"): "heartbeats",
     ("plugins", "entries", "memory-core", "config", "dreaming", "enabled"): "memory dreaming",
@@ -27,6 +28,8 @@ _QUIET = {
     ("models", "catalogRefresh", "enabled"): "the model catalogue's refresh",
     ("discovery", "mdns", "mode"): "mDNS",
     ("plugins", "entries", "codex", "enabled"): "the codex plugin",
+    ("tools", "codeMode"): "Code Mode",
+    ("cron", "triggers", "enabled"): "automations that run a command or a script",
     ("tools", "elevated", "enabled"): "elevated exec",
     (*DEFAULTS, "elevatedDefault"): "elevated exec, until a user or the agent asks for it",
     ("channels", "discord", "commands", "native"): "Discord's slash commands",
@@ -52,6 +55,8 @@ def _changed(old: Any, new: Any, path: KeyPath = ()) -> Iterator[KeyPath]:
 
 def _unreported(draft: Draft, old: Data, planned: Data) -> None:
     reported = {note.path for note in draft.notes if note.path and note.kind is not Kind.OPEN}
+    # The planner spells these lists out, tool by tool.
+    reported |= {(*AGENTS, agent, "tools", "sandbox", "tools", key) for agent in draft.agents for key in _GRANTS}
     around = {path[:depth] for path in reported for depth in range(1, len(path))}
     for path in _changed(exact_ids(old), planned):
         if path not in around and not any(path[:depth] in reported for depth in range(1, len(path) + 1)):

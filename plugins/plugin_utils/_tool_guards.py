@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from ..module_utils._agent_entries import merge_patch
 from ..module_utils._config_keys import dig
 from ..module_utils._names import PLUGIN_DIR, PLUGIN_ID
 from . import _host_access, _runtimes
 from ._model import Agent, Data, Member
-from ._tool_catalogue import IN_SANDBOX
+from ._tool_catalogue import IN_SANDBOX, MCP
 from ._tool_policy import with_gateway_grants
 from ._tool_set import ToolSet, tool_set
 
@@ -24,6 +26,14 @@ def _tools(config: Data, agent: Agent, *, sandboxed: bool) -> ToolSet:
 
 def _always_in_sandbox(config: Data, agent: Agent) -> bool:
     return dig(_entry(config, agent), "sandbox").get("mode") == "all"
+
+
+def _whole_set(config: Data, agent: Agent) -> ToolSet:
+    """Outside a sandbox no list is the rule, so what else may come is left for verify to note."""
+    if _always_in_sandbox(config, agent):
+        return _tools(config, agent, sandboxed=True)
+    found = _tools(config, agent, sandboxed=False)
+    return replace(found, others=frozenset(MCP if entry == "*" else entry for entry in found.others))
 
 
 def _sandbox_list(config: Data, agent: Agent) -> Data:
@@ -70,7 +80,7 @@ def _with_exact_lists(gateway: Member, config: Data) -> Data:
 
 def _guard(gateway: Member, agent: Agent, config: Data, known_models: dict[str, str]) -> Data:
     entry = _entry(config, agent)
-    tools = _tools(config, agent, sandboxed=_always_in_sandbox(config, agent))
+    tools = _whole_set(config, agent)
     own = _runtimes.models_of(config, entry)
     guard: Data = {"tools": tools.listed, "contained": gateway.contains(agent)}
     if any(_runtimes.code_mode(config, entry, model) for model in own or [""]):
@@ -138,13 +148,12 @@ def guarded(gateway: Member, config: Data) -> Data:
 
 def tool_reach(gateway: Member, agent: Agent, config: Data) -> Data:
     """For the report: each tool with where it runs."""
-    always = _always_in_sandbox(config, agent)
-    tools = _tools(config, agent, sandboxed=always)
+    always, tools = _always_in_sandbox(config, agent), _whole_set(config, agent)
     inside = IN_SANDBOX | ({"browser"} if agent.sandbox["browser"] else set()) if always else set()
     if not gateway.sandboxed(agent):
         inside = inside - {"exec", "process"}
     return {
-        "tools": {tool: "sandbox" if tool in inside else "gateway" for tool in tools.listed if tool != "*"},
+        "tools": {tool: "sandbox" if tool in inside else "gateway" for tool in tools.listed if tool != MCP},
         "tools_exact": gateway.contains(agent) and not tools.open_ended,
         "mcp": sorted(tools.mcp_servers(config)),
         "host_access": list(agent.host_access),

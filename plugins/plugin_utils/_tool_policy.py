@@ -43,18 +43,18 @@ def _asked_for(agent: Agent) -> list[str]:
 
 
 def warn_of_grants(gateway: Member, agent: Agent) -> None:
-    place, withheld = agent.place.at("tools"), _withheld(gateway, agent)
+    place, withheld, posting = agent.place.at("tools"), _withheld(gateway, agent), denied_tools(gateway, agent)
     for tool in sorted(set(_asked_for(agent)).intersection(withheld)):
         place.warn(
             f"grants {tool}, which runs outside the sandbox's limits, so it stays off",
             f"Use sandbox.egress, or add {_acknowledgement(agent, tool)} to openclaw_acknowledge.",
         )
-    for tool in (tool for tool in _unconfined(agent) if tool not in withheld):
+    for tool in (tool for tool in _unconfined(agent) if tool not in withheld + posting):
         place.warn(
             f"may grant {tool}, which runs outside the sandbox's limits",
             f"{_acknowledgement(agent, tool)} is in openclaw_acknowledge, so it is not denied.",
         )
-    for tool in sorted(set(_asked_for(agent)).intersection(denied_tools(gateway, agent)) - set(withheld)):
+    for tool in sorted(set(_asked_for(agent)).intersection(posting) - set(withheld)):
         place.warn(
             f"grants {tool}, which could post as another agent's bot, so it stays denied", "discord_post is there."
         )

@@ -111,7 +111,8 @@ def test_the_tool_joins_an_allow_list():
     tools = at(
         config_of(agents({"a": {"talks_to": "b", "tools": {"allow": "read"}}, "b": {}})), "agents.entries.a.tools"
     )
-    assert tools["allow"] == tools["sandbox"]["tools"]["alsoAllow"] == ["read", "ask_agent"]
+    assert tools["allow"] == ["read", "ask_agent"]
+    assert tools["sandbox"]["tools"] == {"allow": ["ask_agent", "read"]}
     assert "alsoAllow" not in tools
 
 
@@ -212,7 +213,7 @@ def test_an_id_that_is_a_digest_comes_with_its_name():
 def test_the_tool_joins_a_raw_list_of_the_sandbox():
     raw = {"tools": {"sandbox": {"tools": {"allow": ["read"]}}}}
     config = config_of(agents({"a": {"talks_to": "b", "config": raw}, "b": {}}))
-    assert at(config, "agents.entries.a.tools.sandbox.tools") == {"allow": ["read", "ask_agent"]}
+    assert at(config, "agents.entries.a.tools.sandbox.tools") == {"allow": ["ask_agent", "read", "view_image"]}
 
 
 def test_the_work_for_each_path_does_not_grow_with_their_number():

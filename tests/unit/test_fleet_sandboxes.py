@@ -32,11 +32,13 @@ def warnings(entry: str, rest: str = "") -> str:
     )
 
 
-def test_an_agent_from_before_keeps_its_image_and_its_container() -> None:
-    docker = scout("vps: vps, sandbox: {packages: [tree, jq], egress: pypi.org}")["sandbox"]["docker"]
+def test_an_agent_from_before_keeps_its_image_and_the_container_that_holds_its_installs() -> None:
+    plain = scout("vps: vps, sandbox: {packages: [tree, jq], egress: pypi.org}")["sandbox"]["docker"]
+    assert plain["image"] == "clawfleet-sandbox:f80246bdc2440914"
+    docker = scout("vps: vps, sandbox: {packages: [tree, jq], installs: true}")["sandbox"]["docker"]
     assert (docker["image"], docker["env"]["CLAWFLEET_SANDBOX"]) == (
-        "clawfleet-sandbox:f80246bdc2440914",
-        "67c29582500bbbe6",
+        "clawfleet-sandbox:48f4166a971deb20",
+        "f2553335cf0d307b",
     )
 
 
@@ -80,7 +82,7 @@ def test_a_browser_has_its_own_network_and_none_of_the_sandboxs_mounts() -> None
     browser, docker = entry["sandbox"]["browser"], entry["sandbox"]["docker"]
     assert (browser["binds"], len(docker["binds"]), browser["allowHostControl"]) == ([], 2, False)
     assert browser["network"] != docker["network"]
-    assert "browser" in entry["tools"]["sandbox"]["tools"]["alsoAllow"]
+    assert "browser" in entry["tools"]["sandbox"]["tools"]["allow"]
     assert at(planned, "config.browser.ssrfPolicy.allowedHostnames") == ["*.b.org", "a.org"]
     [interface] = [found["interface"] for found in planned["browsers"]]
     assert [one["port"] for one in planned["openings"] if one["interface"] == interface] == [9222, 13128]

@@ -145,7 +145,7 @@ def test_a_sandboxs_own_tool_list_does_not_grow_unreported() -> None:
         "sandbox": {"tools": {"allow": ["sessions_send"]}},
     }
     found = imported(roster(a=BOXED | {"tools": tools}, b=BOXED | nested("tools.allow", ["read", "browser"])))
-    wanted = {"allow": ["sessions_send", "ask_agent"]}
+    wanted = {"allow": ["ask_agent", "sessions_send", "view_image"]}
     assert at(found.planned, "agents.entries.a.tools.sandbox.tools") == wanted
     assert found.says("Open", "b.tools", "now shows: browser.")
 
@@ -153,7 +153,7 @@ def test_a_sandboxs_own_tool_list_does_not_grow_unreported() -> None:
 def test_a_sandbox_keeps_the_gateways_additions_beside_its_own_list() -> None:
     tools = {"alsoAllow": ["browser"], "sandbox": {"tools": {"allow": ["read"]}}}
     found = imported(roster(a=BOXED | {"tools": tools}) | nested("tools.sandbox.tools.alsoAllow", ["exec"]))
-    assert at(found.planned, "agents.entries.a.tools.sandbox.tools") == {"allow": ["read", "exec"]}
+    assert at(found.planned, "agents.entries.a.tools.sandbox.tools.allow") == ["exec", "read", "view_image"]
 
 
 @pytest.mark.parametrize("denied", [["exec"], [" exec", "no such tool!", {}], "exec"])

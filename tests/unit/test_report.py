@@ -97,7 +97,14 @@ def test_the_overview_says_what_the_inventory_says() -> None:
     ]
     main, scout, clerk = data["agents"]
     assert (main["sandboxed"], main["vps"], clerk["vps"], clerk["egress"]) == (False, None, "100.64.0.9", [])
+    assert scout.pop("tools").items() >= {"exec": "sandbox", "ask_agent": "gateway"}.items()
     assert scout == {
+        "tools_exact": True,
+        "mcp": [],
+        "host_access": [],
+        "reads": [],
+        "spawns": [],
+        "mounts": [],
         "name": "Scout",
         "id": "scout",
         "gateway": "gw",
