@@ -20,10 +20,12 @@ from ._files import (
     json_text,
     read_record,
     read_text,
+    remove,
     write_file,
     write_record,
 )
 from ._gateway_unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
+from ._git_guard import GIT_GUARD, git_guard, sandboxed_folders
 from ._host import Account, Host, HostError
 from ._link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
 from ._names import PLUGIN_DIR, PLUGIN_ID
@@ -115,7 +117,16 @@ class GatewayFiles:
                 raise refusal(self.path, problems)
             self.accepted = None if plugins_missing else self.fingerprint()
 
+    def _guard_git(self, config: dict[str, Any]) -> None:
+        if folders := sandboxed_folders(config, self.user.home):
+            # The folder above is root's or the gateway's, and may be a link.
+            resolved = (f"{os.path.realpath(os.path.dirname(one))}/{os.path.basename(one)}" for one in folders)
+            ensure_file(self.host, GIT_GUARD, git_guard([*folders, *resolved]), 0o755)
+        else:
+            remove(self.host, GIT_GUARD)
+
     def write(self) -> None:
+        self._guard_git(self.config)
         write_record(self.host, CONFIG_RECORD, {"config": self.path})
         for path in (self.secrets_path, ENVIRONMENT_PATH):
             ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)
@@ -130,6 +141,7 @@ class GatewayFiles:
         """False if there is nothing to go back to."""
         if self.host.check_mode or self.old[self.path] is None or self.old == self.new:
             return False
+        self._guard_git(self.old_config)
         for path, text in self.old.items():
             if text is not None:
                 write_file(path, text, *self.access[path])

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ._download import download
 from ._files import json_object, make_parents, read_text, remove
+from ._git_guard import GIT_GUARD
 from ._host import SYSTEM_PATH, Host, HostError, output_tail
 from ._openclaw_seal import SUMS, flaw, seal
 
@@ -84,6 +85,7 @@ def ensure_node(host: Host, version: str, url: str, sha256: str | None) -> str:
             download(f"{url.rstrip('/')}/v{version}/{name}.tar.gz", archive, "openclaw_node_url", checksum)
             unpack = ("--strip-components=1", "--no-same-owner", "--no-same-permissions")
             host.run("tar", "--extract", "--gzip", *unpack, "--file", archive, "--directory", draft, timeout=600)
+            os.symlink(GIT_GUARD, f"{draft}/bin/git")
             host.run(f"{draft}/bin/node", "--version")
     return folder
 

@@ -50,6 +50,8 @@ def judge(seen: Data, guard: Data) -> list[Check]:
     faults |= {
         "its turns are sandboxed": not seen["sandboxed"] and "The gateway would run its tools on the host.",
         "OpenClaw itself runs its turns": others and f"{', '.join(others)} would, with tools of its own on the host.",
+        "the gateway runs no git in its workspace": seen["runsGit"]
+        and "A repository there could run commands on the host.",
         "a call of any other tool is refused": not (refused or admits_all) and "The clawfleet plugin let one pass.",
     }
     return [holds(_AREA, what, not cause, str(cause)) for what, cause in faults.items()]

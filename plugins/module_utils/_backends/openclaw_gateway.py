@@ -14,6 +14,7 @@ from .._files import ensure_file, read_text, remove
 from .._gateway_config import GatewayFiles, refuse_foreign_config
 from .._gateway_launcher import LAUNCHER_PATH, launcher
 from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
+from .._git_guard import GIT_GUARD
 from .._host import Host, HostError, find_account
 from .._module import FLEET, STATE, Params
 from .._names import MARK, PLUGIN_DIR
@@ -141,6 +142,7 @@ def stop(host: Host, params: Params) -> None:
     _systemd.remove_units(host, [UNIT])
     remove(host, LAUNCHER_PATH)
     remove(host, ENVIRONMENT_PATH)
+    remove(host, GIT_GUARD)
     if user := find_account(params["user"]):
         remove(host, secrets_path(user.home))
 

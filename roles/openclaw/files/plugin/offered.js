@@ -1,4 +1,5 @@
 // What this gateway would offer an agent now. OpenClaw's own code builds it as for a turn, but no model is asked.
+import { execFile } from "node:child_process";
 
 // Loaded at first use, so that the gateway's start does not wait for them.
 const sdk = {
@@ -55,16 +56,30 @@ async function mcpServers(config, sandbox) {
     .filter(({ name, plugin }) => [name, plugin, "group:plugins"].some((one) => isToolAllowed(sandbox.tools, one)));
 }
 
+async function surfaceOf(turn) {
+  return (await sdk.surface()).createAgentHarnessToolSurfaceRuntime({ ...turn, modelToolsEnabled: true });
+}
+
 async function toolsOf(turn, sandbox) {
   const [{ createOpenClawCodingTools }, { getPluginToolMeta }] = await Promise.all([sdk.harness(), sdk.hooks()]);
-  const tools = createOpenClawCodingTools({ ...turn, sandbox, includeToolSearchControls: true });
-  return tools.map((tool) => ({ name: tool.name, plugin: getPluginToolMeta(tool)?.pluginId }));
+  const surface = await surfaceOf({ ...turn, codeModeOverride: false });
+  try {
+    const { config, includeToolSearchControls, toolSearchCatalogRef } = surface;
+    const built = createOpenClawCodingTools({ ...turn, config, sandbox, includeToolSearchControls, toolSearchCatalogRef });
+    // Tool Search hides most tools and still calls them. Of its own it keeps only those that its mode needs.
+    const shown = new Set(surface.compactTools(built).tools.map(({ name }) => name));
+    return built
+      .filter(({ name }) => shown.has(name) || name !== "tool_search_code")
+      .map((tool) => ({ name: tool.name, plugin: getPluginToolMeta(tool)?.pluginId }));
+  } finally {
+    surface.cleanup();
+  }
 }
 
 // As if the model's catalogue entry asked for Code Mode, which a provider can make it do any day.
 async function hasCodeMode(turn) {
   const model = { id: turn.modelId, provider: turn.modelProvider, compat: { codeMode: "preferred" } };
-  const surface = (await sdk.surface()).createAgentHarnessToolSurfaceRuntime({ ...turn, model, modelToolsEnabled: true });
+  const surface = await surfaceOf({ ...turn, model });
   surface.cleanup();
   return surface.codeModeControlsEnabled;
 }
@@ -73,6 +88,11 @@ async function runtimeOf({ config, agentId, sessionKey, modelProvider: provider,
   const runtime = (await sdk.commands()).resolveEffectiveAgentRuntime({ cfg: config, agentId, sessionKey, provider, modelId });
   // OpenClaw names Codex for OpenAI's models even without that plugin, and then runs the turn itself.
   return runtime === "codex" && config.plugins?.entries?.codex?.enabled === false ? "openclaw" : runtime;
+}
+
+// Asking for its version reads nothing of a repository.
+function runsGit({ workspaceDir }) {
+  return new Promise((resolve) => execFile("git", ["-C", workspaceDir, "--version"], (error) => resolve(!error)));
 }
 
 export async function pluginOf(config, agentId, toolName) {
@@ -89,6 +109,7 @@ async function observe(config, agentId) {
     tools: [...(await toolsOf(turns[0], sandbox)), ...(await mcpServers(config, sandbox))],
     codeMode: (await Promise.all(turns.map(hasCodeMode))).includes(true),
     runtimes: await Promise.all(turns.map(runtimeOf)),
+    runsGit: await runsGit(turns[0]),
     refusal: outcome.blocked ? outcome.reason : null,
   };
 }

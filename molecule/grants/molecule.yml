@@ -1,0 +1,4 @@
+---
+# What an agent is given: its tools, its visitors and its answers. The test files run in order.
+scenario:
+  test_sequence: [create, converge, verify, destroy]
