@@ -98,7 +98,7 @@ def test_a_sound_fleet_passes_and_denied_domains_are_listed(tmp_path):
     assert run.quiet
     assert [check for check in report["checks"] if check["verdict"] in ("fail", "unproven")] == []
     areas = {check["area"] for check in report["checks"] if check["agent"] == "scout"}
-    assert areas == {"host", "neighbours", "lan", "tailnet", "internet", "vps", "hardening", "rules"}
+    assert areas == {"host", "neighbours", "lan", "tailnet", "internet", "vps", "hardening", "rules", "tools"}
     [line] = [found["line"] for found in report["denied"] if found["domain"] == "wanted.test"]
     assert line.startswith("egress: [allowed.test, ")
     assert "wanted.test" in (tmp_path / "report.html").read_text()

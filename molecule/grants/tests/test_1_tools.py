@@ -205,12 +205,9 @@ def test_an_automation_runs_no_script():
 
 def start_a_session(name):
     key = f"agent:scout:{name}"
-    create = {"key": key, "agentId": "scout", "message": "ping"}
-    sh(A, f"openclaw gateway call sessions.create --timeout 60000 --params {shlex.quote(json.dumps(create))}")
-    sh(
-        A,
-        f"openclaw gateway call sessions.diff --timeout 60000 --params {shlex.quote(json.dumps({'sessionKey': key}))} || true",
-    )
+    calls = {"create": {"key": key, "agentId": "scout", "message": "ping"}, "diff": {"sessionKey": key}}
+    for method, params in calls.items():
+        sh(A, f"openclaw gateway call sessions.{method} --timeout 60000 --params {shlex.quote(json.dumps(params))}")
 
 
 def test_the_gateway_runs_nothing_that_a_repository_in_a_workspace_names(tmp_path):

@@ -54,6 +54,7 @@ def _hub_and_spoke_by_config_alone():
     }
     config["agents"]["defaults"]["sandbox"]["sessionToolsVisibility"] = "all"
     config["agents"]["entries"]["scout"]["tools"] = {"alsoAllow": tools, "sandbox": {"tools": {"alsoAllow": tools}}}
+    config["plugins"]["entries"]["clawfleet"]["config"]["guards"]["scout"]["contained"] = False
     hosts.run(
         A, f"systemctl stop {GATEWAY_UNIT}; cat > {CONFIG}; systemctl start {GATEWAY_UNIT}", stdin=json.dumps(config)
     )

@@ -41,7 +41,9 @@ function withinSandbox(guard, { toolName, toolKind, params }) {
 }
 
 export async function keepToOwnTools(config, event, { agentId }, pluginOf) {
-  const guards = config.plugins?.entries?.clawfleet?.config?.guards ?? {};
+  const guards = config.plugins?.entries?.clawfleet?.config?.guards;
+  // A run that fails can go back to a config from before there were any. verify.yml fails on that.
+  if (!guards) return undefined;
   if (!Object.hasOwn(guards, agentId)) return refuse("the inventory has no such agent.");
   const guard = guards[agentId];
   if (!guard.contained) return undefined;
