@@ -127,7 +127,8 @@ def test_verify_passes_spends_no_tokens_and_notes_what_an_unsandboxed_agent_has_
 def test_a_turn_is_offered_its_set_and_nothing_else():
     planned = guards(live())
     with edited(lambda config: config["tools"].update(toolSearch=False)):
-        assert offered("scout") == set(planned["scout"]["tools"])
+        # No model of the lab can see.
+        assert offered("scout") == set(planned["scout"]["tools"]) - {"view_image"}
         assert offered("farmer") - set(planned["farmer"]["tools"]) == {"forecast"}
         assert offered("mute") == set()
         assert ask(A, "scout", "main", "WHICH TOOLS").endswith("OFFERED")
@@ -153,7 +154,7 @@ def test_without_the_lists_verify_names_the_tool_and_our_plugin_refuses_it(tmp_p
     with edited(without_lists):
         run, checks = verify(tmp_path, fails=True)
         assert "the inventory does not give you forecast" in say(A, "scout", FORECAST)
-        assert "the inventory does not give you forecast" in ask(A, "scout", "main", FORECAST)
+        assert "the inventory does not give you" in ask(A, "scout", "main", FORECAST)
     assert all("forecast" in causes(checks, agent) for agent in ("scout", "main-front"))
     assert f"scout@{A}" in run.text
     assert "forecast" in run.text

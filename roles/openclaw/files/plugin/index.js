@@ -18,7 +18,7 @@ export default {
       return guarded ?? keepToOwnBot(config, event, context) ?? openByNavigating(config, event, context);
     });
     // The guard reads these at each call. Otherwise a new agent would reload every plugin, and every bot with it.
-    api.registerReload({ noopPrefixes: ["plugins.entries.clawfleet.config.guards"] });
+    api.registerReload({ hotPrefixes: ["plugins.entries.clawfleet.config.guards"] });
     registerOffered(api);
     // Last, so that it answers only if all the rest is in place.
     api.registerHttpRoute({
