@@ -21,9 +21,9 @@ from .._openclaw_cli import OpenClaw
 from .._verify_attempts import Attempt, Target
 from .._verify_checks import Check, holds
 from .._verify_probe import canary, probe
+from .._verify_tools import credential, tool_checks
 from .._verify_ufw import ufw_checks
 from .._verify_vps import session_checks
-from .._verify_tools import credential, tool_checks
 
 # Trying every neighbour from every sandbox would grow with the square of the agents.
 MAX_NEIGHBOURS = 3
