@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ._fence import GUARD_LINE
-from ._names import CONFIG_DIR, header
+from ._names import CONFIG_DIR, PLUGIN_ID, header
 from ._systemd import CONFINED
 
 CONFIG_PATH = f"{CONFIG_DIR}/link.cfg"
+RECEPTION_PATH = f"/{PLUGIN_ID}/a2a"
 SOCKET = "clawfleet-link.socket"
 SERVICE = "clawfleet-link.service"
 
@@ -37,6 +38,8 @@ listen a2a
     http-request deny unless {{ method POST }} {{ url /a2a/v1 }}
     # An upgrade would open the gateway's WebSocket, to a caller that looks local.
     http-request deny if {{ req.hdr(upgrade) -m found }} || {{ req.hdr(connection) -i upgrade }}
+    # Our plugin passes messages on to A2A one at a time, so that each gets its own answer.
+    http-request set-path {RECEPTION_PATH}
     option http-server-close
     server gateway 127.0.0.1:{gateway_port}
 """

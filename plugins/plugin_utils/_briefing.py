@@ -112,7 +112,8 @@ def _messaging_lines(gateway: Member, agent: Agent, wiring: Wiring) -> list[str]
         lines = [
             'To message another agent, call the tool `ask_agent` with `{"agent": NAME, "message": TEXT}`. It returns '
             f"the answer. You can reach these and no others: {' '.join(map(_path_line, paths))}",
-            "A message that timed out may still have been delivered. Before you send it again, ask what became of it.",
+            "If the answer is late you get a ticket. Do not send the message again: call `ask_agent` with "
+            '`{"agent": NAME, "ticket": TICKET}`, which waits for that answer.',
         ]
     if senders := [
         _called(path.sender.address_from(path.receiver.gateway), path.sender.agent) for path in wiring.paths_to(agent)

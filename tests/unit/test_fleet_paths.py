@@ -193,7 +193,7 @@ def test_each_agent_is_told_whom_it_reaches():
     blocks = {
         found["agent"]: found["block"] for name in ("gw", "other") for found in plans[name]["gateway"]["workspaces"]
     }
-    for words in ("`ask_agent`", "`main` only takes messages", "`far@other` answers", "may still have been delivered"):
+    for words in ("`ask_agent`", "`main` only takes messages", "`far@other` answers", "you get a ticket"):
         assert words in blocks["scout"]
     assert "`scout@gw` can message you" in blocks["far"]
     assert "can message you" not in blocks["main"]

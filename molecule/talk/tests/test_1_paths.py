@@ -162,5 +162,6 @@ def test_a_broken_plugin_opens_nothing_and_is_mended(damage):
         tried = itertools.product(local_pairs(B), ("ask_agent", "sessions_send"))
         assert [(pair, tool) for pair, tool in tried if answerer(*pair, tool=tool)] == []
         assert [agent for agent in AGENTS[:3] if answerer((B, "typist"), agent)] == []
+        assert "takes no messages" in ask(A, "scout", f"archivist@{B}", "hello")
     assert f"before: {PLUGIN}/index.js" in site("--limit", B, "--diff").output
     assert answerer((B, "archivist"), (B, "typist")) == "typist"
