@@ -9,9 +9,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ._model import Data
+from ._report_agents import profiles
 from ._report_picture import report_picture
 from ._report_rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
-from ._report_summary import denials, flags, headline, installs, troubles
+from ._report_summary import denials, flags, headline, installs, notes, troubles
 from ._report_text import counted, first_few, plain
 
 MOST_ROWS = 300
@@ -52,6 +53,8 @@ def report_page(data: Data) -> str:
         verifying=data["kind"] == "verify",
         head=headline(data, rows),
         troubles=troubles(data),
+        notes=notes(data),
+        profiles=profiles(data, MOST_ROWS),
         picture=Markup(report_picture(data, rows)),
         paths=PATHS,
         others=[area for area in AREAS if area not in PATHS],

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from ._model import Data
 
 PATHS = ("host", "neighbours", "lan", "tailnet", "internet", "vps")
-AREAS = (*PATHS, "hardening", "rules", "audit")
+AREAS = (*PATHS, "hardening", "tools", "rules", "audit")
 # Worst first. A note ranks last so that it does not hide a pass.
 VERDICTS = ("fail", "unproven", "pass", "note")
 

@@ -59,10 +59,10 @@ def headline(data: Data, rows: list[Row]) -> Headline:
     return Headline("pass", "What was checked matches the plan" if skipped else "The fleet matches its plan", detail)
 
 
-def troubles(data: Data) -> tuple[list[Trouble], int]:
-    """Failures, then what is unproven, and how many checks are left out. One fault in many places is one entry."""
+def _grouped(data: Data, *verdicts: str) -> tuple[list[Trouble], int]:
+    """One finding in many places is one entry. The number is of the checks that are left out."""
     groups: defaultdict[tuple[str, str, str, str, str | None, str | None], list[str]] = defaultdict(list)
-    for verdict in ("fail", "unproven"):
+    for verdict in verdicts:
         for check in data["checks"]:
             if check["verdict"] == verdict:
                 key = (verdict, check["area"], check["attempt"], check["expected"], check["cause"], check["fix"])
@@ -70,6 +70,14 @@ def troubles(data: Data) -> tuple[list[Trouble], int]:
     found = list(groups.items())
     shown = [Trouble(*key, first_few(list(dict.fromkeys(who)), MOST_SUBJECTS)) for key, who in found[:MOST_TROUBLES]]
     return shown, sum(len(who) for _, who in found[MOST_TROUBLES:])
+
+
+def troubles(data: Data) -> tuple[list[Trouble], int]:
+    return _grouped(data, "fail", "unproven")
+
+
+def notes(data: Data) -> tuple[list[Trouble], int]:
+    return _grouped(data, "note")
 
 
 def flags(data: Data) -> list[str]:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ._model import Data
+from ._report_agents import profiles
 from ._report_rows import AREAS, PATHS, Row, all_rows, chosen_rows
-from ._report_summary import denials, flags, headline, installs, troubles
+from ._report_summary import Trouble, denials, flags, headline, installs, notes, troubles
 from ._report_text import aligned, counted, plain, plain_ascii
 
 MOST_ROWS = 100
+MOST_PROFILES = 20
 _WORDS = {"pass": "ok", "fail": "FAIL", "unproven": "?", "note": "note"}
 
 
@@ -40,17 +42,26 @@ def _grid(data: Data, rows: list[Row]) -> Iterator[str]:
         yield f"({', '.join(dict.fromkeys(legend))})"
 
 
-def _troubles(data: Data) -> Iterator[str]:
-    shown, left_out = troubles(data)
+def _profiles(data: Data) -> Iterator[str]:
+    shown, left_out = profiles(data, MOST_PROFILES)
+    for profile in shown:
+        yield from ("", profile.subject, *(f"  ! {flag}" for flag in profile.flags))
+        yield from (f"  {label}: {line}" for label, lines in profile.facts.items() for line in lines)
+    if left_out:
+        yield from ("", f"and {counted(left_out, 'more agent')}; those with a ! are chosen first")
+
+
+def _findings(shown: list[Trouble], left_out: int, kind: str) -> Iterator[str]:
     for trouble in shown:
+        expected = "" if trouble.verdict == "note" else f" (expected {trouble.expected})"
         yield ""
         yield f"{trouble.verdict.upper()} {', '.join(trouble.subjects)}"
-        yield f"  {trouble.area}: {plain(trouble.attempt)} (expected {trouble.expected})"
+        yield f"  {trouble.area}: {plain(trouble.attempt)}{expected}"
         for label, text in (("cause", trouble.cause), ("fix", trouble.fix)):
             if text:
                 yield f"  {label}: {plain(text)}"
     if left_out:
-        yield from ("", f"and {counted(left_out, 'more check')} failed or unproven")
+        yield from ("", f"and {counted(left_out, 'more check')} {kind}")
 
 
 def _denied(data: Data) -> Iterator[str]:
@@ -65,7 +76,7 @@ def _denied(data: Data) -> Iterator[str]:
         yield f"  and {left_out:,} more"
 
 
-def _notes(data: Data) -> Iterator[str]:
+def _grants(data: Data) -> Iterator[str]:
     if flagged := flags(data):
         yield from ("", "ELEVATED exec leaves the sandbox:", *(f"  {line}" for line in flagged))
     shown, left_out = installs(data)
@@ -81,5 +92,6 @@ def report_table(data: Data) -> str:
     """Ends with the verdict, which is then what stays on the screen."""
     rows = all_rows(data)
     head = headline(data, rows)
-    parts = [*_grid(data, rows), *_troubles(data), *_denied(data), *_notes(data)]
+    findings = [*_findings(*notes(data), "noted"), *_findings(*troubles(data), "failed or unproven")]
+    parts = [*_grid(data, rows), *_profiles(data), *findings, *_denied(data), *_grants(data)]
     return "\n".join([*parts, "", f"{head.title}. {head.detail}"])

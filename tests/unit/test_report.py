@@ -166,8 +166,8 @@ def test_a_cell_says_in_words_the_worst_that_its_own_checks_found() -> None:
     ]
     assert page.cells("clerk")[2] == "no not checked"
     assert page.cells("vps")[6] == "Rules ✕ 1 failed"
-    assert table_row(data, "scout@gw") == ["ok", "-", "FAIL", "?", *"-----"]
-    assert table_row(data, "vps") == [*"-------", "FAIL", "-"]
+    assert table_row(data, "scout@gw") == ["ok", "-", "FAIL", "?", *"------"]
+    assert table_row(data, "vps") == [*"--------", "FAIL", "-"]
 
 
 @pytest.mark.parametrize(
@@ -198,6 +198,72 @@ def test_failures_come_first_and_one_fault_is_told_once() -> None:
     assert page.index("no canary") < page.index("<svg")
 
 
+def test_a_note_is_printed_with_its_subject() -> None:
+    noted = {"attempt": "its tools are as planned", "cause": "It also has acme_tool."}
+    data = verified(check("pass"), check("note", "tools", agent="main", **noted))
+    assert "NOTE main@gw\n  tools: its tools are as planned\n  cause: It also has acme_tool." in report_table(data)
+    section = report_page(data).partition('id="notes"')[2].partition("</section>")[0]
+    assert all(text in section for text in ("main@gw", *noted.values()))
+
+
+VISITED = """
+openclaw_agents:
+  aide: {tools: {deny: ["*"]}}
+  clerk: {config: {agentRuntime: {id: claude-cli}}}
+  main: {sandbox: false, trusts: scout}
+  scout:
+    sandbox: {mounts: ["/srv/papers:/papers:ro"]}
+    tools: {also_allow: [bundle-mcp]}
+    talks_to: main
+    reads: aide
+    spawns: aide
+openclaw_config:
+  mcp: {servers: {docs: {url: "https://docs.example.com/mcp"}}}
+  channels: {telegram: {dmPolicy: open, allowFrom: ["*"]}}
+  bindings:
+    - {agentId: scout, match: {channel: telegram}}
+    - {agentId: main, match: {channel: telegram, peer: {kind: direct, id: "7"}}}
+"""
+
+
+@pytest.mark.parametrize(
+    ("agent", "line"),
+    [
+        ("main", "! Can run code on the host: its commands are not kept in a sandbox"),
+        ("main", "! Strangers can steer it through scout@gw"),
+        ("main", "steered by: telegram, direct messages: 7"),
+        ("main", "steered by: a2a, talks_to: scout"),
+        ("main", "tools in the gateway: .*exec, .*and any that plugins add"),
+        ("clerk", "! Can run code on the host: the claude-cli runtime .*"),
+        ("clerk", "steered by: only the operator"),
+        ("scout", "! Strangers can steer it"),
+        ("scout", "steered by: telegram, direct messages: anyone"),
+        ("scout", "chat commands: 7 on telegram"),
+        ("scout", "tools in its sandbox: .*exec.*"),
+        ("scout", "tools in the gateway: .*ask_agent.*"),
+        ("scout", "MCP servers: docs"),
+        ("scout", "reads: aide"),
+        ("scout", "spawns: aide"),
+        ("scout", "mounts: /srv/papers:/papers:ro"),
+        ("aide", "steered by: tasks, spawns: scout"),
+        ("aide", "tools: none"),
+    ],
+)
+def test_who_can_steer_an_agent_and_what_it_has(agent: str, line: str) -> None:
+    data = overview(sound(VISITED))
+    block = report_table(data).partition(f"\n\n{agent}@gw\n")[2].partition("\n\n")[0]
+    assert re.search(f"^  {line}$", block, re.M), block
+    article = report_page(data).partition(f"<h3>{agent}@gw</h3>")[2].partition("</article>")[0]
+    assert re.search(f">{line[2:] if line[0] == '!' else line.partition(': ')[2]}<", article)
+    assert ("Can run code" in article) == (agent in ("main", "clerk"))
+
+
+def test_a_discord_bots_direct_messages_are_shown() -> None:
+    data = overview(sound('openclaw_agents: {scout: {discord: {token: x, dm_users: ["100000000000000001"]}}}'))
+    for text in (report_table(data), report_page(data)):
+        assert "discord (scout), direct messages: 100000000000000001" in text
+
+
 def test_the_picture_joins_the_right_things() -> None:
     layout = lay_out(planned(), all_rows(planned()))
     names = {y: row.address.partition("@")[0] for row, y in layout.agents}
@@ -221,8 +287,13 @@ def filled_with(text: str) -> Data:
     agent = {"name": f"{text}!", "id": text, "gateway": text, "sandboxed": True, "egress": [text], "vps": text}
     agent |= {"gateway_bridge": False, "guilds": [{"name": text, "shared": True}]}
     agent |= {"talks_to": [{"id": text, "gateway": f"{text}2", "fronted": False}]}
+    agent |= {key: [text] for key in ("mcp", "host_access", "reads", "spawns", "mounts")}
+    agent |= {"tools": {text: "gateway"}, "tools_exact": True, "elevated": {}, "commands": {text: [text]}}
+    way = {"channel": text, "account": text, "where": text, "who": "listed", "users": [text], "on_host": False}
+    agent |= {"ways_in": [way], "strangers": {"through": [text]}}
+    found = {"host": text, "agent": text, "attempt": text, "cause": text, "fix": text}
     return {
-        **verified(check("fail", host=text, agent=text, attempt=text, cause=text, fix=text)),
+        **verified(check("fail", **found), check("note", **found)),
         "fleet": text,
         "hosts": [{"name": text, "gateway": True, "vps": True}],
         "agents": [agent],

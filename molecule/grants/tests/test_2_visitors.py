@@ -112,6 +112,6 @@ def test_a_refused_token_is_named_and_holds_up_no_change():
     assert "scripted/other" in str(json.loads(sh(A, f"cat {CONFIG}"))["agents"]["entries"]["clerk"]["model"])
     assert say(A, "clerk", "hello") == "PONG"
     assert gateway_pid(A) == pid
-    status = playbook("playbooks/status.yml", "--limit", A, host_vars=changed)
+    status = playbook("playbooks/status.yml", "--limit", A, host_vars=changed, fails=True)
     assert f"{A}: telegram: Unauthorized" in status.text
     assert "drifted" not in status.text
