@@ -9,7 +9,8 @@ from ._model import Data
 from ._report_text import first_few, plain
 
 MOST_WAYS = 12
-MOST_NAMES = 60
+MOST_NAMES = 100
+NAMES_A_LINE = 40
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class Profile:
 
 
 def _names(names: list[str]) -> list[str]:
-    return [plain(", ".join(first_few(names, MOST_NAMES)))] if names else []
+    shown = first_few(names, MOST_NAMES)
+    return [plain(", ".join(shown[start : start + NAMES_A_LINE])) for start in range(0, len(shown), NAMES_A_LINE)]
 
 
 def _host_access(agent: Data) -> list[str]:
@@ -41,7 +43,6 @@ def _flags(agent: Data) -> list[str]:
 def _profile(agent: Data) -> Profile:
     ways = [plain(describe(way)) for way in agent["ways_in"]]
     inside, outside = ([tool for tool, at in agent["tools"].items() if at == place] for place in ("sandbox", "gateway"))
-    outside += [] if agent["tools_exact"] else ["and any that plugins add"]
     senders = [
         f"{'anyone' if user == '*' else user} on {channel}"
         for channel, users in agent["commands"].items()
@@ -52,7 +53,8 @@ def _profile(agent: Data) -> Profile:
         "chat commands": _names(senders),
         "tools in its sandbox": _names(inside),
         "tools in the gateway": _names(outside),
-        "tools": [] if inside or outside else ["none"],
+        "tools": [] if inside or outside or not agent["tools_exact"] else ["none"],
+        "other tools": [] if agent["tools_exact"] else ["any that plugins add"],
         "MCP servers": _names(agent["mcp"]),
         **{key: _names(agent[key]) for key in ("reads", "spawns", "mounts")},
     }
