@@ -248,6 +248,15 @@ def test_strangers_who_could_read_an_unsandboxed_agent_or_reach_an_acp_harness()
     assert "gw openclaw_config.bindings" in warnings(gateway(telegram({"groups": {"-1": {}}}, to("scout"), acp)))
 
 
+def test_an_agent_that_runs_code_on_the_host_from_a_sandbox_is_warned_of_and_not_refused():
+    coder = {"config": {"agentRuntime": {"id": "claude-cli"}}, "discord": {"token": "x", "guilds": "street"}}
+    agents = {"coder": coder, "scout": {"reads": "coder", "spawns": "coder"}}
+    variables = gateway({}, agents, discord_guilds={"street": {"id": "300000000000000002", "shared": True}})
+    assert "shared guild street: every member" in warnings(variables)["gw openclaw_agents.coder"]
+    found = warnings(variables, "a sandboxed agent")
+    assert list(found) == ["gw openclaw_agents.scout.reads[0]", "gw openclaw_agents.scout.spawns[0]"]
+
+
 def test_with_no_channel_only_the_operator_has_commands():
     assert commands({}) == NOBODY
 
