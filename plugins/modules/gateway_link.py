@@ -14,7 +14,7 @@ description:
     M(clawfleet.sandbox.openclaw_gateway) works out the same tokens on both sides.
   - >-
     If any peer calls this gateway, HAProxy listens on the tailnet address. It passes C(POST /a2a/v1) from those peers
-    to the gateway, and refuses all else.
+    to the collection's plugin in the gateway, and refuses all else.
 requirements:
   - openssl
   - haproxy, if any peer calls this gateway
