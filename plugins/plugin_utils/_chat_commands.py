@@ -1,7 +1,7 @@
 """Who may send chat commands.
 
-`/exec host=gateway` takes any agent out of its sandbox, so commands are for those who have the host anyway. Without a
-list in `commands.allowFrom`, OpenClaw takes them from everyone whom a channel admits.
+`/exec host=gateway`, `/model --runtime` and others lead out of a sandbox, so commands are for those who have the host
+anyway. Without a list in `commands.allowFrom`, OpenClaw takes them from everyone whom a channel admits.
 """
 
 from __future__ import annotations
@@ -71,7 +71,7 @@ def _warn_of_others(gateway: Member, config: Data, ways: list[Way], trusted: dic
         if keys[0] in raw and (WILDCARD in others or (others and channel in boxed)):
             who = "anyone" if WILDCARD in others else ", ".join(first_few(sorted(others), MOST_USERS))
             gateway.place.at("openclaw_config", "commands", *keys).warn(
-                f"lets {who} send chat commands on {channel}, and /exec host=gateway takes an agent out of its sandbox",
+                f"lets {who} send chat commands on {channel}, and some of those lead out of a sandbox",
                 "List only people whom you would trust as root on this gateway.",
             )
 

@@ -91,15 +91,20 @@ def test_mains_listed_user_and_the_operator_keep_their_commands():
     wait_until("the operator's command", lambda: "Identity" in rpc("chat.history", sessionKey=session), 60, pause=1)
 
 
-def test_without_the_limit_that_user_can():
+def test_without_the_guards_that_user_can_and_with_them_back_the_stored_host_is_refused():
     planned = sh(A, f"cat {CONFIG}") + "\n"
-    write_config(json.dumps({key: value for key, value in json.loads(planned).items() if key != "commands"}))
+    config = json.loads(planned)
+    del config["commands"]
+    config["plugins"]["entries"]["clawfleet"]["config"]["guards"]["scout"]["contained"] = False
     try:
+        write_config(json.dumps(config))
         assert "host=gateway" in telegram.ask(SCOUT_BOT, FRIEND, LEAVE, expect="Exec defaults set")
         assert scout_runs_on_the_host()
     finally:
         write_config(planned)
+        stored = telegram.ask(SCOUT_BOT, FRIEND, call("exec", command="hostname"), expect="RESULT")
         rpc("sessions.patch", key="agent:scout:main", execHost=None)
+    assert "exec host not allowed" in stored
     assert not scout_runs_on_the_host()
 
 
