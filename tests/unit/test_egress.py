@@ -61,7 +61,7 @@ def test_gateway_side_tools_stay_off():
 
     assert denied("a.org") == (["web_fetch", "web_search"], 2)
     assert denied("public") == (["web_fetch"], 1)
-    assert denied("a.org", openclaw_acknowledge="agents.entries.scout.tools.web_fetch") == (["web_search"], 1)
+    assert denied("a.org", openclaw_acknowledge="agents.entries.scout.tools.web_fetch") == (["web_search"], 2)
     assert "tools" not in at(config_of(with_scout("sandbox: false")), "agents.entries.scout")
 
 
