@@ -111,7 +111,7 @@ def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
         # It may only have missed a lease, so it gets a second try.
         if unit.exit_status == REFUSED_TO_START:
             allowed = restarts + 1
-        return unit.activity in ("failed", "inactive") or unit.restarts > allowed
+        return unit.given_up or unit.restarts > allowed
 
     wait_until(lambda: not probe.fault() or gave_up(), seconds, pause=1)
     return probe.fault()

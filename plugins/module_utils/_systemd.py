@@ -51,6 +51,11 @@ class Unit:
     def active(self) -> bool:
         return self.activity == "active"
 
+    @property
+    def given_up(self) -> bool:
+        """Not running, and not waiting to be tried again."""
+        return self.activity in ("failed", "inactive")
+
     def predates(self, *paths: str) -> bool:
         """True if a file changed after the unit started, as when a run was cut off between writing and restarting."""
         return any(self.started_at < os.stat(path).st_mtime < time.time() for path in paths if os.path.exists(path))

@@ -65,7 +65,7 @@ def test_a_run_waits_for_a_second_try_after_status_78(monkeypatch, status, failu
 
     def show_unit(*_):
         restarts, exit_status = states.pop(0)
-        return SimpleNamespace(activity="activating", restarts=restarts, exit_status=exit_status)
+        return SimpleNamespace(given_up=False, restarts=restarts, exit_status=exit_status)
 
     monkeypatch.setattr(service, "show_unit", show_unit)
     monkeypatch.setattr("time.sleep", lambda _: None)

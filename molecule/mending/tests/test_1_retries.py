@@ -62,7 +62,8 @@ def test_a_gateway_that_is_killed_again_and_again_comes_back_later_each_time(kil
     wait_for(B, "! systemctl is-active killer")
     wait_for_gateway(B)
     log = sh(B, killings)
-    deaths, starts = (re.findall(rf"^([\d.]+) .*{words}", log, re.M) for words in ("Main process exited", ": Started "))
+    deaths = re.findall(r"^([\d.]+) .* systemd\[1\]: .*Main process exited", log, re.M)
+    starts = re.findall(r"^([\d.]+) .* systemd\[1\]: Started ", log, re.M)
     delays = [float(start) - float(death) for death, start in zip(deaths, starts, strict=True)]
     assert len(delays) >= 3
     assert all(delay >= least for delay, least in zip(delays, (4.5, 9.5, 19.5), strict=False)), delays

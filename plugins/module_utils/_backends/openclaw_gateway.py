@@ -61,7 +61,7 @@ def validate(host: Host, files: GatewayFiles, *, plugins_missing: bool) -> None:
 
 def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
     """Install the plugins, and have the config judged with them. True if a plugin changed."""
-    earlier, was_running = len(host.changes), _systemd.show_unit(host, UNIT).active
+    earlier, was_running = len(host.changes), not _systemd.show_unit(host, UNIT).given_up
     try:
         if params["plugin_files"]:
             plugins.ensure_own_plugin(host, params["plugin_files"])
@@ -71,7 +71,7 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
         if changed or params["accepted"] != files.fingerprint():
             validate(host, files, plugins_missing=changed and host.check_mode)
     except HostError:
-        if was_running and not _systemd.show_unit(host, UNIT).active:
+        if was_running and _systemd.show_unit(host, UNIT).given_up:
             _systemd.restart(host, UNIT)
         raise
     return changed

@@ -78,7 +78,7 @@ def begin(host: Host, params: Params) -> Params:
         "from": current,
         "to": wanted,
         "command": read_text(COMMAND) or "",
-        "was_running": unit.activity not in ("inactive", "failed"),
+        "was_running": not unit.given_up,
         "working_channels": sorted(probe.channels - probe.failing_channels()) if unit.active else [],
     }
     write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
