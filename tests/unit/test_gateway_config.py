@@ -39,7 +39,7 @@ def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     (tmp_path / ".openclaw").mkdir()
     user = Account("claw", tmp_path.stat().st_uid, 0, str(tmp_path))
     monkeypatch.setattr(OpenClaw, "judge", lambda *_: asked.append(1) or Verdict([], []))
-    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(active=False))
+    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(given_up=True))
     monkeypatch.setattr(_gateway_plugins, "ensure_own_plugin", lambda host, _: host.change("plugin", "old", "new"))
     monkeypatch.setattr(_gateway_config, "COMMAND", str(command))
 
