@@ -33,11 +33,13 @@ VARIABLES = {
 
 @pytest.fixture(scope="module", autouse=True)
 def first_run():
-    run = site("--limit", A, host_vars={A: VARIABLES})
-    telegram.wait_until_polling(BOT, SCOUT_BOT)
-    yield run
-    telegram.restore(BOT)
-    site("--limit", A)
+    try:
+        run = site("--limit", A, host_vars={A: VARIABLES})
+        telegram.wait_until_polling(BOT, SCOUT_BOT)
+        yield run
+    finally:
+        telegram.restore(BOT)
+        site("--limit", A)
 
 
 def rpc(method, **params):
