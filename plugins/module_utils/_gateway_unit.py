@@ -71,6 +71,7 @@ StartLimitIntervalSec=0
 [Service]
 User={require(USER_NAME, user.name, "user")}
 WorkingDirectory={require(PATH, user.home, "The user's home")}
+SyslogIdentifier=openclaw
 RuntimeDirectory=clawfleet-gateway
 RuntimeDirectoryPreserve=restart
 ExecStartPre={LAUNCHER_PATH} wait
