@@ -22,7 +22,7 @@ RULES_FOR_ONE_CARD = f"""set -e
 ufw allow in on eth0 to any port {SSH} proto tcp comment clawfleet:lab:ssh
 ufw allow in on eth0 to any port {WEB} proto tcp comment clawfleet:lab:allow
 ufw show added | grep ':lab:ssh' | grep -v eth0 | sed 's/^ufw //; s/ comment.*//' | xargs -r -L1 ufw delete
-systemd-run --unit=web socat TCP-LISTEN:{WEB},fork,reuseaddr PIPE
+systemd-run --collect --unit=web socat TCP-LISTEN:{WEB},fork,reuseaddr PIPE
 """
 RESOLVERS = f"""set -e
 [ -e /root/resolv.kept ] || cp -a /etc/resolv.conf /root/resolv.kept
@@ -34,7 +34,8 @@ grep -q /run/resolvconf$ {SSHD_UNIT} || echo 'BindReadOnlyPaths=-/run/systemd/re
 systemctl daemon-reload
 """
 NO_RESOLVERS = f"""{APT} purge systemd-resolved libnss-resolve nscd
-rm -rf /etc/systemd/resolved.conf.d /run/systemd/resolve /run/nscd; mv /root/resolv.kept /etc/resolv.conf
+rm -rf /etc/systemd/resolved.conf.d /run/systemd/resolve /run/nscd
+[ ! -e /root/resolv.kept ] || mv /root/resolv.kept /etc/resolv.conf
 """
 
 
