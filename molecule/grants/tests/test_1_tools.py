@@ -19,6 +19,7 @@ from fleet import (
     succeeds,
     turn,
     wait_for,
+    wait_for_gateway,
 )
 from lab import hosts
 from lab.settings import STATE
@@ -234,3 +235,14 @@ def test_a_new_agent_is_guarded_and_verified_without_a_restart():
     assert gateway_pid(A) == before
     assert f"late@{A}" in run.text
     assert "in-the-sandbox" in turn(A, "late", "test -e /.dockerenv && echo in-the-sandbox")
+
+
+def test_a_gateway_that_started_without_paths_takes_its_first():
+    apart = {**AGENTS, "scout": {}}
+    site("--limit", A, "-e", "fleet_verify=false", host_vars={A: {**VARIABLES, "openclaw_agents": apart}})
+    sh(A, f"systemctl restart {GATEWAY_UNIT}")
+    wait_for_gateway(A)
+    before = gateway_pid(A)
+    site("--limit", A, host_vars={A: {**VARIABLES, "openclaw_agents": {**apart, "scout": {"talks_to": ["mute"]}}}})
+    assert "I AM mute" in ask(A, "scout", "mute", "WHO ARE YOU")
+    assert gateway_pid(A) == before
