@@ -132,7 +132,7 @@ def test_the_faults_are_real_and_verify_names_those_that_it_can_see(tmp_path):
         assert open_from_outside() == []
     assert name_gets_out("before")
     assert state(A, "squid") == ["enabled", "active"]
-    assert "*:3128" in sh(A, "ss -Hltn")
+    wait_for(A, r"ss -Hltn | grep -E ' (\*|0\.0\.0\.0|\[::\]):3128 '", 30)
     failed = failed_checks(tmp_path, fails=True)
     assert "it has no network on the VPS" in failed
     assert "SSH stays open if a network card is renamed" in failed
