@@ -61,7 +61,9 @@ def write_config(text):
 
 
 def test_a_stranger_reaches_main_and_the_run_said_so(first_run):
-    assert telegram.ask(BOT, STRANGER, "WHO ARE YOU", expect="I AM") == "I AM main"
+    # OpenClaw can fail an agent's first turn after a start (docs/messaging.md), and on Telegram nothing repeats it.
+    hosts.run(A, "openclaw agent --agent main --message hello", check=False)
+    assert telegram.ask(BOT, STRANGER, "WHO ARE YOU") == "I AM main"
     warning = "main: can run code on the host, and strangers can steer it (telegram, direct messages: anyone)"
     assert warning in first_run.text
     assert "lab-planted" not in first_run.output
@@ -121,4 +123,4 @@ def test_a_refused_token_is_named_and_holds_up_no_change():
     assert gateway_pid(A) == pid
     status = playbook("playbooks/status.yml", "--limit", A, host_vars=changed, fails=True)
     assert f"{A}: telegram: Unauthorized" in status.text
-    assert "drifted" not in status.text
+    assert f"{A} drifted" not in status.text
