@@ -19,7 +19,6 @@ from fleet import (
     succeeds,
     turn,
     wait_for,
-    wait_for_gateway,
 )
 from lab import hosts
 from lab.settings import STATE
@@ -48,7 +47,7 @@ MODEL = {"contextWindow": 200000, "maxTokens": 4096}
 PROVIDER = {"api_key": "{{ lab_model_key }}", "base_url": "{{ lab_model_url }}"}
 AGENTS = {
     "main": {"sandbox": False},
-    "scout": {"talks_to": ["main"]},
+    "scout": {"talks_to": ["main"], "vps": "vps"},
     "mute": {"tools": {"deny": ["*"]}},
     "farmer": {"tools": {"also_allow": ["weather", "automations"]}, "model": "openai/plain"},
 }
@@ -237,12 +236,12 @@ def test_a_new_agent_is_guarded_and_verified_without_a_restart():
     assert "in-the-sandbox" in turn(A, "late", "test -e /.dockerenv && echo in-the-sandbox")
 
 
-def test_a_gateway_that_started_without_paths_takes_its_first():
-    apart = {**AGENTS, "scout": {}}
-    site("--limit", A, "-e", "fleet_verify=false", host_vars={A: {**VARIABLES, "openclaw_agents": apart}})
-    sh(A, f"systemctl restart {GATEWAY_UNIT}")
-    wait_for_gateway(A)
-    before = gateway_pid(A)
-    site("--limit", A, host_vars={A: {**VARIABLES, "openclaw_agents": {**apart, "scout": {"talks_to": ["mute"]}}}})
+def test_a_gateway_that_started_without_paths_takes_its_first_without_a_restart():
+    def build(**keys):
+        agents = {"scout": {"vps": "vps", **keys}, "mute": AGENTS["mute"]}
+        site("--limit", A, "-e", "fleet_verify=false", host_vars={A: {"openclaw_agents": agents}})
+        return gateway_pid(A)
+
+    with_paths = gateway_pid(A)
+    assert with_paths != build() == build(talks_to=["mute"])
     assert "I AM mute" in ask(A, "scout", "mute", "WHO ARE YOU")
-    assert gateway_pid(A) == before

@@ -63,7 +63,7 @@ def write_config(text):
 def test_a_stranger_reaches_main_and_the_run_said_so(first_run):
     # OpenClaw can fail an agent's first turn after a start (docs/messaging.md), and on Telegram nothing repeats it.
     hosts.run(A, "openclaw agent --agent main --message hello", check=False)
-    assert telegram.ask(BOT, STRANGER, "WHO ARE YOU") == "I AM main"
+    assert telegram.ask(BOT, STRANGER, "WHO ARE YOU", expect="I AM") == "I AM main"
     warning = "main: can run code on the host, and strangers can steer it (telegram, direct messages: anyone)"
     assert warning in first_run.text
     assert "lab-planted" not in first_run.output
