@@ -99,7 +99,12 @@ def ansible(program: str, *words: object, home: Path) -> subprocess.CompletedPro
         "ANSIBLE_COLLECTIONS_PATH": str(REPOSITORY / "collections"),
         "ANSIBLE_HOME": str(home / ".ansible"),
         "ANSIBLE_NOCOLOR": "1",
+        # ansible-core 2.19.0 can hang if it ends a worker that is still returning from its last send.
+        "ANSIBLE_WORKER_SHUTDOWN_POLL_COUNT": "500",
+        "ANSIBLE_WORKER_SHUTDOWN_POLL_DELAY": "0.02",
         "LC_ALL": "C.UTF-8",
     }
     command = [sys.executable, "-m", "ansible", program, *map(str, words)]
-    return subprocess.run(command, input="", capture_output=True, text=True, cwd=home, env=environment, check=False)
+    return subprocess.run(
+        command, input="", capture_output=True, text=True, cwd=home, env=environment, timeout=600, check=False
+    )
