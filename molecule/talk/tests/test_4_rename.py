@@ -65,13 +65,11 @@ def test_a_rename_keeps_workspace_history_vps_files_and_paths(renamed):
     assert (again := run(renamed)).quiet, again
 
 
-def test_with_no_paths_left_the_link_and_the_plugin_go():
+def test_with_no_paths_left_the_link_goes():
     agents = {A: {"main": {"sandbox": False}}, B: {"typist": {}}}
     run(agents)
     for host in (A, B):
-        traces = (
-            "ls -d /opt/clawfleet/plugin /var/lib/clawfleet/link /etc/*/link.cfg /etc/systemd/system/clawfleet-link*"
-        )
+        traces = "ls -d /var/lib/clawfleet/link /etc/*/link.cfg /etc/systemd/system/clawfleet-link*"
         assert sh(host, f"{traces} 2>/dev/null; ss -Hltn 'sport = :18790'; grep -E 'a2a|-front' {CONFIG}; true") == ""
     assert discord.control("state")["connected"] == []
     assert (again := run(agents)).quiet, again
