@@ -63,12 +63,9 @@ def credential(live: Data) -> str | None:
     given = auth.get("password" if auth.get("mode") == "password" else "token")
     if not isinstance(given, dict):
         return given if isinstance(given, str) else None
-    path = at(live, f"secrets.providers.{given.get('provider')}.path")
-    found = (
-        json_object(read_text(path)).get(str(given.get("id")).lstrip("/"))
-        if given.get("provider") == "clawfleet"
-        else None
-    )
+    if given.get("provider") != "clawfleet":
+        return None
+    found = json_object(read_text(at(live, "secrets.providers.clawfleet.path"))).get(str(given.get("id")).lstrip("/"))
     return found if isinstance(found, str) else None
 
 

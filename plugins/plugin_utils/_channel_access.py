@@ -6,11 +6,11 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
-from ..module_utils._config_diff import is_secret_key, leaves
+from ..module_utils._config_diff import is_secret_key
 from ..module_utils._config_keys import dig
 from ._doors import WILDCARD, Door, Who, texts
 from ._model import Data
-from ._routing import Router, normal_id
+from ._routing import Router, agents_named_in, normal_id
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,6 @@ _ROOM_NAME = re.compile(r"\*|#.*|[a-z][a-z0-9_ .-]*")
 
 def sender_id(channel: str, entry: str) -> str:
     return re.sub(rf"(?i)^(({re.escape(channel)}|tg|user|id):)+", "", entry)
-
-
-def _pinned(settings: Data) -> tuple[str, ...]:
-    return tuple(normal_id(value) for path, value in leaves(settings) if path[-1:] == ("agentId",))
 
 
 @dataclass(frozen=True)
@@ -105,7 +101,7 @@ class _Account:
         # Telegram has settings for each person's chat, which may admit that person or send a topic elsewhere.
         for person, own in dig(self.keys, "direct").items():
             for door in self._direct({**self.keys, **dig(own)}):
-                pinned = replace(door, pinned=door.pinned + _pinned(dig(own)))
+                pinned = replace(door, pinned=door.pinned + agents_named_in(dig(own)))
                 if person == WILDCARD:
                     yield pinned
                 elif door.who is not Who.LISTED or person in door.users:
@@ -143,7 +139,7 @@ class _Account:
             # A guild that lists channels is heard in those alone, and a group also outside its topics.
             for scope in parts if parts and shape.noun == "guild" else [{**room, shape.parts: {}}, *parts]:
                 if scope.get("enabled") is not False:
-                    pinned = replace(door, pinned=door.pinned + _pinned(scope))
+                    pinned = replace(door, pinned=door.pinned + agents_named_in(scope))
                     yield from self._room(shape, pinned, scope, named=named, listed=key in rooms)
 
     def doors(self) -> Iterator[Door]:
@@ -152,7 +148,7 @@ class _Account:
         yield from self.rooms(shape) if shape else ()
         # Anyone can take a listed person's display name.
         if not shape or self.keys.get("dangerouslyAllowNameMatching"):
-            unknown = replace(self._door(_DIRECT, Who.UNKNOWN), pinned=_pinned(self.keys))
+            unknown = replace(self._door(_DIRECT, Who.UNKNOWN), pinned=agents_named_in(self.keys))
             yield from (replace(unknown, direct=True, peer=""), replace(unknown, where="groups"))
 
 

@@ -9,7 +9,7 @@ from ..module_utils._config_keys import dig
 from ..module_utils._names import PLUGIN_ID
 from ._doors import WILDCARD, Door, Who, texts
 from ._model import Data
-from ._routing import default_agents, normal_id
+from ._routing import agents_named_in, default_agents, normal_id
 
 # A door, and the agents that it leads to.
 Doors = Iterator[tuple[Door, list[str]]]
@@ -72,7 +72,7 @@ def _plugins(config: Data) -> Doors:
         settings = dig(entry, "config")
         if name == PLUGIN_ID or dig(entry).get("enabled") is False:
             continue
-        named = [normal_id(value) for path, value in leaves(settings) if path[-1:] == ("agentId",)]
+        named = list(agents_named_in(settings))
         if name == "imap":
             yield from _mailboxes(settings)
         elif name == "voice-call":

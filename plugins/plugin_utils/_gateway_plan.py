@@ -15,7 +15,7 @@ from ._messaging_config import pair_tokens
 from ._model import Agent, Data, Fleet, Member, account_name, default_workspace
 from ._problems import Findings, Place
 from ._readers import mebibytes
-from ._sandbox_settings import shared_folder
+from ._sandbox_settings import share_mounts, shared_folder
 from ._tool_guards import tool_reach
 from ._wiring import Wiring
 
@@ -119,8 +119,7 @@ def _link(gateway: Member, wiring: Wiring) -> Data:
 def _mounts(gateway: Member, agent: Agent, config: Data) -> list[str]:
     """With those from raw config. Its key and its shares are shown as what they are."""
     binds = effective_sandbox(config, agent)["docker"]["binds"] if agent.has_sandbox else []
-    shared = shared_folder(gateway.settings, "")
-    shares = {f"{shared}{name}:/shared/{name}:{mode}" for name, mode in (s.split(":") for s in agent.sandbox["shares"])}
+    shares = share_mounts(gateway.settings, agent.sandbox["shares"])
     return [bind for bind in map(str, binds) if bind != key_mount(agent) and bind not in shares]
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from ..module_utils._config_diff import leaves
 from ..module_utils._config_keys import dig
 from ._doors import WILDCARD, Door, Who, texts
 from ._model import Data
@@ -15,6 +16,10 @@ from ._model import Data
 def normal_id(name: object) -> str:
     """Of an agent or an account."""
     return re.sub(r"[^a-z0-9_-]+", "-", str(name).strip().lower())
+
+
+def agents_named_in(settings: Data) -> tuple[str, ...]:
+    return tuple(normal_id(value) for path, value in leaves(settings) if path[-1:] == ("agentId",))
 
 
 def default_agents(config: Data) -> list[str]:

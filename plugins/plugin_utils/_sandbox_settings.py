@@ -24,6 +24,12 @@ def shared_folder(settings: Data, name: str) -> str:
     return f"{settings['openclaw_home']}/shared/{name}"
 
 
+def share_mounts(settings: Data, shares: list[str]) -> list[str]:
+    """One for each folder."""
+    modes = dict(share.split(":") for share in shares)
+    return [f"{shared_folder(settings, name)}:/shared/{name}:{mode}" for name, mode in modes.items()]
+
+
 def _inherited(own: Data | None, general: Data) -> Data:
     """A default gives way wherever it would contradict what the agent says."""
     if own is None:
@@ -99,10 +105,9 @@ def full_sandbox(own: Data | None, settings: Data, place: Place) -> Data:
     sandbox = {**defaults(SANDBOX), **given}
     if given.get("workspace_access") is None:
         sandbox["workspace_access"] = "none" if sandbox["scope"] == "shared" else "rw"
-    shares = dict(share.split(":") for share in sandbox["shares"])
-    if len(shares) < len(sandbox["shares"]):
+    mounts = share_mounts(settings, sandbox["shares"])
+    if len(mounts) < len(sandbox["shares"]):
         place.at("shares").refuse("names a folder both with and without :rw", "Keep one.")
-    mounts = [f"{shared_folder(settings, name)}:/shared/{name}:{mode}" for name, mode in shares.items()]
     if sandbox["browser"]:
         _check_browser(sandbox, place)
     return {**sandbox, "mounts": [*sandbox["mounts"], *mounts]}

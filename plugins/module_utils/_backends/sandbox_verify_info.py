@@ -215,9 +215,10 @@ def verify_gateway(host: Host, params: Params) -> Params:
         by_agent = dict(
             zip((agent["name"] for agent in params["agents"]), pool.map(gateway.verify, params["agents"]), strict=True)
         )
+    secret = credential(live)
     # One at a time: the gateway works each answer out on the thread that its agents share.
     for agent, checks in by_agent.items():
-        checks.extend(tool_checks(params["config"], credential(live), agent))
+        checks.extend(tool_checks(params["config"], secret, agent))
     found = {None: host_checks(gateway), **by_agent}
     found[None] += installs.result()
     for name, check in running.running_checks(host, params["config"], list(by_agent)):
