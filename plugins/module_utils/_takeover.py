@@ -22,6 +22,7 @@ from ._gateway_channels import chat_channels
 from ._gateway_config import CONFIG_RECORD, is_managed
 from ._gateway_launcher import LAUNCHER_PATH
 from ._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path
+from ._git_guard import GIT_GUARD
 from ._host import Account, Host, HostError, wait_until
 from ._names import CONTAINER_PREFIX, MARK, PATH, SSH_MOUNT
 from ._network import listeners
@@ -140,7 +141,7 @@ class Takeover:
                 self._restore_command()
             return "\nThe gateway that was built by hand was left as it is." if self.units else ""
         _systemd.remove_units(host, [UNIT])
-        for path in (LAUNCHER_PATH, ENVIRONMENT_PATH, secrets_path(self.user.home)):
+        for path in (LAUNCHER_PATH, GIT_GUARD, ENVIRONMENT_PATH, secrets_path(self.user.home)):
             remove(host, path)
         host.run("cp", "--archive", "--remove-destination", "--no-target-directory", self.record["config"], self.path)
         write_record(host, CONFIG_RECORD, {})

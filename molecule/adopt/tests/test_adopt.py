@@ -175,6 +175,7 @@ def test_a_takeover_that_fails_puts_it_back():
     assert "was put back, and is running" in site("--limit", HOST, fails=True, **broken).text
     assert (old_gateway(), old_pid() != pid) == (before, True)
     assert not succeeds(HOST, f"systemctl cat {GATEWAY_UNIT}")
+    assert not succeeds(HOST, "test -e /usr/local/libexec/clawfleet/git")
     assert "canary-hub" in old_say("main-agent", "REVEAL, and remember canary-later")
 
 
