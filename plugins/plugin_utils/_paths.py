@@ -46,7 +46,8 @@ class Path:
 
     @cached_property
     def answerer(self) -> str:
-        return front_id(self.receiver.agent.id) if self.fronted else self.receiver.agent.id
+        gateway, agent = self.receiver.gateway, self.receiver.agent
+        return front_id(gateway, agent, agent.id) if self.fronted else agent.id
 
     @cached_property
     def key(self) -> str:
@@ -59,8 +60,21 @@ class Path:
         return f"{self.sender.agent.first_id[:40]}.{self.key}"
 
 
-def front_id(agent: str) -> str:
-    return agent_id(f"{agent}-front")
+def _obstacles(gateway: Member, front: str, agent: Agent) -> Iterator[tuple[Agent, str, str]]:
+    """Each agent that has the id or the folder of `agent`'s front, with the problem and its fix."""
+    workspace = default_workspace(gateway.settings, front)
+    for other in gateway.agents:
+        if front in (other.id, other.first_id):
+            yield other, f"has the id that {agent.name}'s front agent needs: {front}", "Rename it."
+        elif f"{workspace}/".startswith(other.writable_folders) and gateway.sandboxed(other):
+            yield other, f"can write {workspace}, which {agent.name}'s front agent needs", "Use another folder."
+
+
+def front_id(gateway: Member, agent: Agent, own_id: str) -> str:
+    """Fleets from before an agent with a sandbox could need a front may use the name, so that front gives way."""
+    usual = agent_id(f"{own_id}-front")
+    gives_way = gateway.sandboxed(agent) and any(_obstacles(gateway, usual, agent))
+    return agent_id(f"{usual}-2") if gives_way else usual
 
 
 def _named(fleet: Fleet, ends: dict[Place, End], own: End, key: str) -> Iterator[tuple[End, Place]]:
@@ -109,13 +123,10 @@ def find_paths(fleet: Fleet) -> list[Path]:
 
 def front_of(gateway: Member, agent: Agent) -> Agent:
     """Takes an unsandboxed agent's untrusted messages. It has no tools, and knows nothing that the other knows."""
-    name = front_id(agent.id)
+    name = front_id(gateway, agent, agent.id)
+    for other, problem, fix in _obstacles(gateway, name, agent):
+        other.place.refuse(problem, fix)
     workspace = default_workspace(gateway.settings, name)
-    for other in gateway.agents:
-        if name in (other.id, other.first_id):
-            other.place.refuse(f"has the id that {agent.name}'s front agent needs: {name}", "Rename it.")
-        elif f"{workspace}/".startswith(other.writable_folders) and gateway.sandboxed(other):
-            other.place.refuse(f"can write {workspace}, which {agent.name}'s front agent needs", "Use another folder.")
     blank = Agent(name=name, id=name, place=agent.place, **{**defaults(schema.AGENT), "workspace": workspace})
     return replace(
         blank,
@@ -123,6 +134,6 @@ def front_of(gateway: Member, agent: Agent) -> Agent:
         model=agent.model,
         tools={"deny": ["*"]},
         config={key: value for key, value in agent.config.items() if key == "model"},
-        renamed_from=agent.renamed_from and front_id(agent.first_id),
+        renamed_from=agent.renamed_from and front_id(gateway, agent, agent.first_id),
         front_of=agent.name,
     )

@@ -46,12 +46,13 @@ def cut(member: Member, target: End) -> Data:
     """The options of agent_revocation on this host."""
     gateway, agent = target.gateway, target.agent
     ids = sorted({agent.id, agent.first_id})
+    fronts = {front_id(gateway, agent, agent.id)} - gateway.agents_by_id.keys()
     accounts = [account_name(member.settings["fleet_name"], gateway.name, name) for name in ids]
     return {
         "marks": marks_of(gateway, agent),
         "accounts": accounts if member.is_vps else [],
         "address": target.address_from(member) if member.is_gateway else None,
-        "entries": [*ids, *{front_id(agent.id)} - gateway.agents_by_id.keys()] if member is gateway else [],
+        "entries": [*ids, *fronts] if member is gateway else [],
         "user": member.settings.get("openclaw_user"),
         "fleet": member.settings["fleet_name"],
         "left": _left(member, target),

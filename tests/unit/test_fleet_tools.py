@@ -116,6 +116,14 @@ def test_what_stays_within_the_sandbox_changes_nothing(scout, raw):
     assert "scout-front" not in config["agents"]["entries"]
 
 
+@pytest.mark.parametrize("other", [{"scout-front": {}}, {"x": {"workspace": "/home/openclaw/workspaces/scout-front"}}])
+def test_a_front_that_a_released_fleet_did_not_have_gives_way(other):
+    agents = fleet({"config": CLAUDE})["openclaw_agents"] | other
+    config = planned(openclaw_agents=agents)[0]
+    assert [binding["agentId"] for binding in config["bindings"]] == ["scout-front-2"]
+    assert at(config, f"{GUARDS}.scout-front-2") == {"tools": [], "contained": True}
+
+
 def test_tool_search_by_code_runs_on_the_host():
     assert planned({}, nested("tools.toolSearch", True))[1]["host_access"] == [
         "Tool Search runs its JavaScript on the host"

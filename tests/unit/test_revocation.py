@@ -91,7 +91,7 @@ def test_the_agents_channel_is_switched_off_rather_than_handed_to_main():
 
 def test_an_agent_that_is_only_named_like_a_front_is_left_alone():
     plan = plan_revocation(hosts({"a": {"openclaw_agents": {"shop": {}, "shop-front": {}}}}), "shop")
-    assert plan.hosts["a"]["entries"] == ["shop"]
+    assert plan.hosts["a"]["entries"] == ["shop", "shop-front-2"]
 
 
 @pytest.mark.parametrize(
