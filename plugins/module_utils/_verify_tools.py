@@ -46,10 +46,11 @@ def judge(seen: Data, guard: Data) -> list[Check]:
             for what, cause in faults.items()
         ]
     admits_all = _is_planned({"name": "clawfleet_unlisted"}, guard["tools"])
-    refused = str(seen["refusal"]).startswith("Refused by clawfleet")
+    refused, stopped = (str(seen.get(key)).startswith("Refused by clawfleet") for key in ("refusal", "turnRefusal"))
     faults |= {
         "its turns are sandboxed": not seen["sandboxed"] and "The gateway would run its tools on the host.",
         "OpenClaw itself runs its turns": others and f"{', '.join(others)} would, with tools of its own on the host.",
+        "a turn in another runtime is refused": not stopped and "A session could switch to a program on the host.",
         "the gateway runs no git in its workspace": seen["runsGit"]
         and "A repository there could run commands on the host.",
         "a call of any other tool is refused": not (refused or admits_all) and "The clawfleet plugin let one pass.",

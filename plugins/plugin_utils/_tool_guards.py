@@ -124,7 +124,10 @@ def _with_plugin(gateway: Member, config: Data) -> Data:
         "load": {
             "paths": [PLUGIN_DIR, *(path for path in (paths if isinstance(paths, list) else []) if path != PLUGIN_DIR)]
         },
-        "entries": {PLUGIN_ID: {"enabled": True, "config": {"guards": guards}}},
+        # Without that access OpenClaw leaves out the hook that stops a turn.
+        "entries": {
+            PLUGIN_ID: {"enabled": True, "hooks": {"allowConversationAccess": True}, "config": {"guards": guards}}
+        },
     }
     if allowed and isinstance(allowed, list):
         patch["allow"] = [*allowed, *(name for name in _needed_plugins(gateway, config) if name not in allowed)]

@@ -31,6 +31,7 @@ def test_a_sandbox_gets_a_list_of_its_own_and_our_plugin_the_same():
     assert at(config, "agents.entries.scout.tools.sandbox.tools") == {"allow": USUAL}
     assert at(config, f"{GUARDS}.scout") == {"tools": USUAL, "contained": True, "models": []}
     assert at(config, "tools.codeMode") is False
+    assert at(config, "plugins.entries.clawfleet.hooks") == {"allowConversationAccess": True}
     assert at(config, "plugins.load.paths") == ["/opt/clawfleet/plugin"]
 
 

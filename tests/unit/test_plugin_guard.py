@@ -1,4 +1,4 @@
-"""Our plugin's verdict on a call of a tool, from its real code."""
+"""Our plugin's verdict on a call of a tool and on a turn, from its real code."""
 
 import json
 import shutil
@@ -15,6 +15,10 @@ const [config, event, agentId] = JSON.parse(process.argv[2]);
 const pluginOf = async (tool) => ({ forecast: "weather", wipe: "cleaner" })[tool];
 console.log(JSON.stringify((await keepToOwnTools(config, { params: {}, ...event }, { agentId }, pluginOf)) ?? null));
 """
+TURN_SCRIPT = """
+const { keepToOwnRuntime } = await import(process.argv[1]);
+console.log(JSON.stringify(keepToOwnRuntime(...JSON.parse(process.argv[2]))));
+"""
 TOOLS = ["exec", "session_status", "sessions_spawn", "weather", "docs__*"]
 GUARDS = {
     "scout": {"tools": TOOLS, "contained": True, "models": ["lab/model"]},
@@ -24,10 +28,14 @@ GUARDS = {
 }
 
 
+def run(script, guards, *given):
+    command = ["node", "--input-type=module", "-e", script, REPOSITORY / "roles/openclaw/files/plugin/guard.js"]
+    arguments = json.dumps([nested("plugins.entries.clawfleet.config.guards", guards), *given])
+    return json.loads(subprocess.run([*command, arguments], capture_output=True, check=True).stdout)
+
+
 def verdict(agent, tool, guards=GUARDS, **event):
-    given = [nested("plugins.entries.clawfleet.config.guards", guards), {"toolName": tool, **event}, agent]
-    command = ["node", "--input-type=module", "-e", SCRIPT, REPOSITORY / "roles/openclaw/files/plugin/guard.js"]
-    return json.loads(subprocess.run([*command, json.dumps(given)], capture_output=True, check=True).stdout)
+    return run(SCRIPT, guards, {"toolName": tool, **event}, agent)
 
 
 @pytest.mark.parametrize(
@@ -73,3 +81,16 @@ def test_a_command_is_held_to_the_sandbox():
 
 def test_a_config_that_a_failed_run_put_back_keeps_its_tools():
     assert verdict("scout", "read", guards=None) is None
+
+
+@pytest.mark.parametrize(
+    ("context", "outcome"),
+    [
+        ({"agentId": "scout", "modelProviderId": "lab"}, "pass"),
+        ({"agentId": "scout"}, "block"),
+        ({"agentId": "front"}, "block"),
+        ({"agentId": "main"}, "pass"),
+    ],
+)
+def test_only_openclaw_runs_a_contained_agents_turn(context, outcome):
+    assert run(TURN_SCRIPT, GUARDS, context)["outcome"] == outcome

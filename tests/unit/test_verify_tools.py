@@ -17,6 +17,7 @@ SOUND = {
     "runtimes": ["openclaw"],
     "runsGit": False,
     "refusal": "Refused by clawfleet: no.",
+    "turnRefusal": "Refused by clawfleet: no.",
 }
 FAULTS = [
     ({"tools": [{"name": "wipe", "plugin": "other"}]}, "offers it wipe"),
@@ -26,6 +27,7 @@ FAULTS = [
     ({"sandboxed": False}, "on the host"),
     ({"runtimes": ["openclaw", "claude-cli"]}, "claude-cli would"),
     ({"runsGit": True}, "A repository"),
+    ({"turnRefusal": None}, "a program on the host"),
     ({"refusal": None}, "let one pass"),
     ({"refusal": "Another plugin says no."}, "let one pass"),
 ]

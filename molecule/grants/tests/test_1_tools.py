@@ -193,6 +193,25 @@ def test_no_parameter_takes_a_tool_to_the_host(order):
     assert "Refused by clawfleet" in say(A, "scout", order)
 
 
+def test_no_program_on_the_host_runs_a_turn_although_the_operator_picks_it(tmp_path):
+    def turn_by_claude(session):
+        options = f"--agent scout --session-key agent:scout:{session} --model claude-cli/opus --message hello"
+        return sh(A, f"openclaw agent {options} 2>&1 || true")
+
+    # Only a turn asks for this format.
+    claude = f'#!/bin/sh\ncase "$*" in *stream-json*) touch {MARK};; esac\n'
+    hosts.run(A, "install /dev/stdin /usr/local/bin/claude", stdin=claude)
+    try:
+        assert "Refused by clawfleet" in turn_by_claude("stopped")
+        assert not succeeds(A, f"test -e {MARK}")
+        with edited(lambda config: guards(config)["scout"].update(contained=False)):
+            answer = turn_by_claude("let-through")
+            assert succeeds(A, f"test -e {MARK}"), answer
+            assert "switch to a program on the host" in causes(verify(tmp_path, fails=True)[1], "scout")
+    finally:
+        sh(A, f"rm -f /usr/local/bin/claude {MARK}")
+
+
 def test_an_automation_runs_no_script():
     job = {
         "name": "watch",

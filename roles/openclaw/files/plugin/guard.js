@@ -1,9 +1,11 @@
-// The second guard: whatever OpenClaw offers a contained agent, it can call only the tools that the plan lists.
+// The second guard: whatever OpenClaw offers a contained agent, it can call only the tools that the plan lists,
+// and no program on the host runs its turns.
 
 // These only lead to other tools, whose calls come here too, or hand back a subagent's result.
 const PLUMBING = new Set(["tool_search", "tool_describe", "tool_call", "structured_output"]);
 const MCP = /.__./;
 
+const guardsOf = (config) => config.plugins?.entries?.clawfleet?.config?.guards;
 const refuse = (why) => ({ block: true, blockReason: `Refused by clawfleet: ${why}` });
 
 function matches(entry, name) {
@@ -41,7 +43,7 @@ function withinSandbox(guard, { toolName, toolKind, params }) {
 }
 
 export async function keepToOwnTools(config, event, { agentId }, pluginOf) {
-  const guards = config.plugins?.entries?.clawfleet?.config?.guards;
+  const guards = guardsOf(config);
   // A run that fails can go back to a config from before there were any. verify.yml fails on that.
   if (!guards) return undefined;
   if (!Object.hasOwn(guards, agentId)) return refuse("the inventory has no such agent.");
@@ -49,4 +51,12 @@ export async function keepToOwnTools(config, event, { agentId }, pluginOf) {
   if (!guard.contained) return undefined;
   if (!(await isListed(guard, event, pluginOf))) return refuse(`the inventory does not give you ${event.toolName}.`);
   return withinSandbox(guard, event);
+}
+
+// A session can be switched to a program such as `claude` in more ways than can be listed, so the turn itself is stopped.
+// The hook is not told the runtime, but only OpenClaw's own names the model's provider.
+export function keepToOwnRuntime(config, { agentId, modelProviderId }) {
+  if (modelProviderId || !guardsOf(config)?.[agentId]?.contained) return { outcome: "pass" };
+  const reason = "Refused by clawfleet: a program on the host would run this turn. Choose another model, or send /new.";
+  return { outcome: "block", reason, message: reason };
 }

@@ -2,7 +2,7 @@
 import { openByNavigating } from "./browser.js";
 import { discordPost, keepToOwnBot } from "./discord.js";
 import { registerTool } from "./granted-tool.js";
-import { keepToOwnTools } from "./guard.js";
+import { keepToOwnRuntime, keepToOwnTools } from "./guard.js";
 import { registerMessages } from "./messages.js";
 import { pluginOf, registerOffered } from "./offered.js";
 
@@ -17,6 +17,7 @@ export default {
       const guarded = await keepToOwnTools(config, event, context, (tool) => pluginOf(config, context.agentId, tool));
       return guarded ?? keepToOwnBot(config, event, context) ?? openByNavigating(config, event, context);
     });
+    api.on("before_agent_run", (_event, context) => keepToOwnRuntime(api.runtime.config.current(), context));
     // The guard reads these at each call. Otherwise a new agent would reload every plugin, and every bot with it.
     api.registerReload({ hotPrefixes: ["plugins.entries.clawfleet.config.guards"] });
     registerOffered(api);

@@ -103,7 +103,9 @@ export async function pluginOf(config, agentId, toolName) {
 async function observe(config, agentId) {
   const turns = await turnsOf(config, agentId);
   const sandbox = await sandboxOf(turns[0]);
-  const outcome = await (await sdk.hooks()).runBeforeToolCallHook({ toolName: UNLISTED, params: {}, ctx: { agentId } });
+  const hooks = await sdk.hooks();
+  const outcome = await hooks.runBeforeToolCallHook({ toolName: UNLISTED, params: {}, ctx: { agentId } });
+  const byProgram = await hooks.getAgentHarnessHookRunner()?.runBeforeAgentRun({ prompt: "", messages: [] }, { agentId });
   return {
     sandboxed: sandbox !== undefined,
     tools: [...(await toolsOf(turns[0], sandbox)), ...(await mcpServers(config, sandbox))],
@@ -111,6 +113,7 @@ async function observe(config, agentId) {
     runtimes: await Promise.all(turns.map(runtimeOf)),
     runsGit: await runsGit(turns[0]),
     refusal: outcome.blocked ? outcome.reason : null,
+    turnRefusal: byProgram?.decision.reason ?? null,
   };
 }
 
