@@ -56,7 +56,9 @@ class Run:
         return " ".join(self.output.split())
 
     def __repr__(self) -> str:
-        return f"status {self.status}:\n{self.output[-6000:]}"
+        # Other hosts go on after a failure, so it may be far from the end.
+        failures = re.findall(r"^(?:fatal|failed): .*\n(?: .*\n|\n)*", self.output[:-6000], re.M)
+        return f"status {self.status}:\n{''.join(failures)[:6000]}{self.output[-6000:]}"
 
 
 def ansible_environment() -> dict[str, str]:

@@ -44,6 +44,13 @@ class _Content:
         return chunk
 
 
+def _expire_leases(copy: sqlite3.Connection) -> None:
+    """They name the running gateway. On a host of another name OpenClaw would not start until they ran out."""
+    if copy.execute("SELECT 1 FROM pragma_table_info('state_leases') WHERE name = 'expires_at'").fetchall():
+        with copy:
+            copy.execute("UPDATE state_leases SET expires_at = 0 WHERE expires_at > 0")
+
+
 def _snapshot(path: str, copy: str) -> None:
     try:
         with (
@@ -54,6 +61,7 @@ def _snapshot(path: str, copy: str) -> None:
             source.execute("BEGIN")
             source.execute("PRAGMA schema_version").fetchall()
             source.backup(target)
+            _expire_leases(target)
     except sqlite3.Error as error:
         raise HostError(f"No consistent copy of {path} could be made: {error}. Mend it, or move it away.") from error
 

@@ -186,6 +186,18 @@ def test_a_database_in_use_is_saved_with_what_was_committed(top: Path) -> None:
         assert restored.execute("SELECT text FROM said").fetchall() == [("committed",)]
 
 
+def test_the_running_gateways_leases_have_run_out_in_the_copy_alone(top: Path) -> None:
+    ends = "SELECT expires_at FROM state_leases"
+    with closing(sqlite3.connect(top / "live.sqlite", isolation_level=None)) as live:
+        live.executescript("PRAGMA journal_mode=WAL; CREATE TABLE state_leases(expires_at)")
+        live.execute("INSERT INTO state_leases VALUES (1900000000000), (NULL)")
+        archive = save(top)
+        assert live.execute(ends).fetchall() == [(1900000000000,), (None,)]
+    restore(archive, top)
+    with closing(sqlite3.connect(top / "live.sqlite")) as restored:
+        assert restored.execute(ends).fetchall() == [(0,), (None,)]
+
+
 @pytest.mark.parametrize(
     ("path", "trusted"),
     [

@@ -1,8 +1,10 @@
 """Hosts are lost, and come back from their backups with other uids and addresses."""
 
 import shutil
+import sqlite3
 import stat
 import tarfile
+from contextlib import closing
 
 import pytest
 from fleet import WORKSPACES, ask, gateway_pid, in_sandbox, playbook, sh, site, succeeds, work_together
@@ -11,6 +13,7 @@ from lab import hosts
 A = "gateway-a"
 KEYS = "/var/lib/clawfleet/ssh/*/id_ed25519 /var/lib/clawfleet/link ~openclaw/.openclaw/clawfleet-secrets.json"
 SAVED = {A: f"{WORKSPACES} {KEYS}", "vps": "/workspace /home/clawfleet/lab-* /etc/clawfleet/sshd/host_key"}
+STATE_DATABASE = "/home/openclaw/.openclaw/state/openclaw.sqlite"
 LITTER = "echo words > notes.txt; ln -sf /etc/shadow bait; ln -sfn /etc way-out; ln -f notes.txt twin"
 
 
@@ -30,6 +33,13 @@ def archive_of(folder, host):
     return max(folder.glob(f"lab.{host}.*.tar.gz"))
 
 
+def lease_ends(archive, scratch):
+    with tarfile.open(archive) as tar:
+        (scratch / "state").write_bytes(tar.extractfile(f"files{STATE_DATABASE}").read())
+    with closing(sqlite3.connect(scratch / "state")) as saved:
+        return saved.execute("SELECT expires_at FROM state_leases WHERE scope = 'gateway-owner'").fetchall()
+
+
 def replace(host):
     """The new machine has another name, and has given the old one's uids and gids to others."""
     hosts.reset(host)
@@ -46,7 +56,7 @@ def pictures():
     return {}
 
 
-def test_a_backup_is_private_and_disturbs_nothing(folder, pictures, tell):
+def test_a_backup_is_private_and_disturbs_nothing(folder, pictures, tell, tmp_path):
     tell("saved")
     work_together("saved.txt")
     shared = f"cd /workspace; mkdir -p kept; cd kept; {LITTER}; setfacl -m u:lab-gateway-b-archivist:r notes.txt"
@@ -57,6 +67,8 @@ def test_a_backup_is_private_and_disturbs_nothing(folder, pictures, tell):
 
     assert [word for word in ("lab-planted", "PRIVATE KEY", "canary-", "H4sI") if word in run.output] == []
     assert gateway_pid(A) == pid
+    # A slow machine reaches the restore only after the lease has run out by itself.
+    assert lease_ends(archive_of(folder, A), tmp_path) == [(0,)]
     assert stat.S_IMODE(folder.stat().st_mode) == 0o700
     for host in SAVED:
         archive = archive_of(folder, host)
