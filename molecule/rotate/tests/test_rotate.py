@@ -26,6 +26,13 @@ def rotate(*options, name=ROTATE, **given):
     return run
 
 
+def with_step_before(tasks, start, step):
+    for task in tasks:
+        if task["name"].startswith(start):
+            yield step
+        yield {**task, "block": list(with_step_before(task["block"], start, step))} if "block" in task else task
+
+
 @pytest.fixture
 def cut_off(tmp_path):
     """rotate.yml, but that these hosts drop out before the task whose name starts so."""
@@ -33,9 +40,8 @@ def cut_off(tmp_path):
     def run(task, lost, *options):
         text = re.sub(r"\b(vars|tasks)/\w+\.yml", rf"{ROTATE.parent}/\g<0>", ROTATE.read_text())
         plays = yaml.safe_load(text)
-        for tasks in (plays[1]["tasks"], *(found["block"] for found in plays[1]["tasks"] if "block" in found)):
-            for index in [index for index, found in enumerate(tasks) if found["name"].startswith(task)]:
-                tasks.insert(index, {"name": "Lose", "fail": {}, "when": f"inventory_hostname in {lost}"})
+        lose = {"name": "Lose", "fail": {}, "when": f"inventory_hostname in {lost}"}
+        plays[1]["tasks"] = list(with_step_before(plays[1]["tasks"], task, lose))
         (path := tmp_path / "cut.yml").write_text(json.dumps(plays))
         return rotate(*options, name=path, fails=True)
 
