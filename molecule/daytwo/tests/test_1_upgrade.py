@@ -1,13 +1,12 @@
 """From one real release to the next: refused, failed, killed, and at last done."""
 
 import json
-import os
 import shlex
-import signal
 import subprocess
 
 import pytest
 import yaml
+from faults import kill
 from fleet import (
     CONFIG,
     GATEWAY_UNIT,
@@ -56,11 +55,11 @@ def standing():
 def kill_an_upgrade_once(condition):
     command = ["ansible-playbook", "-i", "inventories/lab", "site.yml", "-l", A, "-e", "lab_bots=true"]
     quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    with subprocess.Popen(command, cwd=PROJECT, env=ansible_environment(), start_new_session=True, **quiet) as run:
+    with subprocess.Popen(command, cwd=PROJECT, env=ansible_environment(), **quiet) as run:
         try:
             wait_for(A, condition, 900)
         finally:
-            os.killpg(run.pid, signal.SIGKILL)
+            kill(run, on_hosts_too=False)
     assert succeeds(A, f"test -e {RECORD}")
 
 

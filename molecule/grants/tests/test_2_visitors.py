@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 import yaml
-from fleet import CONFIG, PROJECT, call, gateway_pid, lab_agents, playbook, say, sh, site, wait_for
+from fleet import CONFIG, PROJECT, WORKSPACES, call, gateway_pid, lab_agents, playbook, say, sh, site, wait_for
 from lab import hosts
 from lab.telegram import client as telegram
 from lab.telegram.world import API_ROOT, BOT, FRIEND, OWNER, STRANGER, token_of
@@ -63,7 +63,9 @@ def write_config(text):
 def test_a_stranger_reaches_main_and_the_run_said_so(first_run):
     # OpenClaw can fail an agent's first turn after a start (docs/messaging.md), and on Telegram nothing repeats it.
     hosts.run(A, "openclaw agent --agent main --message hello", check=False)
-    assert telegram.ask(BOT, STRANGER, "WHO ARE YOU", expect="I AM") == "I AM main"
+    # The prompt quotes the session's earlier messages, and the scripted model obeys the last call in it.
+    where = call("exec", command='echo "on $(hostname) in $PWD"')
+    assert f"on {A} in {WORKSPACES}/main" in telegram.ask(BOT, STRANGER, where, expect="RESULT on ")
     warning = "main: can run code on the host, and strangers can steer it (telegram, direct messages: anyone)"
     assert warning in first_run.text
     assert "lab-planted" not in first_run.output
