@@ -25,7 +25,8 @@ VARIABLES = {
     "openclaw_providers": {"scripted": {**PROVIDER["scripted"], "models": MODELS}},
     "openclaw_secrets": {"open": token_of(BOT), "scout": token_of(SCOUT_BOT)},
     "openclaw_config": {
-        "channels": {"telegram": {"apiRoot": API_ROOT, "accounts": ACCOUNTS}},
+        # OpenClaw would quote a session's earlier messages after the new one, and the scripted model obeys the last.
+        "channels": {"telegram": {"apiRoot": API_ROOT, "accounts": ACCOUNTS, "dmHistoryLimit": 0}},
         "bindings": [{"agentId": "scout", "match": {"channel": "telegram", "accountId": "scout"}}],
     },
 }
@@ -63,9 +64,8 @@ def write_config(text):
 def test_a_stranger_reaches_main_and_the_run_said_so(first_run):
     # OpenClaw can fail an agent's first turn after a start (docs/messaging.md), and on Telegram nothing repeats it.
     hosts.run(A, "openclaw agent --agent main --message hello", check=False)
-    # The prompt quotes the session's earlier messages, and the scripted model obeys the last call in it.
     where = call("exec", command='echo "on $(hostname) in $PWD"')
-    assert f"on {A} in {WORKSPACES}/main" in telegram.ask(BOT, STRANGER, where, expect="RESULT on ")
+    assert f"on {A} in {WORKSPACES}/main" in telegram.ask(BOT, STRANGER, where, expect="RESULT")
     warning = "main: can run code on the host, and strangers can steer it (telegram, direct messages: anyone)"
     assert warning in first_run.text
     assert "lab-planted" not in first_run.output
