@@ -1,7 +1,7 @@
 # `bench`, `demo`, `test` and `test-full` need root on Debian: they run the lab (docs/lab.md).
 VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
-export PYTHONPATH := $(CURDIR)/molecule
+export PYTHONPATH := $(CURDIR)/tests
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released
 BENCH ?= plan paths bridge runs
 # The oldest and the newest ansible-core that we support, and the Pythons that each runs on, oldest first.
@@ -20,6 +20,7 @@ test-full: lint unit-cores
 lint: $(VENV)/ready
 	ruff check .
 	ruff format --check .
+	lint-imports --no-logo
 	mypy
 	ansible-lint
 
@@ -38,7 +39,7 @@ bench: $(VENV)/ready
 demo: $(VENV)/ready
 	python -m lab up
 	ansible-playbook --inventory inventories/lab site.yml --extra-vars lab_bots=true
-	python -m demo
+	python -m harness.demo
 
 demo-down: $(VENV)/ready
 	python -m lab down
@@ -51,6 +52,6 @@ $(VENV)/ready: requirements.txt requirements-unit.txt requirements-dev.txt
 
 .PRECIOUS: $(VENV)/cores/%/ready
 $(VENV)/cores/%/ready: requirements.txt requirements-unit.txt | $(VENV)/ready
-	python -m interpreter $(@D) $(PYTHONS_$*)
+	python -m harness.interpreter $(@D) $(PYTHONS_$*)
 	$(@D)/bin/pip install --quiet ansible-core==$* --requirement requirements-unit.txt
 	touch $@

@@ -13,8 +13,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from plugins.module_utils._bridge import LAUNCHER
-from plugins.module_utils._host import wait_until
+from plugins.module_utils._sandbox.bridge import LAUNCHER
+from plugins.module_utils._system.host import wait_until
 
 PROJECT = Path(__file__).resolve().parent.parent
 LOOPBACK, PORT, TARGET = "127.0.0.1", 2222, 2223

@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from fleet import Run, gateway_pid, openclaw_starts, playbook, sh, turn, wait_for
+from harness.fleet import Run, gateway_pid, openclaw_starts, playbook, sh, turn, wait_for
 
 HERE = Path(__file__).parent
 GATEWAYS = ("gateway-a", "gateway-b")

@@ -6,5 +6,5 @@
     - name: Take the lab down, and keep its download cache
       ansible.builtin.command:
         argv: ["{{ ansible_playbook_python }}", -m, lab, down]
-        chdir: "{{ playbook_dir }}/.."
+        chdir: "{{ playbook_dir }}/../../tests"
       changed_when: true

@@ -9,11 +9,11 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils import _archive
-from ..module_utils._host import HostError
-from ..plugin_utils import _backup_store
-from ..plugin_utils._model import Data
-from ..plugin_utils._plan_store import load_plan
+from ..module_utils._archive import reader as archive
+from ..module_utils._core.errors import HostError
+from ..plugin_utils._inventory.model import Data
+from ..plugin_utils._run import backup_store
+from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"dest": {"type": "path", "required": True}, "keep": {"type": "int", "default": 0}}
 
@@ -28,7 +28,7 @@ class ActionModule(ActionBase):
             draft = Path(scratch, path.name)
             self._connection.fetch_file(remote, str(draft))
             draft.chmod(0o600)
-            if _archive.read(str(draft))["seal"] != seal:
+            if archive.read(str(draft))["seal"] != seal:
                 raise HostError("What arrived is not the archive that the host made. Run the backup again.")
             with draft.open("rb") as file:
                 os.fsync(file.fileno())
@@ -36,8 +36,8 @@ class ActionModule(ActionBase):
 
     def _back_up(self, task_vars: Data, folder: Path, keep: int) -> Data:
         host = str(task_vars["inventory_hostname"])
-        scope = _backup_store.scope_of(host, load_plan(host))
-        path = folder / _backup_store.new_name(scope)
+        scope = backup_store.scope_of(host, load_plan(host))
+        path = folder / backup_store.new_name(scope)
         if keep < 0:
             raise HostError("backup_keep must be a number of archives, or 0 for all.")
         if self._task.check_mode:
@@ -54,7 +54,7 @@ class ActionModule(ActionBase):
         return made | {
             "archive": str(path),
             "size": path.stat().st_size,
-            "removed": _backup_store.prune(folder, scope, keep),
+            "removed": backup_store.prune(folder, scope, keep),
         }
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:

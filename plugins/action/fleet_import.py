@@ -9,11 +9,11 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._host import Change
-from ..module_utils._names import LABEL
-from ..plugin_utils._controller import refuse_unfit_controller, require_libraries
-from ..plugin_utils._import_draft import ImportRefusedError
-from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
+from ..module_utils._core.names import LABEL
+from ..module_utils._system.host import Change
+from ..plugin_utils._controller.requirements import refuse_unfit_controller, require_libraries
+from ..plugin_utils._import.draft import ImportRefusedError
+from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 
 ARGUMENT_SPEC = {
     "file": {"type": "path"},
@@ -28,32 +28,34 @@ class ActionModule(ActionBase):
     _requires_connection = False
 
     def _import(self, args: dict[str, Any]) -> dict[str, Any]:
-        from ..plugin_utils import _import, _import_disk, _import_host, _import_text  # noqa: PLC0415 - need json5
+        # They need json5.
+        from ..plugin_utils._import import convert, disk, text  # noqa: PLC0415
+        from ..plugin_utils._import.host import LiveHost  # noqa: PLC0415
 
         host, folder = args["host"], Path(args["dest"]).resolve()
         if not LABEL.matches(host) or host in ("all", "ungrouped", GATEWAYS_GROUP, VPS_GROUP):
             raise ImportRefusedError(f"The host's name must be {LABEL.description}, and no group's name.")
         if args["found"]:
-            live = _import_host.LiveHost(args["found"])
-            imported = _import.import_config(args["found"]["config"], live.read, live)
+            live = LiveHost(args["found"])
+            imported = convert.import_config(args["found"]["config"], live.read, live)
         else:
             file = os.path.abspath(args["file"])
-            imported = _import.import_config(file, _import_disk.local_reader(file))
-        files = _import_text.inventory_files(host, imported, args["connection"])
+            imported = convert.import_config(file, disk.local_reader(file))
+        files = text.inventory_files(host, imported, args["connection"])
         try:
-            missing = _import_disk.missing_files(folder, host, files)
+            missing = disk.missing_files(folder, host, files)
             if not self._task.check_mode:
-                _import_disk.create_files(folder, missing)
+                disk.create_files(folder, missing)
         except OSError as error:
             raise ImportRefusedError(f"Cannot write to {folder}: {error.strerror}. Choose another folder.") from None
         changes = [
-            Change(str(folder / name), "absent", "(hidden)" if Path(name).name == _import_text.VAULT else text)
-            for name, text in missing.items()
+            Change(str(folder / name), "absent", "(hidden)" if Path(name).name == text.VAULT else content)
+            for name, content in missing.items()
         ]
         return {
             "changed": bool(missing),
             "files": [str(folder / name) for name in files],
-            "report": _import_text.report(imported.notes),
+            "report": text.report(imported.notes),
             **({"diff": [change.as_diff() for change in changes]} if self._task.diff else {}),
         }
 

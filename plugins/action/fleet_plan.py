@@ -10,13 +10,13 @@ from ansible.errors import AnsibleActionFail, AnsibleError, AnsibleUndefinedVari
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._host import Host
-from ..plugin_utils._controller import refuse_unfit_controller
-from ..plugin_utils._gather import UnrenderableError
-from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP, HostInput
-from ..plugin_utils._plan_store import load_plan, save_plans
-from ..plugin_utils._problems import report_lines
-from ..plugin_utils._review import review_files, write_review
+from ..module_utils._system.host import Host
+from ..plugin_utils._controller.requirements import refuse_unfit_controller
+from ..plugin_utils._inventory.gather import UnrenderableError
+from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP, HostInput
+from ..plugin_utils._inventory.problems import report_lines
+from ..plugin_utils._report.review import review_files, write_review
+from ..plugin_utils._run.plan_store import load_plan, save_plans
 
 if TYPE_CHECKING:
     from ansible.template import Templar
@@ -74,7 +74,7 @@ class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
         refuse_unfit_controller()
-        from ..plugin_utils._plan import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
+        from ..plugin_utils._plan.fleet import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
 
         _, args = self.validate_argument_spec(ARGUMENT_SPEC)
         task_vars = task_vars or {}

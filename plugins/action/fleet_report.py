@@ -9,15 +9,15 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._files import json_text, write_file
-from ..module_utils._host import own_account
-from ..plugin_utils._controller import require_libraries
-from ..plugin_utils._findings import checks_of, denied_of, installed_of
-from ..plugin_utils._model import GATEWAYS_GROUP, VPS_GROUP
-from ..plugin_utils._overview import overview
-from ..plugin_utils._plan_store import load_plan
-from ..plugin_utils._report_page import report_page
-from ..plugin_utils._report_table import report_table
+from ..module_utils._system.files import json_text, write_file
+from ..module_utils._system.host import own_account
+from ..plugin_utils._controller.requirements import require_libraries
+from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
+from ..plugin_utils._report.findings import checks_of, denied_of, installed_of
+from ..plugin_utils._report.overview import overview
+from ..plugin_utils._report.page import report_page
+from ..plugin_utils._report.table import report_table
+from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"hosts": {"type": "list", "elements": "str", "required": True}, "report_dir": {"type": "path"}}
 

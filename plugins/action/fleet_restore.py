@@ -7,11 +7,11 @@ from typing import Any
 
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._backup_scope import refuse_misfit
-from ..module_utils._host import HostError
-from ..plugin_utils import _backup_store
-from ..plugin_utils._model import Data
-from ..plugin_utils._plan_store import load_plan
+from ..module_utils._core.errors import HostError
+from ..module_utils._gateway.backup_scope import refuse_misfit
+from ..plugin_utils._inventory.model import Data
+from ..plugin_utils._run import backup_store
+from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"src": {"type": "path", "required": True}, "replace": {"type": "bool", "default": False}}
 
@@ -23,13 +23,13 @@ class ActionModule(ActionBase):
     def _restore(self, task_vars: Data, source: Path, *, replace: bool) -> Data:
         host = str(task_vars["inventory_hostname"])
         plan = load_plan(host)
-        options = _backup_store.scope_of(host, plan) | {
+        options = backup_store.scope_of(host, plan) | {
             "version": plan["settings"].get("openclaw_version"),
             "uid": plan["settings"].get("openclaw_uid"),
             "replace": replace,
         }
-        archive = str(_backup_store.choose(source, options))
-        manifest = _backup_store.verified_manifest(Path(archive))
+        archive = str(backup_store.choose(source, options))
+        manifest = backup_store.verified_manifest(Path(archive))
         refuse_misfit(archive, manifest, options)
         about = {"archive": archive, "made": manifest["made"]}
         result = self._on_host(task_vars, **options, manifest=manifest)

@@ -10,10 +10,10 @@ from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._files import json_text, write_file
-from ..module_utils._host import own_account
-from ..plugin_utils._plan_store import load_plan
-from ..plugin_utils._status import RESULTS, fleet_status, host_status, status_text
+from ..module_utils._system.files import json_text, write_file
+from ..module_utils._system.host import own_account
+from ..plugin_utils._report.status import RESULTS, fleet_status, host_status, status_text
+from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"hosts": {"type": "list", "elements": "str", "required": True}, "json_file": {"type": "path"}}
 

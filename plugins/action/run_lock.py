@@ -7,7 +7,7 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._backends.run_lock import ARGUMENT_SPEC
-from ..plugin_utils._run_name import has_ended, this_run
+from ..plugin_utils._run.run_name import has_ended, this_run
 
 
 class ActionModule(ActionBase):

@@ -8,11 +8,12 @@ from typing import Any
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
-from ..module_utils._host import Change
-from ..plugin_utils import _skill_disk, _skill_files
-from ..plugin_utils._gather import gather
-from ..plugin_utils._problems import Findings, Place, report_lines
-from ..plugin_utils._skill_request import FIELDS, Request, read_request
+from ..module_utils._system.host import Change
+from ..plugin_utils._inventory.gather import gather
+from ..plugin_utils._inventory.problems import Findings, Place, report_lines
+from ..plugin_utils._skill import disk as skill_disk
+from ..plugin_utils._skill import files as skill_files
+from ..plugin_utils._skill.request import FIELDS, Request, read_request
 
 # Raw, so that every mistake is reported at once and by its variable's name.
 ARGUMENT_SPEC = {**{name: {"type": "raw"} for name in FIELDS}, "write": {"type": "bool", "default": False}}
@@ -33,7 +34,7 @@ class ActionModule(ActionBase):
 
     def _write(self, request: Request, files: dict[str, str], place: Place, *, wanted: bool) -> list[Change]:
         paths = {request.folder / name: text for name, text in files.items()}
-        if clashes := _skill_disk.in_the_way(paths):
+        if clashes := skill_disk.in_the_way(paths):
             (place.refuse if wanted else place.warn)(
                 f"no file is ever overwritten, and these are in the way: {', '.join(map(str, clashes))}",
                 "Move them, or choose another folder.",
@@ -45,7 +46,7 @@ class ActionModule(ActionBase):
         if request.workspace and not os.path.exists(request.workspace):
             changes.append(Change(str(request.workspace), "absent", "folder"))
         if not self._task.check_mode:
-            _skill_disk.create(request, missing)
+            skill_disk.create(request, missing)
         return changes
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -56,7 +57,7 @@ class ActionModule(ActionBase):
         given = {name: gather(args[name], place.at(f"skill_{name}")) for name in FIELDS}
         if not (request := read_request(given, place)):
             return _failure(findings)
-        files, changes = _skill_files.files(request), []
+        files, changes = skill_files.files(request), []
         Display().display(_review(request, files))
         try:
             changes = self._write(request, files, place.at("skill_dir"), wanted=args["write"])

@@ -29,7 +29,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils._credentials import discord_tokens
+from ..plugin_utils._plan.credentials import discord_tokens
 
 
 class FilterModule:

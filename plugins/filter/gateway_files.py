@@ -36,11 +36,11 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..plugin_utils._config import environment, lone_gateway_config
-from ..plugin_utils._inventory import read_settings
-from ..plugin_utils._model import HostInput
-from ..plugin_utils._problems import Findings, Place, report_lines
-from ..plugin_utils._settings import OPENCLAW
+from ..plugin_utils._inventory.members import read_settings
+from ..plugin_utils._inventory.model import HostInput
+from ..plugin_utils._inventory.problems import Findings, Place, report_lines
+from ..plugin_utils._inventory.settings import OPENCLAW
+from ..plugin_utils._plan.config import environment, lone_gateway_config
 
 
 def gateway_files(variables: Mapping[str, Any], host: str) -> dict[str, Any]:

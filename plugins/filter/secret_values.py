@@ -38,7 +38,7 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils._credentials import secret_values
+from ..plugin_utils._plan.credentials import secret_values
 
 
 class FilterModule:

@@ -46,11 +46,11 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..module_utils._run_lock import VARIABLE as RUN_VARIABLE
-from ..plugin_utils import _discovered, _survey
-from ..plugin_utils._expectations import expectations, unverified
-from ..plugin_utils._plan_store import load_plan
-from ..plugin_utils._run_name import this_run
+from ..module_utils._system.run_lock import VARIABLE as RUN_VARIABLE
+from ..plugin_utils._run import discovered, survey
+from ..plugin_utils._run.expectations import expectations, unverified
+from ..plugin_utils._run.plan_store import load_plan
+from ..plugin_utils._run.run_name import this_run
 
 
 class LookupModule(LookupBase):
@@ -63,35 +63,35 @@ class LookupModule(LookupBase):
 
         def reports(name: str, registered: str) -> dict[str, Any]:
             result = variables_of(name).get(registered)
-            if (not result or result.get("skipped")) and registered != _survey.RESULT:
-                return _survey.stand_in(reports(name, _survey.RESULT), registered)
-            return _discovered.answer(result)
+            if (not result or result.get("skipped")) and registered != survey.RESULT:
+                return survey.stand_in(reports(name, survey.RESULT), registered)
+            return discovered.answer(result)
 
         changed = "__fleet_changed" in variables or "fleet_upgrades" in variables["group_names"]
         standing = functools.partial(unverified, plan_of=load_plan, changed=changed)
         parts: dict[str, Callable[..., Any]] = {
             "plan": lambda plan, *_: plan,
             "settings": lambda plan, *_: plan["settings"],
-            "config": _discovered.config,
-            "rules": _discovered.rules,
-            "workspaces": _discovered.workspaces,
-            "proxies": _discovered.proxies,
-            "peers": _discovered.peers,
-            "fence_link": _discovered.fence_link,
-            "ssh": _discovered.ssh,
+            "config": discovered.config,
+            "rules": discovered.rules,
+            "workspaces": discovered.workspaces,
+            "proxies": discovered.proxies,
+            "peers": discovered.peers,
+            "fence_link": discovered.fence_link,
+            "ssh": discovered.ssh,
             # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
-            "bridges": functools.partial(_discovered.bridges, placeholder=variables["ansible_check_mode"]),
-            "accounts": _discovered.accounts,
+            "bridges": functools.partial(discovered.bridges, placeholder=variables["ansible_check_mode"]),
+            "accounts": discovered.accounts,
             "all_checks": functools.partial(expectations, plan_of=load_plan, full=True),
             "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False, changed=changed),
             "needs_verifying": lambda *given: changed or bool(standing(*given).due),
             "verified": lambda *given: standing(*given).record(),
-            "summary": _discovered.summary,
-            "survey": functools.partial(_survey.steps, plan_of=load_plan),
+            "summary": discovered.summary,
+            "survey": functools.partial(survey.steps, plan_of=load_plan),
             "surveyable": lambda plan, *_: (
-                plan["settings"]["fleet_survey"] and not _survey.overridden_inputs(variables_of(host))
+                plan["settings"]["fleet_survey"] and not survey.overridden_inputs(variables_of(host))
             ),
-            "has_work": _survey.has_work,
+            "has_work": survey.has_work,
             "run": lambda plan, *_: {RUN_VARIABLE: f"{plan['settings']['fleet_name']} {this_run()}"},
         }
         return [parts[term](load_plan(host), host, reports) for term in terms]

@@ -27,8 +27,8 @@ from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._model import GATEWAYS_GROUP
-from ..plugin_utils._plan_store import load_plan
+from ..plugin_utils._inventory.model import GATEWAYS_GROUP
+from ..plugin_utils._run.plan_store import load_plan
 
 WITH_WORK = "fleet_with_work"
 

@@ -36,9 +36,9 @@ from typing import Any
 from ansible.errors import AnsibleError
 from ansible.plugins.lookup import LookupBase
 
-from ..plugin_utils._discovered import answer
-from ..plugin_utils._plan_store import load_plan
-from ..plugin_utils._rotation import KINDS, Rotation, chosen_kinds
+from ..plugin_utils._run.discovered import answer
+from ..plugin_utils._run.plan_store import load_plan
+from ..plugin_utils._run.rotation import KINDS, Rotation, chosen_kinds
 
 
 class LookupModule(LookupBase):

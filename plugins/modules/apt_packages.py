@@ -60,7 +60,7 @@ changes:
 """
 
 from ..module_utils._backends.apt_packages import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

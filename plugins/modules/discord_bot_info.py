@@ -55,7 +55,7 @@ bots:
 """
 
 from ..module_utils._backends.discord_bot_info import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

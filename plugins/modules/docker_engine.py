@@ -37,7 +37,7 @@ version:
 """
 
 from ..module_utils._backends.docker_engine import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

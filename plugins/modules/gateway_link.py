@@ -69,7 +69,7 @@ public_key:
 """
 
 from ..module_utils._backends.gateway_link import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

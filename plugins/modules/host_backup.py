@@ -58,7 +58,7 @@ seal:
 """
 
 from ..module_utils._backends.host_backup import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -56,7 +56,7 @@ moved_aside:
 """
 
 from ..module_utils._backends.host_restore import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

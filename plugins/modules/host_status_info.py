@@ -64,7 +64,7 @@ bridges:
 """
 
 from ..module_utils._backends.host_status_info import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

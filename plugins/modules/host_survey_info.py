@@ -40,7 +40,7 @@ steps:
 """
 
 from ..module_utils._backends.host_survey_info import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

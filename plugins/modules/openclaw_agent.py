@@ -100,7 +100,7 @@ backup_file:
 """
 
 from ..module_utils._backends.openclaw_agent import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

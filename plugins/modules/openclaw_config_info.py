@@ -35,7 +35,7 @@ gateway:
 """
 
 from ..module_utils._backends.openclaw_config_info import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -133,7 +133,7 @@ backup:
 """
 
 from ..module_utils._backends.openclaw_gateway import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

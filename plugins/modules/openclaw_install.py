@@ -79,7 +79,7 @@ gid:
 """
 
 from ..module_utils._backends.openclaw_install import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ outcome:
 """
 
 from ..module_utils._backends.openclaw_upgrade import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -55,7 +55,7 @@ changes:
 """
 
 from ..module_utils._backends.openclaw_workspace import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -42,7 +42,7 @@ holder:
 """
 
 from ..module_utils._backends.run_lock import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ changes:
 """
 
 from ..module_utils._backends.sandbox_fence import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

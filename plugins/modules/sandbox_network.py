@@ -72,7 +72,7 @@ unlisted:
 """
 
 from ..module_utils._backends.sandbox_network import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

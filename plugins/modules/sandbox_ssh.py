@@ -82,7 +82,7 @@ unlisted_vps:
 """
 
 from ..module_utils._backends.sandbox_ssh import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ denied:
 """
 
 from ..module_utils._backends.sandbox_verify_info import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

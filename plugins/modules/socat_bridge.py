@@ -79,7 +79,7 @@ bridges:
 """
 
 from ..module_utils._backends.socat_bridge import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -62,7 +62,7 @@ address:
 """
 
 from ..module_utils._backends.ssh_key_rotation import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -81,7 +81,7 @@ tag_owners:
 """
 
 from ..module_utils._backends.tailscale_node import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -89,7 +89,7 @@ resumed:
 """
 
 from ..module_utils._backends.token_rotation import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

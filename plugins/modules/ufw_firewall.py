@@ -79,7 +79,7 @@ changes:
 """
 
 from ..module_utils._backends.ufw_firewall import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ without_key:
 """
 
 from ..module_utils._backends.vps_account import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

@@ -88,7 +88,7 @@ host_key:
 """
 
 from ..module_utils._backends.vps_sshd import ARGUMENT_SPEC, apply
-from ..module_utils._module import run_module
+from ..module_utils._system.module import run_module
 
 
 def main() -> None:

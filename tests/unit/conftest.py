@@ -10,7 +10,7 @@ from typing import Any
 
 import pytest
 from ansible.module_utils.testing import patch_module_args
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _files
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import files
 from hypothesis import HealthCheck, configuration, settings
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, suppress_health_check=HealthCheck)
@@ -27,7 +27,7 @@ def pytest_unconfigure() -> None:
 
 @pytest.fixture
 def records(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
-    monkeypatch.setattr(_files, "STATE_DIR", str(tmp_path / "state"))
+    monkeypatch.setattr(files, "STATE_DIR", str(tmp_path / "state"))
     return tmp_path / "state/records"
 
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import Imported, import_config
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_text import inventory_files, report
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.convert import Imported, import_config
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.text import inventory_files, report
 
 from .support import Data, config_of
 

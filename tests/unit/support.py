@@ -11,9 +11,9 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._model import HostInput
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan import plan_fleet
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import Findings, Problem
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.model import HostInput
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.problems import Findings, Problem
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.fleet import plan_fleet
 
 Data = dict[str, Any]
 RunModule = Callable[..., Data]

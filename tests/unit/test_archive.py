@@ -16,10 +16,13 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _acl, _archive, _archive_writer
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive_unpacker import unpack
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._state_folder import StateFolder
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import reader as archives
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import writer as archive_writer
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive.state_folder import StateFolder
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive.unpacker import unpack
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import acl
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
 
 from .support import needs_root
 
@@ -37,7 +40,7 @@ def top(tmp_path: Path) -> Path:
 
 def save(top: Path, host: Host | None = None) -> Path:
     archive = top.with_name("saved.tar.gz")
-    _archive_writer.write(host or Host(), str(archive), [str(top)], {}, StateFolder(str(top)))
+    archive_writer.write(host or Host(), str(archive), [str(top)], {}, StateFolder(str(top)))
     return archive
 
 
@@ -73,8 +76,8 @@ def test_everything_comes_back_as_it_was_and_the_old_is_kept(top: Path) -> None:
     os.link(top / "plain", top / "deep/twin")
     os.chown(top / "plain", 1, 8)
     os.utime(top / "-rf", (-5, -5))
-    _acl.write(str(top / "large"), ACL)
-    _acl.write(str(top), DEFAULT_ACL)
+    acl.write(str(top / "large"), ACL)
+    acl.write(str(top), DEFAULT_ACL)
     top.chmod(0o2770)
     before, archive = picture(top), save(top)
     assert stat.S_IMODE(archive.stat().st_mode) == 0o600
@@ -89,7 +92,7 @@ def test_everything_comes_back_as_it_was_and_the_old_is_kept(top: Path) -> None:
 def test_a_mounted_volume_is_filled_from_within(top: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     monkeypatch.setattr(os.path, "ismount", lambda path: path == str(top))
     (top / "early").write_text("words")
-    _acl.write(str(top), DEFAULT_ACL)
+    acl.write(str(top), DEFAULT_ACL)
     os.chown(top, 1, 1)
     top.chmod(0o2770)
     archive, inode = save(top), top.stat().st_ino
@@ -110,15 +113,15 @@ def test_owners_and_acls_follow_names_not_numbers(top: Path, monkeypatch: pytest
         (top / name).touch()
         os.chown(top / name, uid, uid)
     (top / "orphan").chmod(0o6755)
-    _acl.write(str(top / "known"), ACL)
+    acl.write(str(top / "known"), ACL)
     archive, host = save(top), Host()
     with monkeypatch.context() as other_host:
-        other_host.setattr(_acl, "number_of", lambda _, name: {"root": 0, "daemon": 2}.get(name))
+        other_host.setattr(acl, "number_of", lambda _, name: {"root": 0, "daemon": 2}.get(name))
         restore(archive, top, host)
     known, orphan = (top / "known").stat(), (top / "orphan").stat()
     assert (known.st_uid, orphan.st_uid, orphan.st_gid, stat.S_IMODE(orphan.st_mode)) == (2, 4242, 4243, 0o755)
     with (top / "known").open() as file:
-        assert list(_acl.read(file.fileno()).values()) == ["user::rw-,user:bin:r--,group::---,mask::rw-,other::---"]
+        assert list(acl.read(file.fileno()).values()) == ["user::rw-,user:bin:r--,group::---,mask::rw-,other::---"]
     assert "uid 54321" in host.warnings[0]
 
 
@@ -155,7 +158,7 @@ def test_a_file_that_becomes_a_link_after_the_look_is_not_followed(
             (top / "bait").symlink_to(tmp_path / "secret")
         return "root"
 
-    monkeypatch.setattr(_acl, "name_of", swap)
+    monkeypatch.setattr(acl, "name_of", swap)
     assert b"harmless words" in gzip.decompress(save(top).read_bytes())
     assert (top / "bait").is_symlink()
 
@@ -255,12 +258,12 @@ def test_damage_under_a_sound_gzip_is_refused(top: Path, edit: Callable[[bytes],
     archive = save(top)
     archive.write_bytes(gzip.compress(edit(gzip.decompress(archive.read_bytes()))))
     with pytest.raises(HostError, match="is damaged"):
-        _archive.read(str(archive))
+        archives.read(str(archive))
 
 
 def forged(path: Path, manifest: object, *entries: tuple[str, bytes, str]) -> str:
     """With a seal that matches."""
-    seal = _archive.Seal()
+    seal = archives.Seal()
     with tarfile.open(path, "w:gz") as tar:
 
         def put(name: str, kind: bytes = tarfile.REGTYPE, target: str = "", content: bytes = b"") -> None:
@@ -293,14 +296,14 @@ def forged(path: Path, manifest: object, *entries: tuple[str, bytes, str]) -> st
 def test_an_entry_that_leads_out_is_refused(tmp_path: Path, entry: tuple[str, bytes, str]) -> None:
     manifest = {"format": 1, "roots": ["/top"]}
     sound = [("files/top", tarfile.DIRTYPE, ""), ("files/top/link", tarfile.SYMTYPE, "/elsewhere")]
-    assert _archive.read(forged(tmp_path / "sound", manifest, *sound))["roots"] == ["/top"]
+    assert archives.read(forged(tmp_path / "sound", manifest, *sound))["roots"] == ["/top"]
     with pytest.raises(HostError, match="does not belong in it"):
-        _archive.read(forged(tmp_path / "forged", manifest, *sound, entry))
+        archives.read(forged(tmp_path / "forged", manifest, *sound, entry))
 
 
 def test_a_later_format_is_refused_as_such(tmp_path: Path) -> None:
     with pytest.raises(HostError, match=r"has format 2.*Upgrade the collection"):
-        _archive.read(forged(tmp_path / "later", {"format": 2}))
+        archives.read(forged(tmp_path / "later", {"format": 2}))
 
 
 def test_gnu_tar_opens_an_archive_without_us(top: Path) -> None:

@@ -10,20 +10,18 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import (
-    _acl,
-    _archive,
-    _archive_unpacker,
-    _revocations,
-    _state_backup,
-    _upgrade,
-)
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import reader as archive
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import state_backup
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import unpacker as archive_unpacker
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import host_restore as backend
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._backup_scope import identity, refuse_misfit
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import write_record
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import ROOT, Host, HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import revocations, upgrade
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.backup_scope import identity, refuse_misfit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import acl
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import ROOT, Host
 from ansible_collections.clawfleet.sandbox.plugins.modules import host_backup, host_restore
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _backup_store
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import backup_store
 
 from .support import Data, RunModule, needs_root, sound, with_scout
 
@@ -35,8 +33,8 @@ VPS = {"name": "vps", "shared_folder": "/var/tmp/shared", "src": FORMAT_1}
 @pytest.fixture
 def shared(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """The archive's folder, moved into the test's own, on a host whose accounts and units are left alone."""
-    folder, place, is_occupied = tmp_path / "shared", _archive_unpacker._Place, backend.is_occupied
-    monkeypatch.setattr(_archive_unpacker, "_Place", lambda _: place(str(folder)))
+    folder, place, is_occupied = tmp_path / "shared", archive_unpacker._Place, backend.is_occupied
+    monkeypatch.setattr(archive_unpacker, "_Place", lambda _: place(str(folder)))
     monkeypatch.setattr(backend, "is_occupied", lambda _: is_occupied(str(folder)))
     exists = os.path.exists
     monkeypatch.setattr(os.path, "exists", lambda path: exists(folder if path == VPS["shared_folder"] else path))
@@ -55,7 +53,7 @@ def test_an_archive_of_format_1_is_restored(run_module: RunModule, shared: Path)
     assert plan.samefile(shared / "twin")
     assert (plan.stat().st_uid, stat.S_IMODE(shared.stat().st_mode)) == (pwd.getpwnam("daemon").pw_uid, 0o2770)
     with plan.open() as file:
-        assert "user:bin:r--" in _acl.read(file.fileno())["SCHILY.acl.access"]
+        assert "user:bin:r--" in acl.read(file.fileno())["SCHILY.acl.access"]
     assert os.listxattr(shared) == ["system.posix_acl_default"]
 
 
@@ -85,11 +83,11 @@ def test_only_the_wanted_version_stays_to_start_on_restored_state(
     (command := tmp_path / "openclaw").touch()
     monkeypatch.setattr(backend, "COMMAND", str(command))
     monkeypatch.setattr(backend, "halt", lambda _: None)
-    monkeypatch.setattr(_state_backup, "FOLDER", str(tmp_path))
+    monkeypatch.setattr(state_backup, "FOLDER", str(tmp_path))
     write_record(Host(), "gateway", {"config": "/config"})
     write_record(Host(), "openclaw", {"version": "2026.9.6"})
     backend.make_way(Host(), {"version": wanted}, {"user": "openclaw"})
-    assert (command.exists(), _upgrade.version_in_use() is not None) == (stays, stays)
+    assert (command.exists(), upgrade.version_in_use() is not None) == (stays, stays)
 
 
 @needs_root
@@ -104,13 +102,13 @@ def test_data_that_is_there_is_not_replaced_unasked(run_module: RunModule, share
 @needs_root
 @pytest.mark.usefixtures("shared")
 def test_marks_of_revocation_add_up(run_module: RunModule) -> None:
-    _revocations.set_marks(Host(), "fleet", {"since@gw"})
+    revocations.set_marks(Host(), "fleet", {"since@gw"})
     run_module(host_restore, **VPS)
-    assert _revocations.all_marks() == {"fleet": ["since@gw", "spy@gw"]}
+    assert revocations.all_marks() == {"fleet": ["since@gw", "spy@gw"]}
 
 
 def gateway() -> Data:
-    return _backup_store.scope_of("gw", sound(with_scout())["gw"]) | {"version": "2026.9.5"}
+    return backup_store.scope_of("gw", sound(with_scout())["gw"]) | {"version": "2026.9.5"}
 
 
 def test_an_archive_cannot_choose_where_it_is_written() -> None:
@@ -140,12 +138,12 @@ def test_the_newest_of_that_very_host_is_taken_and_only_its_own_are_pruned(tmp_p
     others = [tmp_path / f"{name}.20270101T000000Z.tar.gz" for name in ("fleet.gw-2", "theirs.gw", "fleet.gw.copy")]
     for path in [*others, *reversed(own)]:
         path.touch()
-    assert _backup_store.choose(tmp_path, gateway()) == own[-1]
-    assert _backup_store.prune(tmp_path, gateway(), 0) == []
-    _backup_store.prune(tmp_path, gateway(), 2)
+    assert backup_store.choose(tmp_path, gateway()) == own[-1]
+    assert backup_store.prune(tmp_path, gateway(), 0) == []
+    backup_store.prune(tmp_path, gateway(), 2)
     assert set(tmp_path.iterdir()) == {*others, *own[1:]}
     with pytest.raises(HostError, match="no backup of gw in"):
-        _backup_store.choose(tmp_path / "mistyped", gateway())
+        backup_store.choose(tmp_path / "mistyped", gateway())
 
 
 @needs_root
@@ -159,8 +157,8 @@ def test_a_backup_counts_only_once_it_is_copied(run_module: RunModule, tmp_path:
     assert run_module(host_backup, check=True, **options)["changed"]
     assert not dest.exists()
     made = run_module(host_backup, **options)["made"]
-    assert (_archive.read(str(dest))["made"], records.exists()) == (made, False)
-    assert set(map(str, folders)) <= set(_archive.read(str(dest))["roots"])
+    assert (archive.read(str(dest))["made"], records.exists()) == (made, False)
+    assert set(map(str, folders)) <= set(archive.read(str(dest))["roots"])
     assert "was left alone" in run_module(host_backup, **options)["msg"]
     run_module(host_backup, **options, state="copied")
     assert (made in (records / "backup.json").read_text(), dest.exists()) == (True, False)

@@ -7,15 +7,15 @@ from pathlib import Path
 from unittest.mock import Mock
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _archive
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import HostError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._backup_store import verified_manifest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import reader as archives
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.backup_store import verified_manifest
 
 
 def test_an_archive_is_read_once_in_a_run_unless_it_changes(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     archive = Path(shutil.copy(Path(__file__).with_name("data") / "format-1.tar.gz", tmp_path))
-    manifest = _archive.read(str(archive))
-    monkeypatch.setattr(_archive, "read", read := Mock(wraps=_archive.read))
+    manifest = archives.read(str(archive))
+    monkeypatch.setattr(archives, "read", read := Mock(wraps=archives.read))
     assert [verified_manifest(archive), verified_manifest(archive)] == [manifest, manifest]
     assert read.call_count == 1
     archive.write_bytes(archive.read_bytes()[:-20])

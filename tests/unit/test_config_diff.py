@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._config_diff import describe
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.config_diff import describe
 
 from .support import SECRET, nested
 

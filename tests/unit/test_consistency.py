@@ -9,7 +9,7 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory import settings
 
 from .support import REPOSITORY, Data, ansible, sound, with_scout
 
@@ -59,8 +59,8 @@ def test_a_roles_defaults_match_its_spec_and_the_fleets(role: str) -> None:
     # A default that is a template is described in words.
     literal = {name: None if "{{" in str(value) else value for name, value in defaults.items()}
     assert literal == {name: option.get("default") for name, option in options.items()}
-    shared = defaults.keys() & _settings.ALL.keys()
-    assert {name: defaults[name] for name in shared} == {name: _settings.ALL[name][1] for name in shared}
+    shared = defaults.keys() & settings.ALL.keys()
+    assert {name: defaults[name] for name in shared} == {name: settings.ALL[name][1] for name in shared}
 
 
 def test_every_setting_that_a_role_reads_is_passed_on() -> None:
@@ -68,7 +68,7 @@ def test_every_setting_that_a_role_reads_is_passed_on() -> None:
     texts = [
         path.read_text() for part in ("tasks", "defaults", "vars") for path in REPOSITORY.glob(f"roles/*/{part}/*")
     ]
-    wanted = set(re.findall(r"\w+", " ".join(texts))) & _settings.ALL.keys() - SECRETS - CONFIG_INPUTS
+    wanted = set(re.findall(r"\w+", " ".join(texts))) & settings.ALL.keys() - SECRETS - CONFIG_INPUTS
     wanted.discard("openclaw_agents")  # Also a role's name.
     assert {name: passed.get(name) for name in wanted} == {
         name: f"{{{{ __fleet_settings['{name}'] }}}}" for name in wanted
@@ -78,10 +78,10 @@ def test_every_setting_that_a_role_reads_is_passed_on() -> None:
 
 
 def test_all_that_is_passed_on_is_a_roles_input() -> None:
-    inputs = {name for role in ROLES for name in read(f"roles/{role}/defaults/main.yml")} | _settings.ALL.keys()
+    inputs = {name for role in ROLES for name in read(f"roles/{role}/defaults/main.yml")} | settings.ALL.keys()
     assert {name for name in read("playbooks/vars/from_plan.yml") if not name.startswith("__")} <= inputs
 
 
 def test_no_roles_input_is_taken_for_a_misspelt_setting() -> None:
     inputs = {name for role in ROLES for name in read(f"roles/{role}/defaults/main.yml")}
-    assert sound({**dict.fromkeys(inputs - _settings.ALL.keys()), "openclaw_agents": {}})
+    assert sound({**dict.fromkeys(inputs - settings.ALL.keys()), "openclaw_agents": {}})

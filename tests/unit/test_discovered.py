@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _discovered as discovered
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import discovered
 
 from .support import PUBLIC_KEY, Data, at, sound, with_scout
 

@@ -1,9 +1,10 @@
 """sandbox.egress as people write it, and what follows from it."""
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _egress_proxy, _fence, _verify_rules
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._vps_limits import Limits
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._findings import checks_of, denied_of
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import egress_proxy, fence
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify import rules as verify_rules
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._vps.limits import Limits
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.findings import checks_of, denied_of
 
 from .support import at, config_of, plan, refusals, sound, with_scout
 
@@ -67,19 +68,19 @@ def test_gateway_side_tools_stay_off():
 
 def test_verification_reads_the_proxys_rules_as_they_are_written():
     entries = ["a-b.org", "*.c.org:8443"]
-    text = _egress_proxy.config("f", listen="10.0.0.1:1", subnet="10.0.0.0/28", entries=entries, own=[])
-    assert _verify_rules.proxy_check(text, entries).verdict == "pass"
-    assert _verify_rules.proxy_check(text, entries[:1]).verdict == "fail"
+    text = egress_proxy.config("f", listen="10.0.0.1:1", subnet="10.0.0.0/28", entries=entries, own=[])
+    assert verify_rules.proxy_check(text, entries).verdict == "pass"
+    assert verify_rules.proxy_check(text, entries[:1]).verdict == "fail"
     for added in ("http_access allow all", "acl names_443 dstdom_regex -n -i .", "acl listed all-of port_443"):
-        assert _verify_rules.proxy_check(f"{added}\n{text}", entries).verdict == "fail"
+        assert verify_rules.proxy_check(f"{added}\n{text}", entries).verdict == "fail"
 
 
 def test_verification_misses_no_dropping_rule_of_a_sandboxs_fence():
     openings, callers = [{"interface": "claw-1", "port": 1}], ["100.64.0.2"]
-    table = _fence.table(openings, {"port": 2, "callers": callers}, {"claw-1": "scout"}, 7)
+    table = fence.table(openings, {"port": 2, "callers": callers}, {"claw-1": "scout"}, 7)
 
     def sound_table(text):
-        return all(check.verdict == "pass" for check in _verify_rules.fence_checks(text, openings, 7, callers))
+        return all(check.verdict == "pass" for check in verify_rules.fence_checks(text, openings, 7, callers))
 
     assert sound_table(table)
     for rule in (

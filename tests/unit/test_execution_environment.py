@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import runner
 import yaml
+from harness import runner
 
 from .support import REPOSITORY, SECRET, snapshot
 

@@ -6,13 +6,14 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import (
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import (
     ensure_file,
     read_record,
     remove,
     write_record,
 )
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
 
 from .support import SECRET, needs_root
 

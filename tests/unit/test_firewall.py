@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _ufw_policy as policy
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._network import Listener, parse_listeners
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._operator import Session
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._ufw import Firewall, Rule, parse_rules
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import ufw_policy as policy
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.connection import Session
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.network import Listener, parse_listeners
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw import Firewall, Rule, parse_rules
 
 from .support import Data
 

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._credentials import discord_tokens
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import discord_tokens
 from lab.discord.world import COMMONS, HOME, OWNER, token_of
 
 from .support import at, config_of, plan, refusals, sound

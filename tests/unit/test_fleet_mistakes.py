@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import report_lines
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.problems import report_lines
 
 from .support import PUBLIC_KEY, Data, nested, plan, problems, refusals, sound, with_scout
 

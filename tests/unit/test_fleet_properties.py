@@ -14,17 +14,17 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._config_diff import leaves
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _agent_schema, _settings
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import report_lines
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import host_files, review_files
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.config_diff import leaves
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory import agent_schema, settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.problems import report_lines
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.review import host_files, review_files
 from hypothesis import example, given
 from hypothesis import strategies as st
 
 from .hostile import SPECIAL, TEXTS, examples
 from .support import PUBLIC_KEY, Data, config_of, nested, plan, sound
 
-FULL = dict.fromkeys([*_settings.ALL, *_settings.CONNECTION]) | yaml.safe_load(f"""
+FULL = dict.fromkeys([*settings.ALL, *settings.CONNECTION]) | yaml.safe_load(f"""
 openclaw_model: {{primary: acme/big, fallbacks: [acme/small]}}
 openclaw_providers: {{acme: {{api_key: x, base_url: 'http://acme.example', models: [big, {{id: small}}]}}}}
 openclaw_secrets: {{search: x}}
@@ -56,8 +56,8 @@ openclaw_agents:
 """)
 # So that a key that is added later gets its share of junk.
 _SCOUT = FULL["openclaw_agents"]["scout"]
-_SCOUT |= dict.fromkeys(_agent_schema.AGENT.keys() - _SCOUT.keys())
-_SCOUT["sandbox"] |= dict.fromkeys(_agent_schema.SANDBOX.keys() - _SCOUT["sandbox"].keys())
+_SCOUT |= dict.fromkeys(agent_schema.AGENT.keys() - _SCOUT.keys())
+_SCOUT["sandbox"] |= dict.fromkeys(agent_schema.SANDBOX.keys() - _SCOUT["sandbox"].keys())
 WORDS = st.sampled_from(["", " ", "vps", "scout", "shared", "off", "from_secret", "id", "mode", "/srv", "\ud83d", "\0"])
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.dates() | WORDS | st.text(max_size=8)
 JUNK = st.recursive(

@@ -6,11 +6,11 @@ import itertools
 from typing import Any
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._findings import installed_of
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._overview import overview
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_page import report_page
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_table import report_table
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill_profiles import PERMISSIONS
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.permissions import PERMISSIONS
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.findings import installed_of
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.overview import overview
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.page import report_page
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.table import report_table
 
 from .support import at, config_of, plan, refusals, sound, with_scout
 

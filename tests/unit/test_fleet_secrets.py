@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._credentials import secret_values
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import secret_values
 
 from .support import SECRET, at, plan, refusals, sound, with_scout
 

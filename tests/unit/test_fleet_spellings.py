@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import AGENT_ID, USER_NAME
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.names import AGENT_ID, USER_NAME
 
 from .support import PUBLIC_KEY, at, config_of, sound, with_scout
 

@@ -1,7 +1,7 @@
 """Who can steer which agent, who may send chat commands, and the warnings about strangers."""
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._doors import describe
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.doors import describe
 from hypothesis import given
 from hypothesis import strategies as st
 

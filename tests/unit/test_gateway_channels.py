@@ -5,9 +5,9 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_service as service
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway_channels import channel_faults
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import service
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.channels import channel_faults
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
 CONFIG = {"channels": {"telegram": {}, "discord": {}, "slack": {"enabled": False}, "a2a": {}, "defaults": {}}}
 WELL = {"accountId": "default", "enabled": True, "configured": True, "running": True, "connected": True}

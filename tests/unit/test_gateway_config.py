@@ -7,11 +7,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_config, _gateway_plugins, _systemd
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.openclaw_gateway import prepare
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway_config import GatewayFiles
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._openclaw_cli import OpenClaw, Verdict
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import config as gateway_config
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import plugins as gateway_plugins
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.cli import OpenClaw, Verdict
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.config import GatewayFiles
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
 
 
 @pytest.mark.parametrize(
@@ -39,9 +42,9 @@ def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     (tmp_path / ".openclaw").mkdir()
     user = Account("claw", tmp_path.stat().st_uid, 0, str(tmp_path))
     monkeypatch.setattr(OpenClaw, "judge", lambda *_: asked.append(1) or Verdict([], []))
-    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(given_up=True))
-    monkeypatch.setattr(_gateway_plugins, "ensure_own_plugin", lambda host, _: host.change("plugin", "old", "new"))
-    monkeypatch.setattr(_gateway_config, "COMMAND", str(command))
+    monkeypatch.setattr(systemd, "show_unit", lambda *_: SimpleNamespace(given_up=True))
+    monkeypatch.setattr(gateway_plugins, "ensure_own_plugin", lambda host, _: host.change("plugin", "old", "new"))
+    monkeypatch.setattr(gateway_config, "COMMAND", str(command))
 
     def call(*, check_mode, **given):
         empty = ("config", "environment", "pair_tokens", "plugin_files", "plugin_packages")

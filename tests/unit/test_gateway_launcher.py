@@ -5,9 +5,9 @@ from __future__ import annotations
 import subprocess
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_launcher as launcher
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_unit
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import SYSTEM_PATH, Account
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import launcher
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import unit as gateway_unit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import SYSTEM_PATH, Account
 
 PROGRAMS = {
     "openclaw": '[ "$1" = config ] || exec echo "started $*"; echo "$VERDICT"; exit "$VERDICT_STATUS"',
@@ -44,7 +44,7 @@ def delay_after(launch, result="signal", **environment):
 
 def test_the_delay_grows_to_a_minute_and_the_tries_never_end(launch):
     assert [delay_after(launch) for _ in range(12)] == [5, 10, 20, 40, *[60] * 8]
-    assert "\nStartLimitIntervalSec=0\n" in _gateway_unit.unit(Account("a", 1, 1, "/a"), "f", fenced=True)
+    assert "\nStartLimitIntervalSec=0\n" in gateway_unit.unit(Account("a", 1, 1, "/a"), "f", fenced=True)
 
 
 @pytest.mark.parametrize("then", [{"result": "success"}, {"UPTIME": "701"}, {"RESTARTS": "0"}])
@@ -62,4 +62,4 @@ def test_only_a_config_that_is_judged_invalid_ends_the_tries(launch, status, ver
     done = launch("run", **verdict)
     assert ("started gateway run" in done.stdout) == starts
     final = f"\nRestartPreventExitStatus={done.returncode}\n"
-    assert (final in _gateway_unit.unit(Account("a", 1, 1, "/a"), "f", fenced=False)) != starts
+    assert (final in gateway_unit.unit(Account("a", 1, 1, "/a"), "f", fenced=False)) != starts

@@ -4,14 +4,14 @@ import json
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_service as service
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _systemd
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import (
     agent_revocation,
     openclaw_gateway,
     token_rotation,
 )
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import service
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
 
 PLAIN = {"sandbox": {"mode": "all"}}
 BROWSING = {"sandbox": {"mode": "all", "browser": {"enabled": True}}}
@@ -31,8 +31,8 @@ def user(tmp_path):
 def restarts(monkeypatch):
     """Of a gateway that is ready, and takes every config."""
     seen = []
-    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(active=True))
-    monkeypatch.setattr(_systemd, "restart", lambda _host, unit: seen.append(unit))
+    monkeypatch.setattr(systemd, "show_unit", lambda *_: SimpleNamespace(active=True))
+    monkeypatch.setattr(systemd, "restart", lambda _host, unit: seen.append(unit))
     monkeypatch.setattr(service, "lasting_fault", lambda *_: None)
     monkeypatch.setattr(service, "require_ready", lambda *_: None)
     for module in (service, agent_revocation):

@@ -3,7 +3,7 @@
 import subprocess
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._git_guard import git_guard, sandboxed_folders
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.git_guard import git_guard, sandboxed_folders
 
 from .support import config_of
 

@@ -18,14 +18,20 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _archive, _archive_writer
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._installed import APT_MARKS, installed, packages_line
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._state_folder import StateFolder
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._unit_files import parse_service
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_host import LiveHost
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._status import fleet_status, status_text
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import reader as archives
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import writer as archive_writer
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive.state_folder import StateFolder
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.installed import (
+    APT_MARKS,
+    installed,
+    packages_line,
+)
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.unit_files import parse_service
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.host import LiveHost
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.status import fleet_status, status_text
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -46,7 +52,7 @@ def saved(folder: Path, files: dict[bytes, bytes]) -> Path:
     (top := folder / "top").mkdir()
     for name, content in files.items():
         (top / os.fsdecode(name)).write_bytes(content)
-    _archive_writer.write(Host(), str(folder / "saved"), [str(top)], {}, StateFolder(str(top)))
+    archive_writer.write(Host(), str(folder / "saved"), [str(top)], {}, StateFolder(str(top)))
     return folder / "saved"
 
 
@@ -58,7 +64,7 @@ def contents(archive: Path) -> dict[bytes, bytes]:
             assert not entry.issparse(), "its zeros may never end"
             found[os.fsencode(entry.name.rpartition("/")[2])] = next(content, b"")
 
-    _archive.read(str(archive), keep)
+    archives.read(str(archive), keep)
     return found
 
 

@@ -7,13 +7,15 @@ import subprocess
 from collections.abc import Callable
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _bridge, _gateway_unit
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.sandbox_ssh import ssh_config
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.ufw_firewall import bridge_rule
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.vps_account import key_line
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._image_recipe import Recipe
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import bare_public_key
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.names import bare_public_key
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import unit as gateway_unit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import bridge as bridges
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.image_recipe import Recipe
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -24,8 +26,8 @@ SSH = {"bridge_address": "10.0.0.1", "bridge_port": 22022, "account": "me"}
 
 
 def bridge_unit(name: str = "a", interface: str = "eth0", target: str = "vps") -> str:
-    bridge = _bridge.Bridge(name, interface, 2222, target, 22)
-    return f"{_bridge.unit_name(name)}\n{_bridge.unit(bridge, 'f', fenced=True)}"
+    bridge = bridges.Bridge(name, interface, 2222, target, 22)
+    return f"{bridges.unit_name(name)}\n{bridges.unit(bridge, 'f', fenced=True)}"
 
 
 def ufw_rule(**given: str) -> str:
@@ -49,10 +51,10 @@ SINKS: dict[str, tuple[str, Callable[[str], str]]] = {
     "ufw rule's name": ("zq", lambda text: ufw_rule(name=text)),
     "ufw interface": ("zq", lambda text: ufw_rule(interface=text)),
     "key's source": ("zq", lambda text: str(key_line("f", {"name": "a", "public_key": PUBLIC_KEY, "source": text}))),
-    "command's user": ("zq", lambda text: _gateway_unit.command(Account(text, 1, 1, "/home/a"), "/n", "/p")),
-    "variable name": ("zq", lambda text: _gateway_unit.environment_file({text: "x"})),
-    "service user": ("zq", lambda text: _gateway_unit.unit(Account(text, 1, 1, "/home/a"), "f", fenced=True)),
-    "service home": ("/zq", lambda text: _gateway_unit.unit(Account("a", 1, 1, text), "f", fenced=True)),
+    "command's user": ("zq", lambda text: gateway_unit.command(Account(text, 1, 1, "/home/a"), "/n", "/p")),
+    "variable name": ("zq", lambda text: gateway_unit.environment_file({text: "x"})),
+    "service user": ("zq", lambda text: gateway_unit.unit(Account(text, 1, 1, "/home/a"), "f", fenced=True)),
+    "service home": ("/zq", lambda text: gateway_unit.unit(Account("a", 1, 1, text), "f", fenced=True)),
 }
 
 
@@ -83,7 +85,7 @@ def test_any_text(sink: str, text: str) -> None:
 
 @given(TEXTS, TEXTS)
 def test_a_shell_reads_the_environment_file_back_unchanged(first: str, second: str) -> None:
-    script = _gateway_unit.environment_file({"A": first, "B": second}).encode()
+    script = gateway_unit.environment_file({"A": first, "B": second}).encode()
     command = ["sh", "-euc", '. /dev/stdin; printf "%s\\0%s" "$A" "$B"']
     assert (
         subprocess.run(command, input=script, capture_output=True, check=True).stdout == f"{first}\0{second}".encode()

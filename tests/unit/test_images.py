@@ -7,10 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._dockerfile import write
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._image_recipe import Recipe
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._installed import APT_MARKS, MOST_EACH, installed
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.installed import APT_MARKS, MOST_EACH, installed
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.dockerfile import write
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.image_recipe import Recipe
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -6,8 +6,8 @@ import contextlib
 from typing import Any
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._agent_entries import merge_patch
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -7,13 +7,15 @@ import pwd
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _hand_built, _systemd
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import openclaw_config_info
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._unit_files import parse_service
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import import_config
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_host import LiveHost
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import hand_built
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.unit_files import parse_service
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.convert import import_config
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.host import LiveHost
 
 from .import_support import Result, result_of
 from .support import SECRET, at
@@ -31,9 +33,9 @@ PACKAGE = {
 def live(tmp_path: Path, monkeypatch: pytest.MonkeyPatch, records: Path):
     users = [pwd.struct_passwd((name, "", 1000, 1000, "", f"{tmp_path}/{name}", "")) for name in ("claw", "other")]
     monkeypatch.setattr(pwd, "getpwall", lambda: users)
-    for module in (_hand_built, _systemd):
+    for module in (hand_built, systemd):
         monkeypatch.setattr(module, "UNIT_DIR", str(tmp_path / "system"))
-    monkeypatch.setattr(_hand_built.GatewayUnit, "is_running", lambda *_: True)
+    monkeypatch.setattr(hand_built.GatewayUnit, "is_running", lambda *_: True)
 
     def run(files: dict[str, str], config: str | None = None) -> Result:
         for name, text in files.items():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from ansible.errors import AnsibleActionFail
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._controller import require_libraries
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._controller.requirements import require_libraries
 
 from .support import REPOSITORY, SECRET, ansible, at, snapshot
 

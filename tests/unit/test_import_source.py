@@ -6,9 +6,8 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _import_disk as disk
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _import_source as source
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import disk, source
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 
 from .import_support import imported, refusal, roster
 from .support import SECRET, Data, snapshot

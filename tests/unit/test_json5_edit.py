@@ -7,10 +7,10 @@ import json
 from typing import Any
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _json5_edit
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._agent_entries import merge_patch
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._json5_edit import load, rewrite
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core import json5_edit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.json5_edit import load, rewrite
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -52,7 +52,7 @@ def test_a_broken_file_says_where(text: str, words: str) -> None:
 
 
 def test_an_edit_that_went_wrong_is_not_returned(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_json5_edit, "_edits", lambda *_: [])
+    monkeypatch.setattr(json5_edit, "_edits", lambda *_: [])
     with pytest.raises(HostError, match="changing its meaning"):
         rewrite("{a: 1}", {"a": 1}, {"a": 2})
 

@@ -1,9 +1,9 @@
 """Two gateways arrive at the same tokens, with real OpenSSL, and nobody else does."""
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _link_keys as keys
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._names import TAILNET_ADDRESS
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.names import TAILNET_ADDRESS
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import link_keys as keys
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
 from .support import needs_root
 

@@ -3,7 +3,12 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._marked_block import BEGIN, END, block_of, with_block
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.marked_block import (
+    BEGIN,
+    END,
+    block_of,
+    with_block,
+)
 from hypothesis import example, given
 from hypothesis import strategies as st
 

@@ -8,8 +8,9 @@ from types import SimpleNamespace
 from typing import Any
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _module
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import module as module_runner
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
 MADE, GIVEN = "made-on-the-host-4c1f", "given-as-an-option-9e2b"
 
@@ -25,7 +26,7 @@ def test_no_part_of_a_result_holds_a_secret(run_module: Callable[..., Any], fail
         return {"found": [{"lines": (f"a {MADE} b", 7, None)}]}
 
     spec = {"token": {"type": "str", "no_log": True}}
-    module = SimpleNamespace(main=lambda: _module.run_module(spec, apply, changes_host=False))
+    module = SimpleNamespace(main=lambda: module_runner.run_module(spec, apply, changes_host=False))
     result = run_module(module, token=GIVEN)
     assert "4c1f" not in json.dumps(result)
     assert result["diff"][0]["before"] == "old ********\n"

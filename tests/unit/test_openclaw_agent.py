@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._json5_edit import load
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.json5_edit import load
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_agent
 
 from .support import SECRET, Data, RunModule, converge, snapshot

@@ -7,11 +7,12 @@ import time
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _openclaw_seal as seals
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import openclaw_gateway
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._openclaw_cli import NoVerdictError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify_running import install_check
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import seal as seals
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.cli import NoVerdictError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify.running import install_check
 
 
 @pytest.fixture

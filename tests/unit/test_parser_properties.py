@@ -17,29 +17,27 @@ import pytest
 import yaml
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar, trust_as_template
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import (
-    _config_diff,
-    _egress_proxy,
-    _fence,
-    _json5_edit,
-    _names,
-    _tailscale,
-    _verify_rules,
-)
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._agent_entries import merge_patch
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._discord_token import bot_id
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._egress_rules import parse_destination
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._marked_block import block_of, with_block
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._network import parse_listeners
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._openclaw_cli import parse_verdict
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._subnets import allocate
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._ufw import parse_rules
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._ufw_policy import parse_service
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _import_text
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._findings import denied_of
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import_draft import ImportRefusedError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import MANIFEST, write_review
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core import config_diff, json5_edit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core import names as forms
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.discord_token import bot_id
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.egress_rules import parse_destination
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.marked_block import block_of, with_block
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.subnets import allocate
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.cli import parse_verdict
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import egress_proxy
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import fence as fence_rules
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import tailscale
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.network import parse_listeners
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw import parse_rules
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw_policy import parse_service
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify import rules as verify_rules
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import text as import_text
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.findings import denied_of
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.review import MANIFEST, write_review
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -59,11 +57,11 @@ refused = contextlib.suppress(HostError)
 @given(damaged(CONFIG), st.dictionaries(TEXTS | st.just("gateway"), JSON, max_size=2))
 def test_a_config_is_refused_or_edited_to_the_wanted_value(text: str, patch: Any) -> None:
     try:
-        old = _json5_edit.load(text)
+        old = json5_edit.load(text)
     except HostError:
         return
     new = merge_patch(old, patch)
-    assert json.loads(json.dumps(json5.loads(_json5_edit.rewrite(text, old, new)))) == new
+    assert json.loads(json.dumps(json5.loads(json5_edit.rewrite(text, old, new)))) == new
 
 
 @given(damaged(CONFIG))
@@ -74,7 +72,7 @@ def test_a_damaged_config_is_imported_or_refused(text: str) -> None:
 
 @given(TEXTS)
 def test_ansible_reads_imported_text_back_unrendered(text: str) -> None:
-    loaded = DataLoader().load(trust_as_template(_import_text._yaml({"value": text, "keys": {text: 1}})))
+    loaded = DataLoader().load(trust_as_template(import_text._yaml({"value": text, "keys": {text: 1}})))
     assert Templar().template(loaded) == {"value": text, "keys": {text: 1}}
 
 
@@ -86,7 +84,7 @@ def test_a_destination_is_a_plain_domain_and_squid_gets_only_that(text: str) -> 
         return
     assert parse_destination(str(found)) == found
     assert re.fullmatch(r"[a-z0-9_.-]+", found.domain)
-    rules = [line.split() for line in _egress_proxy.access_rules(subnet="all", entries=[text], own=[]).splitlines()]
+    rules = [line.split() for line in egress_proxy.access_rules(subnet="all", entries=[text], own=[]).splitlines()]
     (pattern,) = {word for words in rules if "dstdom_regex" in words for word in words[5:]}
     names = (found.domain, f"a.{found.domain}", f"a{found.domain}", f"{found.domain}.a", found.domain.replace(".", "a"))
     assert [name for name in names if re.search(pattern, name)] == [names[found.subdomains]]
@@ -148,22 +146,22 @@ def test_a_bots_id_is_digits(token: str) -> None:
 
 @given(TEXTS)
 def test_an_oauth_secret_keeps_its_text_and_gains_both_settings(text: str) -> None:
-    secret = f"{_tailscale.OAUTH_PREFIX}a{text}"
-    bare, _, query = _tailscale.server_key(secret).partition("?")
+    secret = f"{tailscale.OAUTH_PREFIX}a{text}"
+    bare, _, query = tailscale.server_key(secret).partition("?")
     assert bare == secret.partition("?")[0]
     assert parse_qs(query).keys() >= {"ephemeral", "preauthorized"}
 
 
 @given(TEXTS, st.integers(10, 64))
 def test_any_name_becomes_an_id_and_stays_it(text: str, limit: int) -> None:
-    found = _names.ascii_name(text, limit)
+    found = forms.ascii_name(text, limit)
     assert re.fullmatch(rf"[a-z0-9][a-z0-9_-]{{0,{limit - 1}}}", found)
-    assert _names.ascii_name(found, limit) == found
+    assert forms.ascii_name(found, limit) == found
 
 
 @given(JSON, JSON, st.sampled_from(["token", "apiKey", "env"]))
 def test_a_diff_of_any_configs_hides_their_secrets(old: Any, new: Any, key: str) -> None:
-    before, after = _config_diff.describe({"a": old, key: f"{SECRET}1"}, {"a": new, key: [f"{SECRET}2"]})
+    before, after = config_diff.describe({"a": old, key: f"{SECRET}1"}, {"a": new, key: [f"{SECRET}2"]})
     assert key in after
     assert SECRET not in before + after
 
@@ -174,15 +172,15 @@ def test_a_damaged_block_is_shown_safely_and_mended(text: str) -> None:
     assert block_of(with_block(text, "ours")) == "ours"
 
 
-FENCE = _fence.table([{"interface": "claw-a", "port": 2222}], {"port": 1, "callers": []}, {"claw-a": "a"}, 7)
-SQUID = _egress_proxy.config("f", listen="10.0.0.1:1", subnet="10.0.0.0/28", entries=["a.example"], own=[])
+FENCE = fence_rules.table([{"interface": "claw-a", "port": 2222}], {"port": 1, "callers": []}, {"claw-a": "a"}, 7)
+SQUID = egress_proxy.config("f", listen="10.0.0.1:1", subnet="10.0.0.0/28", entries=["a.example"], own=[])
 
 
 @given(damaged(FENCE), damaged(SQUID))
 def test_damaged_rules_that_lack_their_guard_never_pass(fence: str, squid: str) -> None:
     lost = fence.replace('"claw-*" jump from_sandbox', '"claw-*" accept')
-    assert "fail" in {check.verdict for check in _verify_rules.fence_checks(lost, [], 7, [])}
-    assert _verify_rules.proxy_check(squid.replace("deny private", "allow private"), ["a.example"]).verdict == "fail"
+    assert "fail" in {check.verdict for check in verify_rules.fence_checks(lost, [], 7, [])}
+    assert verify_rules.proxy_check(squid.replace("deny private", "allow private"), ["a.example"]).verdict == "fail"
 
 
 @given(damaged('["gw/plan.json", "report.html"]') | JSON.map(json.dumps))

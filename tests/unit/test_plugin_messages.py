@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _link_proxy
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import link_proxy
 
 TESTS = Path(__file__).parent / "plugin"
 PLUGIN = Path(__file__).parents[2] / "roles/openclaw/files/plugin"
@@ -30,4 +30,4 @@ def test_the_plugins_messages(name, tmp_path):
 
 
 def test_the_link_leads_to_the_plugins_reception():
-    assert f'RECEPTION_PATH = "{_link_proxy.RECEPTION_PATH}"' in (PLUGIN / "a2a.js").read_text()
+    assert f'RECEPTION_PATH = "{link_proxy.RECEPTION_PATH}"' in (PLUGIN / "a2a.js").read_text()

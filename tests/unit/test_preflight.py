@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._preflight import System, objections
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.preflight import System, objections
 
 from .support import Data
 

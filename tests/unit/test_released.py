@@ -1,11 +1,11 @@
-"""What was written against a release keeps working. molecule/releases.py makes the fixtures, and nobody edits them."""
+"""What was written against a release keeps working. harness.releases makes the fixtures; nobody edits them."""
 
 from __future__ import annotations
 
 import json
 
 import pytest
-from releases import FIXTURES, RELEASES, planned_sandboxes, public_names
+from harness.releases import FIXTURES, RELEASES, planned_sandboxes, public_names
 
 from .support import REPOSITORY
 

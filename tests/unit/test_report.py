@@ -11,12 +11,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._overview import overview
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_layout import lay_out
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_page import report_page
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_picture import report_picture
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_rows import AREAS, all_rows
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report_table import report_table
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.layout import lay_out
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.overview import overview
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.page import report_page
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.picture import report_picture
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.rows import AREAS, all_rows
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.table import report_table
 
 from .support import REPOSITORY, Data, ansible, sound
 

@@ -6,8 +6,12 @@ import json
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._review import MANIFEST, review_files, write_review
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.review import (
+    MANIFEST,
+    review_files,
+    write_review,
+)
 
 from .support import snapshot, sound, with_scout
 

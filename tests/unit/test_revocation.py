@@ -1,9 +1,9 @@
 """A revoked agent leaves the plan and the live config, and the others stay as they were."""
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._revoked_config import without_agent
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._model import HostInput
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan import plan_fleet, plan_revocation
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.revoked_config import without_agent
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.model import HostInput
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.fleet import plan_fleet, plan_revocation
 
 from .support import at
 

@@ -8,11 +8,12 @@ import os
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _files
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _link_keys as keys
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import gateway_link, token_rotation
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host, HostError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._rotation import KINDS, Rotation, chosen_kinds
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import link_keys as keys
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import files as host_files
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.rotation import KINDS, Rotation, chosen_kinds
 
 from .support import Data, at, needs_root, sound
 
@@ -40,11 +41,11 @@ class Fleet:
     @staticmethod
     def write(files: dict[str, str]) -> None:
         for path, text in files.items():
-            _files.write_file(path, text)
+            host_files.write_file(path, text)
 
     def enter(self, name: str) -> Host:
         home = self.folder / name
-        self.monkeypatch.setattr(_files, "STATE_DIR", str(home))
+        self.monkeypatch.setattr(host_files, "STATE_DIR", str(home))
         for path in ("KEY_PATH", "NEXT_PATH", "PREVIOUS_PATH"):
             self.monkeypatch.setattr(keys, path, str(home / path))
         self.monkeypatch.setattr(token_rotation, "find_account", lambda _: Account(name, os.getuid(), 0, str(home)))
@@ -55,7 +56,7 @@ class Fleet:
         for name in names:
             host, plan = self.enter(name), self.plans[name]["gateway"]
             given = [{**p, "address": "100.64.0.1", "public_key": public.get(p["name"])} for p in plan["link"]["peers"]]
-            _files.write_record(host, keys.RECORD, {"peers": gateway_link.merged_peers(given)})
+            host_files.write_record(host, keys.RECORD, {"peers": gateway_link.merged_peers(given)})
             config = keys.with_tokens(plan["config"], keys.pair_tokens(host, plan["link"]["pair_tokens"], name))
             texts = {"openclaw.json": config, "clawfleet-secrets.json": {"gateway": name}}
             self.write({f"{self.folder}/{name}/.openclaw/{file}": json.dumps(data) for file, data in texts.items()})

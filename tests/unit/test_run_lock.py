@@ -7,15 +7,15 @@ import subprocess
 import threading
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _run_lock
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._run_lock import BusyError, claimed
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import run_lock
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.run_lock import BusyError, claimed
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_workspace
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run_name import has_ended, this_run
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.run_name import has_ended, this_run
 
 
 @pytest.fixture(autouse=True)
 def _first_has_the_host(tmp_path, monkeypatch):
-    monkeypatch.setattr(_run_lock, "FOLDER", str(tmp_path))
+    monkeypatch.setattr(run_lock, "FOLDER", str(tmp_path))
     claim("first")
 
 
@@ -64,7 +64,7 @@ def test_the_last_step_of_a_killed_run_is_waited_for():
 
 
 def test_a_module_of_a_displaced_run_changes_nothing(run_module, tmp_path, monkeypatch):
-    monkeypatch.setenv(_run_lock.VARIABLE, "ours second")
+    monkeypatch.setenv(run_lock.VARIABLE, "ours second")
     options = {"name": str(tmp_path / "new"), "user": "root"}
     assert "Another run" in run_module(openclaw_workspace, **options)["msg"]
     assert not (tmp_path / "new").exists()

@@ -5,19 +5,20 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_process as process
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _gateway_unit, _network, _systemd
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _verify_running as running
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway_launcher import LAUNCHER_PATH
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._network import Listener
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import process
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import unit as gateway_unit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.launcher import LAUNCHER_PATH
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import network, systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.network import Listener
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify import running
 
-COMMAND = _gateway_unit.command(Account("a", 1, 1, "/a"), "/node", "/program")
+COMMAND = gateway_unit.command(Account("a", 1, 1, "/a"), "/node", "/program")
 OURS, LAN = f"{LAUNCHER_PATH} run", "/usr/local/bin/openclaw gateway run --bind lan --token=planted"
 
 
 def environment(started):
-    return "HOME=/a\0" + (f"{_gateway_unit.COMMAND_LINE_VARIABLE}={started}\0" if started else "")
+    return "HOME=/a\0" + (f"{gateway_unit.COMMAND_LINE_VARIABLE}={started}\0" if started else "")
 
 
 def listener(address, port=18789):
@@ -74,18 +75,18 @@ def test_verify_reads_the_listeners(own, bind, verdicts):
 def test_so_does_a_run(monkeypatch, found, bind, started, departure):
     monkeypatch.setattr(process, "listeners", lambda _: [found])
     monkeypatch.setattr(process, "read_text", lambda path: environment(started) if "environ" in path else COMMAND)
-    monkeypatch.setattr(_network, "unit_of_process", lambda _: _gateway_unit.UNIT)
-    monkeypatch.setattr(_systemd, "show_unit", lambda *_: SimpleNamespace(pid=7))
+    monkeypatch.setattr(network, "unit_of_process", lambda _: gateway_unit.UNIT)
+    monkeypatch.setattr(systemd, "show_unit", lambda *_: SimpleNamespace(pid=7))
     assert process.departure(Host(), config(bind), 18789) == departure
 
 
 @pytest.mark.parametrize("check_mode", [True, False])
 def test_only_a_drop_in_that_replaces_the_command_is_set_aside(tmp_path, monkeypatch, check_mode):
-    (folder := tmp_path / f"{_gateway_unit.UNIT}.d").mkdir()
+    (folder := tmp_path / f"{gateway_unit.UNIT}.d").mkdir()
     (folder / "lan.conf").write_text(text := f"[Service]\nExecStart=\nExecStart={LAN}\n")
     (folder / "other.conf").write_text("[Service]\n#ExecStart=\nExecStartPost=/bin/true\n")
     monkeypatch.setattr(process, "_DROP_INS", [f"{folder}/*.conf"])
-    monkeypatch.setattr(_systemd, "reload_manager", lambda _: None)
+    monkeypatch.setattr(systemd, "reload_manager", lambda _: None)
     host = Host(check_mode=check_mode)
     assert process.set_aside_other_commands(host, SimpleNamespace(drop_ins=())) == [f"{folder}/lan.conf"]
     assert {path.name for path in folder.glob("*.conf")} == {"other.conf", *["lan.conf"] * check_mode}

@@ -5,9 +5,9 @@ from __future__ import annotations
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _sandbox_room as room
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import sandbox_container
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import room
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
 MIB = 2**20
 FORKS, FULL = "it has used up its 512 processes", "its 1024 MiB of memory are full"

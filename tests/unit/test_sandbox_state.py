@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._agent_entries import merge_patch
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox_state import SHARED, agent_of, differences
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.state import SHARED, agent_of, differences
 
 from .support import nested
 

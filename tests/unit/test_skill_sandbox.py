@@ -13,10 +13,11 @@ from typing import Any
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _skill_disk, _skill_mounts
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._problems import Findings, Place, report_lines
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill_files import COMPOSE, SCRIPT, files
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill_request import Request, read_request
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.problems import Findings, Place, report_lines
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill import disk as skill_disk
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill import mounts as skill_mounts
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill.files import COMPOSE, SCRIPT, files
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._skill.request import Request, read_request
 from hypothesis import given
 
 from .hostile import TEXTS
@@ -138,7 +139,7 @@ def test_a_mistake_names_its_variable(given: dict[str, Any], wanted: str) -> Non
 def test_a_forbidden_mount_however_spelt(
     home: Path, monkeypatch: pytest.MonkeyPatch, variable: str, spelling: str
 ) -> None:
-    monkeypatch.setattr(_skill_mounts, "SYSTEM_FOLDERS", [os.path.abspath("linked-etc")])
+    monkeypatch.setattr(skill_mounts, "SYSTEM_FOLDERS", [os.path.abspath("linked-etc")])
     Path("linked-etc").symlink_to("private/etc")
     for folder in ("dotfiles/kube", "deploy/bot/.aws", "engine", home / ".openclaw/credentials"):
         Path(folder).mkdir(parents=True)
@@ -158,7 +159,7 @@ def test_an_ordinary_folder_is_mounted_by_its_real_path(tmp_path: Path, folder: 
 
 
 def test_a_folder_too_large_to_look_through_is_refused(monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_skill_mounts, "MAX_ENTRIES", 1)
+    monkeypatch.setattr(skill_mounts, "MAX_ENTRIES", 1)
     Path("project/a/b").mkdir(parents=True)
     assert "too many" in refusal(source="project")
 
@@ -201,14 +202,14 @@ def test_any_name_and_any_folder_stay_text(name: str, folder: str) -> None:
 
 def test_nothing_is_written_through_a_linked_folder(tmp_path: Path) -> None:
     Path("proxy").symlink_to("project")
-    assert _skill_disk.in_the_way({tmp_path / "proxy/squid.conf": "ours"}) == [tmp_path / "proxy/squid.conf"]
+    assert skill_disk.in_the_way({tmp_path / "proxy/squid.conf": "ours"}) == [tmp_path / "proxy/squid.conf"]
 
 
 def test_a_failed_write_leaves_nothing(tmp_path: Path) -> None:
     Path("project/taken").write_text("mine")
     before = snapshot(tmp_path)
     with pytest.raises(FileExistsError):
-        _skill_disk.create(sound(), {tmp_path / "new/first": "ours", tmp_path / "project/taken": "ours"})
+        skill_disk.create(sound(), {tmp_path / "new/first": "ours", tmp_path / "project/taken": "ours"})
     assert snapshot(tmp_path) == before
 
 

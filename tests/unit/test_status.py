@@ -5,7 +5,11 @@ from __future__ import annotations
 from datetime import UTC, datetime
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._status import fleet_status, host_status, status_text
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.status import (
+    fleet_status,
+    host_status,
+    status_text,
+)
 
 from .support import sound, with_scout
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _systemd
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._stock_services import unsettled
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import systemd
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.stock_services import unsettled
 
 from .support import Data
 
@@ -26,7 +26,7 @@ OURS = {"installed": {"squid": None, "socat": None}}
 def test_only_what_we_installed_is_settled_and_only_once(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch, record: Data, installed: set[str], masked: bool, expected: object
 ) -> None:
-    monkeypatch.setattr(_systemd, "UNIT_DIR", str(tmp_path))
+    monkeypatch.setattr(systemd, "UNIT_DIR", str(tmp_path))
     if masked:
         (tmp_path / "squid.service").symlink_to("/dev/null")
     assert unsettled(record, installed) == expected

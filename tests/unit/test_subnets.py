@@ -5,8 +5,8 @@ from __future__ import annotations
 from ipaddress import IPv4Network
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._subnets import allocate
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.subnets import allocate
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -8,9 +8,9 @@ from collections import defaultdict
 import pytest
 import yaml
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.host_survey_info import BACKENDS
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._preflight import USED_PACKAGES
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.preflight import USED_PACKAGES
 from ansible_collections.clawfleet.sandbox.plugins.modules import host_survey_info
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _survey, _survey_steps
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import survey, survey_steps
 
 from .support import PUBLIC_KEY, REPOSITORY, SECRET, sound
 
@@ -67,11 +67,11 @@ def steps_of(host, **seen):
     def reports(name, registered):
         return seen.get(name, SEEN) if registered == "common_host" else {}
 
-    return _survey.steps(PLANS[host], host, reports, PLANS.get)
+    return survey.steps(PLANS[host], host, reports, PLANS.get)
 
 
 def test_the_survey_passes_each_module_the_options_that_the_tasks_do(monkeypatch):
-    monkeypatch.setattr(_survey_steps, "_step", lambda module, **options: {"module": module, "options": options})
+    monkeypatch.setattr(survey_steps, "_step", lambda module, **options: {"module": module, "options": options})
     steps, asked, surveyed = {**steps_of("vps"), **steps_of("gw")}, defaultdict(set), defaultdict(set)
     for step in steps.values():
         surveyed[step["module"]] |= step["options"].keys()
@@ -111,7 +111,7 @@ def with_work(host=None, step=None, found=None, silent=()):
         steps = {key: {"changes": [], "error": None} for key in steps_of(name)}
         return {"steps": steps | ({step: {"changes": [], "error": None, **found}} if name == host else {})}
 
-    return {name for name, plan in PLANS.items() if name not in silent and _survey.has_work(plan, name, reports)}
+    return {name for name, plan in PLANS.items() if name not in silent and survey.has_work(plan, name, reports)}
 
 
 @pytest.mark.parametrize("found", [{"changes": ["something"]}, {"error": "it failed"}])
@@ -136,11 +136,11 @@ def test_a_fleet_in_order_has_no_work_even_with_a_host_down():
 
 def test_a_host_that_was_not_surveyed_has_work():
     assert steps_of("gw", gw={**SEEN, "user": None}) == {}
-    assert _survey.has_work(PLANS["gw"], "gw", lambda *_: {})
+    assert survey.has_work(PLANS["gw"], "gw", lambda *_: {})
 
 
 def test_a_roles_own_input_is_beyond_the_survey():
-    assert _survey.overridden_inputs({"socat_bridges_adopt", "ufw_allow", "ansible_host"}) == {"socat_bridges_adopt"}
+    assert survey.overridden_inputs({"socat_bridges_adopt", "ufw_allow", "ansible_host"}) == {"socat_bridges_adopt"}
 
 
 def test_a_step_that_fails_stops_no_other_and_nothing_changes(run_module, tmp_path):

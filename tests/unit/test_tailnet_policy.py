@@ -1,7 +1,7 @@
 """The derived policy grants the fleet's paths alone, and its tests agree with its grants."""
 
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._model import HostInput
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan import plan_fleet
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.model import HostInput
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.fleet import plan_fleet
 
 from .support import PUBLIC_KEY
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _tailscale as tailscale
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import tailscale
 
 
 @pytest.mark.parametrize(

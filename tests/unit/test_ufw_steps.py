@@ -7,8 +7,8 @@ from dataclasses import replace
 from fnmatch import fnmatch
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._ufw import Firewall, Rule
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._ufw_steps import Step, outcome, steps
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw import Firewall, Rule
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw_steps import Step, outcome, steps
 from hypothesis import given
 from hypothesis import strategies as st
 

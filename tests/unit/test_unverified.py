@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 import yaml
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _verified
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils import _survey
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._expectations import unverified
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import verified
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import survey
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.expectations import unverified
 
 from .support import PUBLIC_KEY, needs_root, sound
 
@@ -30,7 +30,7 @@ def run(record, planned=None, *, surveyed=None, vps=(), answer=None, changed=Non
     planned, steps = planned or plans(), {"tailscale_result": [], **(surveyed or {})}
     results = {
         ("gw", "common_host"): {"verified": record, "known_vps": {"vps": SSHD}},
-        ("gw", _survey.RESULT): {"steps": {step: {"changes": found, "error": None} for step, found in steps.items()}},
+        ("gw", survey.RESULT): {"steps": {step: {"changes": found, "error": None} for step, found in steps.items()}},
         ("gw", "fleet_verify_result"): answer or {},
         **{("gw", name): result for name, result in registered.items()},
     }
@@ -113,7 +113,7 @@ def test_a_restart_concerns_everyone_even_beside_one_agents_change():
 
 
 def test_a_change_that_no_survey_explains_concerns_everyone():
-    assert due(RECORD, changed=True) == due(RECORD, changed=True, **{_survey.RESULT: {}}) == EVERYONE
+    assert due(RECORD, changed=True) == due(RECORD, changed=True, **{survey.RESULT: {}}) == EVERYONE
 
 
 def test_an_inventorys_own_variable_is_not_taken_for_a_steps_result():
@@ -152,10 +152,10 @@ def test_the_record_is_void_once_the_config_is_edited(tmp_path, records):
     user, config = Account("claw", 0, 0, str(tmp_path)), Path(tmp_path, ".openclaw/openclaw.json")
     config.parent.mkdir()
     config.write_text("{}")
-    assert _verified.read_verified(user) == {}
-    _verified.write_verified(Host(), user, RECORD)
-    assert (_verified.read_verified(user), _verified.read_verified(None)) == (RECORD, {})
+    assert verified.read_verified(user) == {}
+    verified.write_verified(Host(), user, RECORD)
+    assert (verified.read_verified(user), verified.read_verified(None)) == (RECORD, {})
     config.write_text('{"tools": {}}')
-    assert _verified.read_verified(user) == {}
-    _verified.write_verified(Host(), user, {})
+    assert verified.read_verified(user) == {}
+    verified.write_verified(Host(), user, {})
     assert not (records / "verified.json").exists()

@@ -6,10 +6,12 @@ import json
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _openclaw_release, _upgrade
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import openclaw_upgrade as backend
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import write_record
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host, HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import release as openclaw_release
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import upgrade as upgrades
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
 from .support import REPOSITORY, needs_root
 
@@ -38,22 +40,22 @@ def gateway_on(version: str, phase: str | None = None) -> None:
 def test_no_switch_outside_the_transaction(running: str, phase: str | None, wanted: str, said: str) -> None:
     gateway_on(running, phase)
     with pytest.raises(HostError, match=said):
-        _upgrade.refuse_unguarded_switch(Host(), wanted)
+        upgrades.refuse_unguarded_switch(Host(), wanted)
 
 
 def test_a_first_install_the_same_version_and_a_begun_upgrade_pass() -> None:
     host = Host()
-    _upgrade.refuse_unguarded_switch(host, NEW)
+    upgrades.refuse_unguarded_switch(host, NEW)
     gateway_on(OLD)
-    _upgrade.refuse_unguarded_switch(host, OLD)
+    upgrades.refuse_unguarded_switch(host, OLD)
     gateway_on(OLD, "switching")
-    _upgrade.refuse_unguarded_switch(host, NEW)
+    upgrades.refuse_unguarded_switch(host, NEW)
     assert host.changes == []
 
 
 def test_a_check_run_shows_the_switch_as_a_change() -> None:
     gateway_on(OLD)
-    _upgrade.refuse_unguarded_switch(host := Host(check_mode=True), NEW)
+    upgrades.refuse_unguarded_switch(host := Host(check_mode=True), NEW)
     assert [(change.before, change.after) for change in host.changes] == [(OLD, NEW)]
 
 
@@ -75,21 +77,21 @@ def test_after_a_killed_run(
     monkeypatch.setattr(backend, "put_back", lambda _host, _user, upgrade: undone.append(upgrade) or [])
     gateway_on(OLD, phase)
     assert backend.prepare(Host(), {"version": wanted, "user": "root"}) == {"needed": wanted == NEW}
-    assert (bool(undone), bool(_upgrade.under_way())) == (put_back, goes_on)
+    assert (bool(undone), bool(upgrades.under_way())) == (put_back, goes_on)
     if phase == "switching":
-        assert (undone[0] if undone else _upgrade.under_way())["keep_new_state"]
+        assert (undone[0] if undone else upgrades.under_way())["keep_new_state"]
 
 
 def test_pruning_keeps_what_the_two_commands_use(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr(_openclaw_release, "PREFIX", str(tmp_path))
+    monkeypatch.setattr(openclaw_release, "PREFIX", str(tmp_path))
     used = ["node-24.16.0", "openclaw-2026.9.50", "openclaw-2026.9.6"]
     for name in [*used, "plugin", "node-22.1.0", "openclaw-2026.9.5", ".build-x"]:
         (tmp_path / name).mkdir()
-    _openclaw_release.prune(Host(), " ".join(f"{tmp_path}/{name}/program" for name in used))
+    openclaw_release.prune(Host(), " ".join(f"{tmp_path}/{name}/program" for name in used))
     assert sorted(path.name for path in tmp_path.iterdir()) == [*used, "plugin"]
 
 
-@pytest.mark.parametrize("version", _openclaw_release.SUPPORTED_VERSIONS)
+@pytest.mark.parametrize("version", openclaw_release.SUPPORTED_VERSIONS)
 def test_each_supported_version_is_pinned_and_names_no_registry(version: str) -> None:
     folder = REPOSITORY / "roles/openclaw/files" / version
     packages = json.loads((folder / "package-lock.json").read_text())["packages"]

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._expectations import expectations
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._findings import denied_of
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._gather import UnrenderableError
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._model import HostInput
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan import plan_fleet
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.gather import UnrenderableError
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.model import HostInput
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.fleet import plan_fleet
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.findings import denied_of
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.expectations import expectations
 
 from .support import Data, sound, with_scout
 

@@ -6,8 +6,8 @@ import socket
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify_ufw import listing_checks
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify_vps import sockets_in
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify.ufw import listing_checks
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify.vps import sockets_in
 
 # From `ufw status verbose`, ufw 0.36.2 on Debian 12.
 ONE_CARD = "2222/tcp on eth0           ALLOW IN    Anywhere                   # clawfleet:lab:ssh"

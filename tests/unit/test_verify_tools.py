@@ -5,7 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify_tools import credential, judge, tool_checks
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify.tools import credential, judge, tool_checks
 
 from .support import SECRET, nested
 

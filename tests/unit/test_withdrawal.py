@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils import _accounts, _link_keys
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import gateway_link as link_backend
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import sandbox_ssh as ssh_backend
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._files import read_record, write_record
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import link_keys
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import accounts
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import read_record, write_record
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 from ansible_collections.clawfleet.sandbox.plugins.modules import gateway_link, sandbox_ssh, vps_sshd
 
 from .support import PUBLIC_KEY, needs_root
@@ -18,7 +19,7 @@ pytestmark = needs_root
 def test_an_sshd_that_must_stay_keeps_its_record(run_module, monkeypatch):
     record = {"address": "100.64.0.7", "fleets": {"fleet": {"port": 22022, "workspace": "/workspace"}}}
     write_record(Host(), "agent-sshd", record)
-    monkeypatch.setattr(_accounts, "members", lambda _group: ["fleet-gw-scout"])
+    monkeypatch.setattr(accounts, "members", lambda _group: ["fleet-gw-scout"])
     result = run_module(vps_sshd, state="absent")
     assert "fleet-gw-scout" in result["msg"]
     assert (result["changed"], read_record("agent-sshd")) == (False, record)
@@ -30,7 +31,7 @@ def test_the_links_folder_goes_with_or_without_its_key(run_module, monkeypatch, 
     for name in keys:
         (folder / name).touch()
     for name in ("key", "next", "previous"):
-        monkeypatch.setattr(_link_keys, f"{name.upper()}_PATH", str(folder / f"{name}.pem"))
+        monkeypatch.setattr(link_keys, f"{name.upper()}_PATH", str(folder / f"{name}.pem"))
     monkeypatch.setattr(link_backend, "stop_proxy", lambda _host: None)
     runs = [run_module(gateway_link, state="absent", check=check)["changed"] for check in (True, False, True, False)]
     assert (runs, folder.exists()) == ([True, True, False, False], False)

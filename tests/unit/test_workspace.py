@@ -8,9 +8,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._host import Account, Host
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._hostile import MAX_DEPTH, MAX_READ_BYTES, mend_owners
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._marked_block import block_of
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.marked_block import block_of
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.hostile import (
+    MAX_DEPTH,
+    MAX_READ_BYTES,
+    mend_owners,
+)
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_workspace
 
 from .support import SECRET, Data, RunModule, converge, needs_root, snapshot

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from fleet import (
+from harness.fleet import (
     GATEWAY_UNIT,
     PROJECT,
     Run,

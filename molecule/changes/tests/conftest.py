@@ -1,5 +1,5 @@
 import pytest
-from fleet import SCENARIO_VARS, lab_agents, site
+from harness.fleet import SCENARIO_VARS, lab_agents, site
 
 
 def without_paths(host):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from fleet import CONFIG, GATEWAY_UNIT, gateway_pid, say, sh, site, succeeds, turn, wait_for, wait_for_gateway
+from harness.fleet import CONFIG, GATEWAY_UNIT, gateway_pid, say, sh, site, succeeds, turn, wait_for, wait_for_gateway
 
 HOST = "gateway-b"
 ARCHIVIST = {"identity": {"name": "Archivist", "emoji": "📚"}, "vps": "vps"}

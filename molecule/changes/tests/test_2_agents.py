@@ -2,7 +2,19 @@
 
 import json
 
-from fleet import CONFIG, WORKSPACES, container_of, gateway_pid, in_sandbox, say, sh, site, succeeds, turn, wait_for
+from harness.fleet import (
+    CONFIG,
+    WORKSPACES,
+    container_of,
+    gateway_pid,
+    in_sandbox,
+    say,
+    sh,
+    site,
+    succeeds,
+    turn,
+    wait_for,
+)
 
 HOST = "gateway-a"
 

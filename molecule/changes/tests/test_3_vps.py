@@ -3,7 +3,7 @@
 import re
 
 import yaml
-from fleet import in_sandbox, playbook, sh, site, succeeds, turn
+from harness.fleet import in_sandbox, playbook, sh, site, succeeds, turn
 from lab import hosts
 
 KEYS = "cat /etc/clawfleet/sshd/authorized_keys/*"

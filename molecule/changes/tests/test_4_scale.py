@@ -3,7 +3,7 @@
 import json
 
 import yaml
-from fleet import PROJECT, in_sandbox, lab_agents, playbook, sh, site, succeeds, turn
+from harness.fleet import PROJECT, in_sandbox, lab_agents, playbook, sh, site, succeeds, turn
 from lab import hosts
 from lab.settings import SPARES
 

@@ -1,5 +1,5 @@
-import escapes
 import pytest
+from harness import escapes
 
 
 @pytest.fixture(scope="session", autouse=True)

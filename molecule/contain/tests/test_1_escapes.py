@@ -2,10 +2,10 @@
 
 import shlex
 
-import escapes
 import pytest
-from escapes import A, Escape
-from fleet import WORKSPACES, call, in_sandbox, say, sh, site, succeeds, turn, wait_for
+from harness import escapes
+from harness.escapes import A, Escape
+from harness.fleet import WORKSPACES, call, in_sandbox, say, sh, site, succeeds, turn, wait_for
 from lab import decoys, hosts
 
 FENCE = "nft --file /etc/clawfleet/fence.nft"

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fleet import CONFIG, container_of, in_sandbox, playbook, sh
+from harness.fleet import CONFIG, container_of, in_sandbox, playbook, sh
 
 A, B = "gateway-a", "gateway-b"
 FENCE = "nft --file /etc/clawfleet/fence.nft"

@@ -3,7 +3,7 @@
 import json
 import time
 
-from fleet import (
+from harness.fleet import (
     ARCHIVIST_BOT,
     CONFIG,
     MAIN_BOT,

@@ -1,5 +1,5 @@
 import pytest
-from fleet import SCENARIO_VARS, say
+from harness.fleet import SCENARIO_VARS, say
 
 AGENTS = ("main", "scout")
 

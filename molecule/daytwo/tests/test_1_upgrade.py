@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 import yaml
-from faults import kill
-from fleet import (
+from harness.faults import kill
+from harness.fleet import (
     CONFIG,
     GATEWAY_UNIT,
     PROJECT,

@@ -7,7 +7,7 @@ import tarfile
 from contextlib import closing
 
 import pytest
-from fleet import WORKSPACES, ask, gateway_pid, in_sandbox, playbook, sh, site, succeeds, work_together
+from harness.fleet import WORKSPACES, ask, gateway_pid, in_sandbox, playbook, sh, site, succeeds, work_together
 from lab import hosts
 
 A = "gateway-a"

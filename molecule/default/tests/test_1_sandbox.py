@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fleet import (
+from harness.fleet import (
     WORKSPACES,
     ask,
     container_of,

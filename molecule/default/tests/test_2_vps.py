@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from fleet import in_sandbox, sh, succeeds, wait_for
+from harness.fleet import in_sandbox, sh, succeeds, wait_for
 from lab import hosts
 
 SCOUT = "lab-gateway-a-scout"

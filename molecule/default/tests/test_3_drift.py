@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fleet import CONFIG, WORKSPACES, ask, in_sandbox, playbook, sh, site, work_together
+from harness.fleet import CONFIG, WORKSPACES, ask, in_sandbox, playbook, sh, site, work_together
 from lab import hosts
 
 UNITS = "/etc/systemd/system"

@@ -1,6 +1,6 @@
 """Teardown removes what we made, and keeps data unless it is told otherwise."""
 
-from fleet import WORKSPACES, playbook, sh, succeeds
+from harness.fleet import WORKSPACES, playbook, sh, succeeds
 from lab import hosts
 
 TEARDOWN = "playbooks/teardown.yml"

@@ -1,6 +1,6 @@
 import pytest
-from faults import HOST, finish, start
-from fleet import sh
+from harness.faults import HOST, finish, start
+from harness.fleet import sh
 from lab import hosts
 
 

@@ -6,8 +6,8 @@ import random
 import time
 
 import pytest
-from faults import HOST, VPS_PORT, allowed, kill, our_files, reached, read_until, start
-from fleet import sh, turn
+from harness.faults import HOST, VPS_PORT, allowed, kill, our_files, reached, read_until, start
+from harness.fleet import sh, turn
 
 BEFORE = {"scout": {"vps": "vps"}, "clerk": {"gateway_bridge": True}}
 AFTER = {"scout": {}, "clerk": {"vps": "vps"}, "newcomer": {"gateway_bridge": True}}

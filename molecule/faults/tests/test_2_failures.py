@@ -4,8 +4,8 @@ import time
 from contextlib import contextmanager
 
 import pytest
-from faults import HOST, finish, our_files, read_until, start
-from fleet import WORKSPACES, gateway_pid, say, sh, turn, wait_for_gateway
+from harness.faults import HOST, finish, our_files, read_until, start
+from harness.fleet import WORKSPACES, gateway_pid, say, sh, turn, wait_for_gateway
 from lab.settings import CONTROL_PORT, MIRROR_PORT, ROUTER
 
 AGENTS = {"scout": {}, "clerk": {"vps": "vps"}, "newcomer": {"gateway_bridge": True}}

@@ -5,7 +5,7 @@ import shlex
 from contextlib import contextmanager
 
 import pytest
-from fleet import (
+from harness.fleet import (
     CONFIG,
     GATEWAY_UNIT,
     WORKSPACES,

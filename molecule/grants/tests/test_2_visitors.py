@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 import yaml
-from fleet import CONFIG, PROJECT, WORKSPACES, call, gateway_pid, lab_agents, playbook, say, sh, site, wait_for
+from harness.fleet import CONFIG, PROJECT, WORKSPACES, call, gateway_pid, lab_agents, playbook, say, sh, site, wait_for
 from lab import hosts
 from lab.telegram import client as telegram
 from lab.telegram.world import API_ROOT, BOT, FRIEND, OWNER, STRANGER, token_of

@@ -5,7 +5,7 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from fleet import GATEWAY_UNIT, call, say, sh, site, wait_for_gateway
+from harness.fleet import GATEWAY_UNIT, call, say, sh, site, wait_for_gateway
 
 A, B = "gateway-a", "gateway-b"
 ARCHIVIST = f"archivist@{B}"

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fleet import GATEWAY_UNIT, playbook, say, sh, site, succeeds, wait_for_gateway
+from harness.fleet import GATEWAY_UNIT, playbook, say, sh, site, succeeds, wait_for_gateway
 
 A, B = "gateway-a", "gateway-b"
 DROP_INS = f"/etc/systemd/system/{GATEWAY_UNIT}.d"

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from fleet import CONFIG, GATEWAY_UNIT, sh, wait_for, wait_for_gateway
+from harness.fleet import CONFIG, GATEWAY_UNIT, sh, wait_for, wait_for_gateway
 from lab import hosts
 
 # gateway-b has Debian 12, whose systemd cannot lengthen a delay by itself.

@@ -2,7 +2,7 @@
 
 import json
 
-from fleet import container_of, in_sandbox, playbook, sh, site, turn, wait_for
+from harness.fleet import container_of, in_sandbox, playbook, sh, site, turn, wait_for
 
 A, B = "gateway-a", "gateway-b"
 FORKS = "sh -c 'for n in $(seq 1500); do sleep 1000 >/dev/null 2>&1 & done'"

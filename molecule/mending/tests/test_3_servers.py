@@ -8,7 +8,7 @@ import re
 from contextlib import contextmanager
 
 import pytest
-from fleet import in_sandbox, playbook, sh, site, succeeds, wait_for
+from harness.fleet import in_sandbox, playbook, sh, site, succeeds, wait_for
 from lab import decoys, hosts
 from lab.settings import ROUTER
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from fleet import CONFIG, lab_agents, sh, site, succeeds
+from harness.fleet import CONFIG, lab_agents, sh, site, succeeds
 from lab import hosts
 
 A, B = "gateway-a", "gateway-b"

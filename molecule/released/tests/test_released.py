@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from fleet import PROJECT, WORKSPACES, ask, container_of, in_sandbox, playbook, say, sh, turn
+from harness.fleet import PROJECT, WORKSPACES, ask, container_of, in_sandbox, playbook, say, sh, turn
+from harness.releases import RELEASES, unpack, with_builder
 from lab import hosts
-from releases import RELEASES, unpack, with_builder
 
 A, B = "gateway-a", "gateway-b"
 TALKERS = ((A, "main"), (A, "scout"), (B, "archivist"))

@@ -1,7 +1,7 @@
 """The fleet needs no Ansible run to come back, and does not come back without its fence."""
 
 import pytest
-from fleet import GATEWAY_UNIT, ask, in_sandbox, sh, succeeds, wait_for, wait_for_gateway, work_together
+from harness.fleet import GATEWAY_UNIT, ask, in_sandbox, sh, succeeds, wait_for, wait_for_gateway, work_together
 from lab import hosts
 
 RULES = "/etc/clawfleet/fence.nft"

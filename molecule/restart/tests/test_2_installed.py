@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
-import runner
-from fleet import PROJECT, ansible_environment, playbook, sh, site, succeeds
+from harness import runner
+from harness.fleet import PROJECT, ansible_environment, playbook, sh, site, succeeds
 
 
 def run(*command, **options):

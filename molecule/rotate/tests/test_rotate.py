@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 import yaml
-from fleet import CONFIG, PROJECT, ask, in_sandbox, playbook, sh, site
+from harness.fleet import CONFIG, PROJECT, ask, in_sandbox, playbook, sh, site
 from lab import hosts
 
 A, B = "gateway-a", "gateway-b"

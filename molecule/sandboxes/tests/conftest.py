@@ -1,5 +1,5 @@
 import pytest
-import workshop
+from harness import workshop
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -3,9 +3,9 @@
 import shlex
 
 import yaml
-from fleet import WORKSPACES, call, in_sandbox, say, sh, succeeds, turn
+from harness.fleet import WORKSPACES, call, in_sandbox, say, sh, succeeds, turn
+from harness.workshop import B, container, gateway_escapes, site, succeeds_in, verify
 from lab import decoys
-from workshop import B, container, gateway_escapes, site, succeeds_in, verify
 
 
 def test_a_built_gateway_takes_it_all_and_then_stays_quiet():

@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from escapes import Escape
-from fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds, wait_for_gateway
+from harness.escapes import Escape
+from harness.fleet import CONFIG, call, in_sandbox, playbook, say, sh, succeeds, wait_for_gateway
+from harness.workshop import B, agents, container, gateway_escapes, site, succeeds_in, verify
 from lab import decoys, hosts
-from workshop import B, agents, container, gateway_escapes, site, succeeds_in, verify
 
 NETWORK = "clawfleet-archivist.browser"
 

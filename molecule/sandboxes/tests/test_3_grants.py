@@ -2,8 +2,8 @@
 
 import json
 
-from fleet import WORKSPACES, call, in_sandbox, say, sh, turn
-from workshop import B, container, succeeds_in
+from harness.fleet import WORKSPACES, call, in_sandbox, say, sh, turn
+from harness.workshop import B, container, succeeds_in
 
 
 def test_a_shared_folder_is_all_that_agents_share():

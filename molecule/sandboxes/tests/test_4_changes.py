@@ -2,10 +2,10 @@
 
 import json
 
-from fleet import ARCHIVIST_BOT, WORKSPACES, call, in_sandbox, lab_agents, playbook, sh, succeeds, turn
+from harness.fleet import ARCHIVIST_BOT, WORKSPACES, call, in_sandbox, lab_agents, playbook, sh, succeeds, turn
+from harness.workshop import B, agents, site
 from lab.discord import client as discord
 from lab.discord.world import HOME, OWNER, STRANGER, token_of
-from workshop import B, agents, site
 
 OWN = "example/tools:1"
 BAKED = {

@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from fleet import playbook, sh
+from harness.fleet import playbook, sh
 from lab import hosts
 from lab.mirror import node
 from lab.settings import MIRROR_URL

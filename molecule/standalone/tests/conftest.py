@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from fleet import playbook
+from harness.fleet import playbook
 
 
 @pytest.fixture

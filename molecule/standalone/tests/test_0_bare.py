@@ -1,6 +1,6 @@
 """Looking at bare hosts leaves them bare."""
 
-from fleet import playbook, sh, site
+from harness.fleet import playbook, sh, site
 from lab import hosts
 
 # Ansible and sudo leave their own traces in the login user's home.

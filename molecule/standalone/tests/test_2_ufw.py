@@ -1,6 +1,6 @@
 """The ufw role never locks the operator out, and cuts off nothing unannounced."""
 
-from fleet import sh, succeeds, wait_for
+from harness.fleet import sh, succeeds, wait_for
 from lab import hosts
 
 # sshd listens on 2222 here, and Ansible comes in through sudo.

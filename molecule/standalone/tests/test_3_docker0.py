@@ -2,7 +2,7 @@
 
 import json
 
-from fleet import sh, succeeds, wait_for
+from harness.fleet import sh, succeeds, wait_for
 from lab import hosts
 
 HOST = "gateway-a"

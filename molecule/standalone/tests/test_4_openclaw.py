@@ -1,7 +1,7 @@
 """The openclaw role outside a fleet, and openclaw_agent on a config that is kept by hand."""
 
 import pytest
-from fleet import CONFIG, say, sh, succeeds
+from harness.fleet import CONFIG, say, sh, succeeds
 from lab import hosts
 
 HOST = "gateway-b"

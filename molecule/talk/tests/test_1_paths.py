@@ -5,7 +5,19 @@ import json
 import re
 
 import pytest
-from fleet import CONFIG, GATEWAY_UNIT, ask, call, gateway_pid, say, sh, site, succeeds, wait_for, wait_for_gateway
+from harness.fleet import (
+    CONFIG,
+    GATEWAY_UNIT,
+    ask,
+    call,
+    gateway_pid,
+    say,
+    sh,
+    site,
+    succeeds,
+    wait_for,
+    wait_for_gateway,
+)
 from lab import hosts
 
 A, B = "gateway-a", "gateway-b"

@@ -3,7 +3,19 @@
 import time
 
 import pytest
-from fleet import ARCHIVIST_BOT, GATEWAY_UNIT, MAIN_BOT, SCOUT_BOT, ask, bots_confer, call, gateway_pid, say, sh, site
+from harness.fleet import (
+    ARCHIVIST_BOT,
+    GATEWAY_UNIT,
+    MAIN_BOT,
+    SCOUT_BOT,
+    ask,
+    bots_confer,
+    call,
+    gateway_pid,
+    say,
+    sh,
+    site,
+)
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, HOME, OWNER, STRANGER, dm_channel
 

@@ -3,7 +3,18 @@
 import json
 
 import pytest
-from fleet import CONFIG, GATEWAY_UNIT, MAIN_BOT, SCOUT_BOT, WORKSPACES, call, sh, site, succeeds, wait_for_gateway
+from harness.fleet import (
+    CONFIG,
+    GATEWAY_UNIT,
+    MAIN_BOT,
+    SCOUT_BOT,
+    WORKSPACES,
+    call,
+    sh,
+    site,
+    succeeds,
+    wait_for_gateway,
+)
 from lab import hosts
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, OWNER, STRANGER, dm_channel

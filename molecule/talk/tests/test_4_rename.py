@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from fleet import ARCHIVIST_BOT, CONFIG, WORKSPACES, ask, call, container_of, say, sh, site, succeeds, turn
+from harness.fleet import ARCHIVIST_BOT, CONFIG, WORKSPACES, ask, call, container_of, say, sh, site, succeeds, turn
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, OWNER
 

@@ -7,19 +7,22 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from .. import _accounts, _bridge, _egress_proxy, _revocations, _systemd
-from .._agent_sshd import GROUP, KEYS_FOLDER
-from .._browser_names import browser_of
-from .._config_diff import describe
-from .._docker import connect, our_containers, remove_containers_on
-from .._files import json_text, read_text, remove, write_file
-from .._gateway_service import has_a_browser, took_new_config
-from .._gateway_unit import UNIT, config_path
-from .._host import Host, HostError, find_account
-from .._module import FLEET, STATE, Params
-from .._names import AGENT_ID, SSH_DIR, USER_NAME, network_name, require
-from .._revoked_config import without_agent
-from .._sandbox_state import SHARED, agent_of
+from .._core.browser_names import browser_of
+from .._core.config_diff import describe
+from .._core.errors import HostError
+from .._core.names import AGENT_ID, SSH_DIR, USER_NAME, network_name, require
+from .._gateway import revocations
+from .._gateway.revoked_config import without_agent
+from .._gateway.service import has_a_browser, took_new_config
+from .._gateway.unit import UNIT, config_path
+from .._sandbox import bridge, egress_proxy
+from .._sandbox.state import SHARED, agent_of
+from .._system import accounts, systemd
+from .._system.docker import connect, our_containers, remove_containers_on
+from .._system.files import json_text, read_text, remove, write_file
+from .._system.host import Host, find_account
+from .._system.module import FLEET, STATE, Params
+from .._vps.agent_sshd import GROUP, KEYS_FOLDER
 
 ARGUMENT_SPEC: Params = {
     "marks": {"type": "list", "elements": "str", "required": True},
@@ -34,13 +37,13 @@ ARGUMENT_SPEC: Params = {
 
 def close_account(host: Host, name: str) -> None:
     remove(host, f"{KEYS_FOLDER}/{name}", keep_parent=True)
-    if (account := find_account(name)) and name in _accounts.members(GROUP):
-        _accounts.end_processes(host, account)
+    if (account := find_account(name)) and name in accounts.members(GROUP):
+        accounts.end_processes(host, account)
 
 
 def close_ways_out(host: Host, agent: str) -> None:
-    units = [*(_bridge.unit_name(f"{agent}-{to}") for to in ("vps", "gateway")), _egress_proxy.unit_name(agent)]
-    _systemd.remove_units(host, units)
+    units = [*(bridge.unit_name(f"{agent}-{to}") for to in ("vps", "gateway")), egress_proxy.unit_name(agent)]
+    systemd.remove_units(host, units)
     remove(host, f"{SSH_DIR}/{agent}/id_ed25519")
 
 
@@ -74,26 +77,26 @@ def edit_config(host: Host, params: Params) -> None:
     entries = live.get("agents", {}).get("entries", {})
     sandboxes = [entries[name].get("sandbox", {}) for name in params["entries"] if name in entries]
     on_host = any(sandbox.get("mode") != "all" for sandbox in sandboxes)
-    running = _systemd.show_unit(host, UNIT).active
+    running = systemd.show_unit(host, UNIT).active
     reloaded = running and not on_host and took_new_config(host, written_at)
     if running and not reloaded:
         host.run("systemctl", "kill", "--signal=KILL", UNIT, check=False)
-        _systemd.restart(host, UNIT)
+        systemd.restart(host, UNIT)
     if any(sandbox.get("scope") == "shared" for sandbox in sandboxes):
         end_sandboxes(host, [SHARED])
     # Last, because it waits for other agents' turns.
     if reloaded and has_a_browser(config):
-        _systemd.restart(host, UNIT)
+        systemd.restart(host, UNIT)
 
 
 def apply(host: Host, params: Params) -> Params:
-    fleet, marked = params["fleet"], set(_revocations.all_marks().get(params["fleet"], []))
+    fleet, marked = params["fleet"], set(revocations.all_marks().get(params["fleet"], []))
     if params["state"] == "absent":
-        _revocations.set_marks(host, fleet, marked - set(params["marks"]))
+        revocations.set_marks(host, fleet, marked - set(params["marks"]))
         return {}
     entries = [require(AGENT_ID, name, "Each of entries") for name in params["entries"]]
     steps: list[Callable[[], None]] = [
-        partial(_revocations.set_marks, host, fleet, marked | set(params["marks"])),
+        partial(revocations.set_marks, host, fleet, marked | set(params["marks"])),
         *(partial(close_account, host, require(USER_NAME, name, "Each of accounts")) for name in params["accounts"]),
         *(partial(close_ways_out, host, name) for name in entries),
         *([partial(end_sandboxes, host, entries)] if entries else []),

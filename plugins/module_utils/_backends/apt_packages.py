@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from .. import _apt, _stock_services
-from .._files import read_record, write_record
-from .._host import Host, HostError
-from .._module import STATE, Params
-from .._names import PACKAGE, require
+from .._core.errors import HostError
+from .._core.names import PACKAGE, require
+from .._system import apt, stock_services
+from .._system.files import read_record, write_record
+from .._system.host import Host
+from .._system.module import STATE, Params
 
 RECORD = "packages"
 ARGUMENT_SPEC: Params = {
@@ -30,17 +31,17 @@ ARGUMENT_SPEC: Params = {
 def install(host: Host, missing: list[str], source: Params | None, lock_timeout: int) -> None:
     try:
         if source:
-            _apt.add_source(host, **source)
+            apt.add_source(host, **source)
         if host.change("packages", "missing: " + " ".join(missing), "installed"):
-            _apt.install(host, missing, lock_timeout)
+            apt.install(host, missing, lock_timeout)
     except HostError:
         if source:
-            _apt.remove_source(host, source["name"])
+            apt.remove_source(host, source["name"])
         raise
 
 
 def remember(host: Host, ours: Params, settled: set[str]) -> None:
-    more = {"settled": names} if (names := sorted(settled.intersection(ours, _stock_services.PACKAGES))) else {}
+    more = {"settled": names} if (names := sorted(settled.intersection(ours, stock_services.PACKAGES))) else {}
     write_record(host, RECORD, {"installed": ours, **more} if ours else {})
 
 
@@ -51,11 +52,11 @@ def apply(host: Host, params: Params) -> Params:
     ours: dict[str, str | None] = record.get("installed", {})
     # Those whose stock service we have dealt with. Whoever starts it from then on means to.
     settled = set(record.get("settled", []))
-    installed = _apt.installed_packages(host)
+    installed = apt.installed_packages(host)
     if params["state"] == "present":
-        if unsettled := _stock_services.unsettled(record, installed):
+        if unsettled := stock_services.unsettled(record, installed):
             for name in unsettled:
-                _stock_services.settle(host, name)
+                stock_services.settle(host, name)
             settled.update(unsettled)
             remember(host, ours, settled)
         missing = [name for name in names if name.partition("=")[0] not in installed]
@@ -71,8 +72,8 @@ def apply(host: Host, params: Params) -> Params:
         leaving = [name for name in ours if (not names or name in names) and name not in params["keep"]]
         there = [name for name in leaving if name in installed]
         if there and host.change("packages", "installed: " + " ".join(there), "removed, unless still needed"):
-            _apt.purge(host, there, params["lock_timeout"])
+            apt.purge(host, there, params["lock_timeout"])
         for source in filter(None, {ours.pop(name) for name in leaving}):
-            _apt.remove_source(host, source)
+            apt.remove_source(host, source)
         remember(host, ours, settled)
     return {}

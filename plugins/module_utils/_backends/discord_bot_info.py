@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from .. import _discord_verdict as verdict
-from .._discord_api import API_URL, Api, BadTokenError, UnavailableError
-from .._discord_token import bare
-from .._host import Host, HostError
-from .._module import Params
-from .._names import Form, require
+from .._core.discord_token import bare
+from .._core.errors import HostError
+from .._core.names import Form, require
+from .._gateway import discord_verdict as verdict
+from .._gateway.discord_api import API_URL, Api, BadTokenError, UnavailableError
+from .._system.host import Host
+from .._system.module import Params
 
 API = Form(
     r"(https://[\w.-]+|http://(127(\.\d{1,3}){3}|localhost|\[::1\]))(:\d+)?(/[\w./-]*)?",

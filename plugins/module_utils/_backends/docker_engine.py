@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from .._docker import connect
-from .._host import Host
-from .._module import Params
-from .._systemd import ensure_running, show_unit
+from .._system.docker import connect
+from .._system.host import Host
+from .._system.module import Params
+from .._system.systemd import ensure_running, show_unit
 
 ARGUMENT_SPEC: Params = {}
 LIMITS = {"MemoryLimit": "memory", "CpuCfsQuota": "CPU", "PidsLimit": "process"}

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 
-from .. import _link_keys as keys
-from .. import _link_proxy as proxy
-from .. import _systemd
-from .._files import ensure_file, file_holds, remove, staged, write_record
-from .._host import Host
-from .._module import FLEET, STATE, Params
-from .._names import DEFAULT_LINK_PORT, TAILNET_ADDRESS, require, require_port
+from .._core.names import DEFAULT_LINK_PORT, TAILNET_ADDRESS, require, require_port
+from .._gateway import link_keys as keys
+from .._gateway import link_proxy as proxy
+from .._system import systemd
+from .._system.files import ensure_file, file_holds, remove, staged, write_record
+from .._system.host import Host
+from .._system.module import FLEET, STATE, Params
 
 ARGUMENT_SPEC: Params = {
     "peers": {
@@ -47,7 +47,7 @@ def merged_peers(given: list[Params]) -> Params:
 
 
 def stop_proxy(host: Host) -> None:
-    _systemd.remove_units(host, [proxy.SOCKET, proxy.SERVICE])
+    systemd.remove_units(host, [proxy.SOCKET, proxy.SERVICE])
     remove(host, proxy.CONFIG_PATH)
 
 
@@ -61,23 +61,23 @@ def run_proxy(host: Host, params: Params, callers: list[str]) -> None:
         with staged("/run/link", proxy.config(fleet, callers, port, "127.0.0.1:1")) as candidate:
             host.run("haproxy", "-c", "-f", candidate)
     edited = ensure_file(host, proxy.CONFIG_PATH, config)
-    socket_path, service_path = map(_systemd.unit_path, (proxy.SOCKET, proxy.SERVICE))
+    socket_path, service_path = map(systemd.unit_path, (proxy.SOCKET, proxy.SERVICE))
     units = {
         socket_path: proxy.socket_unit(fleet, params["address"], params["port"]),
         service_path: proxy.service_unit(fleet, fenced=params["fenced"]),
     }
-    changed = _systemd.write_units(host, units)
-    socket, service = _systemd.show_units(host, [proxy.SOCKET, proxy.SERVICE])
+    changed = systemd.write_units(host, units)
+    socket, service = systemd.show_units(host, [proxy.SOCKET, proxy.SERVICE])
     moved = socket_path in changed or socket.predates(socket_path)
     if (moved or not socket.active) and service.active and not host.check_mode:
         # systemd starts no socket for a service that is already running.
         host.run("systemctl", "stop", proxy.SERVICE)
-    _systemd.ensure_running(host, socket, "its address changed" if moved else None)
-    service = _systemd.show_unit(host, proxy.SERVICE)
+    systemd.ensure_running(host, socket, "its address changed" if moved else None)
+    service = systemd.show_unit(host, proxy.SERVICE)
     stale = edited or changed or service.predates(proxy.CONFIG_PATH, service_path)
-    _systemd.ensure_running(host, service, "its config changed" if stale else None)
+    systemd.ensure_running(host, service, "its config changed" if stale else None)
     for unit in (socket, service):
-        _systemd.warn_of_overrides(host, unit)
+        systemd.warn_of_overrides(host, unit)
 
 
 def apply(host: Host, params: Params) -> Params:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 
-from .. import _archive, _archive_writer, _upgrade
-from .. import _backup_scope as scope
-from .._agent_sshd import HOST_KEY_PATH
-from .._files import remove, write_record
-from .._host import Host, HostError
-from .._module import Params
-from .._revocations import all_marks
-from .._state_folder import StateFolder
+from .._archive import reader as archive
+from .._archive import writer as archive_writer
+from .._archive.state_folder import StateFolder
+from .._core.errors import HostError
+from .._gateway import backup_scope as scope
+from .._gateway import upgrade
+from .._gateway.revocations import all_marks
+from .._system.files import remove, write_record
+from .._system.host import Host
+from .._system.module import Params
+from .._vps.agent_sshd import HOST_KEY_PATH
 
 ARGUMENT_SPEC: Params = {
     **scope.SCOPE_SPEC,
@@ -25,7 +28,7 @@ def refuse_unfit(params: Params) -> None:
     signs = {"user": params["user"] and scope.state_folder(params), "shared_folder": HOST_KEY_PATH}
     if not any(params[option] and os.path.exists(path) for option, path in signs.items()):
         raise HostError("This host has not been built, so there is nothing to back up. Run site.yml or restore.yml.")
-    if _upgrade.under_way():
+    if upgrade.under_way():
         raise HostError("An upgrade is under way, or was cut off. Let site.yml finish it first.")
 
 
@@ -34,16 +37,16 @@ def make(host: Host, params: Params) -> Params:
     dest, roots = params["dest"], scope.gateway_roots(params) + scope.vps_roots(params)
     if os.path.lexists(dest):
         raise HostError(f"{dest} exists, and was left alone. Give another dest.")
-    if not host.change("backup", "absent", "\n".join(_archive_writer.outermost(filter(os.path.exists, roots)))):
+    if not host.change("backup", "absent", "\n".join(archive_writer.outermost(filter(os.path.exists, roots)))):
         return {}
     about = {
         **scope.identity(params),
-        "openclaw": params["user"] and _upgrade.version_in_use(),
+        "openclaw": params["user"] and upgrade.version_in_use(),
         "revoked": all_marks().get(params["fleet"], []),
     }
     state = StateFolder(scope.state_folder(params), params["workspaces"]) if params["user"] else None
-    manifest = _archive_writer.write(host, dest, roots, about, state)
-    if _upgrade.under_way() or about["openclaw"] != (params["user"] and _upgrade.version_in_use()):
+    manifest = archive_writer.write(host, dest, roots, about, state)
+    if upgrade.under_way() or about["openclaw"] != (params["user"] and upgrade.version_in_use()):
         os.unlink(dest)
         raise HostError("An upgrade began meanwhile, so the databases may be of two versions. Back up again after it.")
     # So that the user who logged in can fetch it as a stream, which is not possible through sudo.
@@ -57,8 +60,6 @@ def apply(host: Host, params: Params) -> Params:
     if params["state"] == "made":
         return make(host, params)
     if os.path.exists(dest):
-        write_record(
-            host, scope.BACKUP_RECORD, {"made": _archive.read(dest)["made"], "archive": os.path.basename(dest)}
-        )
+        write_record(host, scope.BACKUP_RECORD, {"made": archive.read(dest)["made"], "archive": os.path.basename(dest)})
         remove(host, dest, keep_parent=True)
     return {}

@@ -5,22 +5,24 @@ from __future__ import annotations
 import os
 import platform
 
-from .. import _link_keys, _stock_services, _upgrade
-from .._agent_sshd import HOST_KEY_PATH
-from .._apt import package_states
-from .._egress_proxy import agents_with_traces
-from .._fence import RULES_PATH
-from .._files import read_record, read_text, record_path
-from .._host import Host, HostError, find_account
-from .._link_proxy import CONFIG_PATH, SERVICE, SOCKET
-from .._module import Params
-from .._names import INTERFACE_PREFIX, SSH_DIR, fleet_in
-from .._network import TAILNET_INTERFACE, first_ipv4, interface_addresses
-from .._preflight import USED_PACKAGES, System, objections
-from .._revocations import all_marks
-from .._ssh_keys import KEY, public_key_of
-from .._systemd import unit_path
-from .._verified import read_verified
+from .._core.errors import HostError
+from .._core.names import INTERFACE_PREFIX, SSH_DIR, fleet_in
+from .._gateway import link_keys, upgrade
+from .._gateway.link_proxy import CONFIG_PATH, SERVICE, SOCKET
+from .._gateway.revocations import all_marks
+from .._gateway.verified import read_verified
+from .._sandbox.egress_proxy import agents_with_traces
+from .._sandbox.fence import RULES_PATH
+from .._system import stock_services
+from .._system.apt import package_states
+from .._system.files import read_record, read_text, record_path
+from .._system.host import Host, find_account
+from .._system.module import Params
+from .._system.network import TAILNET_INTERFACE, first_ipv4, interface_addresses
+from .._system.preflight import USED_PACKAGES, System, objections
+from .._system.ssh_keys import KEY, public_key_of
+from .._system.systemd import unit_path
+from .._vps.agent_sshd import HOST_KEY_PATH
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
 # After an interrupted install the program is there and its package is not set up.
@@ -37,11 +39,11 @@ ARGUMENT_SPEC: Params = {
 
 
 def link_state(host: Host) -> Params | None:
-    key_folder = os.path.dirname(_link_keys.KEY_PATH)
-    traces = (key_folder, record_path(_link_keys.RECORD), CONFIG_PATH, *map(unit_path, (SOCKET, SERVICE)))
+    key_folder = os.path.dirname(link_keys.KEY_PATH)
+    traces = (key_folder, record_path(link_keys.RECORD), CONFIG_PATH, *map(unit_path, (SOCKET, SERVICE)))
     if not any(map(os.path.lexists, traces)):
         return None
-    return {"public_key": _link_keys.public_key(host), "peers": _link_keys.known_peers()}
+    return {"public_key": link_keys.public_key(host), "peers": link_keys.known_peers()}
 
 
 def public_keys(host: Host) -> Params:
@@ -79,7 +81,7 @@ def apply(host: Host, params: Params) -> Params:
         "distribution": system.distribution,
         "release": release.get("VERSION_CODENAME"),
         "packages": sorted(installed & USED_PACKAGES),
-        "stock_services": _stock_services.unsettled(read_record("packages"), installed),
+        "stock_services": stock_services.unsettled(read_record("packages"), installed),
         "programs": [
             name for name, package in PROGRAMS.items() if host.has_program(name) and states.get(package) not in CUT_OFF
         ],
@@ -91,9 +93,9 @@ def apply(host: Host, params: Params) -> Params:
         "proxies": sorted(agents_with_traces()),
         "revoked": all_marks(),
         "tailnet_address": first_ipv4(interfaces.get(TAILNET_INTERFACE, [])),
-        "openclaw_version": _upgrade.version_in_use(),
+        "openclaw_version": upgrade.version_in_use(),
         "verified": read_verified(user),
-        "upgrading": bool(_upgrade.under_way()),
+        "upgrading": bool(upgrade.under_way()),
         **(public_keys(host) if params["public_keys"] else {}),
         "user": user and {"uid": user.uid, "gid": user.gid},
     }

@@ -5,18 +5,21 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from .. import _accounts, _archive, _revocations, _systemd, _upgrade
-from .. import _agent_sshd as sshd
-from .. import _backup_scope as scope
-from .._archive import Manifest, is_within
-from .._archive_unpacker import is_occupied, unpack
-from .._files import ensure_folder, read_record, remove, write_record
-from .._gateway_halt import halt
-from .._host import ROOT, Account, Host, HostError, find_account
-from .._module import Params
-from .._mounts import system_folder_reason
-from .._names import USER_NAME, require
-from .._openclaw_cli import COMMAND
+from .._archive import reader as archive
+from .._archive.reader import Manifest, is_within
+from .._archive.unpacker import is_occupied, unpack
+from .._core.errors import HostError
+from .._core.mounts import system_folder_reason
+from .._core.names import USER_NAME, require
+from .._gateway import backup_scope as scope
+from .._gateway import revocations, upgrade
+from .._gateway.cli import COMMAND
+from .._gateway.halt import halt
+from .._system import accounts, systemd
+from .._system.files import ensure_folder, read_record, remove, write_record
+from .._system.host import ROOT, Account, Host, find_account
+from .._system.module import Params
+from .._vps import agent_sshd as sshd
 from .openclaw_install import command_is_foreign, ensure_user
 from .vps_account import ensure_account, mark
 
@@ -43,7 +46,7 @@ def chosen_roots(host: Host, manifest: Manifest, params: Params) -> list[str]:
 
 def refuse_loss(roots: list[str], params: Params, *, resuming: bool) -> None:
     for name in params["accounts"]:
-        if _accounts.description_of(name) not in (None, mark(params["fleet"])):
+        if accounts.description_of(name) not in (None, mark(params["fleet"])):
             raise HostError(f"The account {name} exists and is not fleet {params['fleet']}'s. Remove it.")
     if (occupied := [root for root in roots if is_occupied(root)]) and not (params["replace"] or resuming):
         raise HostError(
@@ -62,7 +65,7 @@ def prepare_gateway(host: Host, params: Params, roots: list[str]) -> Account:
 
 def prepare_vps(host: Host, params: Params) -> Account:
     """The accounts come first, so that files can be given to them by name."""
-    gid = _accounts.ensure_group(host, sshd.GROUP)
+    gid = accounts.ensure_group(host, sshd.GROUP)
     for name in params["accounts"]:
         ensure_account(host, params["fleet"], name)
     return Account(ROOT.name, ROOT.uid, gid, ROOT.home)
@@ -72,19 +75,19 @@ def make_way(host: Host, params: Params, manifest: Manifest) -> None:
     if manifest.get("user"):
         halt(host)
         # Another version must not start on this state. The archive is the way back, so site.yml may install afresh.
-        if _upgrade.under_way() or _upgrade.version_in_use() not in (None, params["version"]):
+        if upgrade.under_way() or upgrade.version_in_use() not in (None, params["version"]):
             if not command_is_foreign():
                 remove(host, COMMAND)
-            _upgrade.forget(host)
-    if manifest.get("shared_folder") and _systemd.show_unit(host, sshd.SOCKET).loaded:
+            upgrade.forget(host)
+    if manifest.get("shared_folder") and systemd.show_unit(host, sshd.SOCKET).loaded:
         # An open session would go on working in the folder that is moved aside.
         host.run("systemctl", "stop", sshd.SERVICE.replace("@", "@*"))
 
 
 def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) -> list[str]:
     # First of all, and added to those that are here: no restore may bring a revoked agent back.
-    marks = {*manifest.get("revoked", []), *_revocations.all_marks().get(params["fleet"], [])}
-    _revocations.set_marks(host, params["fleet"], marks)
+    marks = {*manifest.get("revoked", []), *revocations.all_marks().get(params["fleet"], [])}
+    revocations.set_marks(host, params["fleet"], marks)
     user = prepare_gateway(host, params, roots) if manifest.get("user") else ROOT
     agents = prepare_vps(host, params) if manifest.get("shared_folder") else ROOT
 
@@ -105,7 +108,7 @@ def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) ->
 def apply(host: Host, params: Params) -> Params:
     if not (params["src"] or params["manifest"]):
         raise HostError("Give src, to restore, or manifest, to learn whether that archive is needed and would fit.")
-    manifest = _archive.read(params["src"]) if params["src"] else params["manifest"]
+    manifest = archive.read(params["src"]) if params["src"] else params["manifest"]
     scope.refuse_misfit(params["src"] or "The archive", manifest, params)
     roots, last = chosen_roots(host, manifest, params), read_record(scope.RESTORE_RECORD)
     same = last.get("seal") == manifest["seal"]

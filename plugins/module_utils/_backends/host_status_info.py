@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import json
 
-from .. import _systemd
-from .._backup_scope import BACKUP_RECORD
-from .._bridge import UNIT_PREFIX
-from .._docker import connect, our_containers
-from .._files import json_object, read_record, read_text
-from .._gateway_channels import accounts_of, channel_faults
-from .._gateway_service import Probe, readiness
-from .._gateway_unit import UNIT, config_path, secrets_path
-from .._host import Account, Host, HostError, find_account
-from .._module import Params
-from .._openclaw_cli import OpenClaw
-from .._sandbox_room import stuck
-from .._sandbox_state import agent_of, name_of
+from .._core.errors import HostError
+from .._gateway.backup_scope import BACKUP_RECORD
+from .._gateway.channels import accounts_of, channel_faults
+from .._gateway.cli import OpenClaw
+from .._gateway.service import Probe, readiness
+from .._gateway.unit import UNIT, config_path, secrets_path
+from .._sandbox.bridge import UNIT_PREFIX
+from .._sandbox.room import stuck
+from .._sandbox.state import agent_of, name_of
+from .._system import systemd
+from .._system.docker import connect, our_containers
+from .._system.files import json_object, read_record, read_text
+from .._system.host import Account, Host, find_account
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {"user": {"type": "str"}}
 
@@ -61,7 +62,7 @@ def running_bridges(host: Host) -> list[str]:
 
 def gateway_status(host: Host, user: Account | None) -> Params:
     config = json_object(read_text(config_path(user.home))) if user else {}
-    unit, probe = _systemd.show_unit(host, UNIT), Probe.of(config)
+    unit, probe = systemd.show_unit(host, UNIT), Probe.of(config)
     if unit.active:
         fault = probe.fault()
     elif unit.activity == "activating":

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._host import Host, HostError
-from .._module import Params
+from .._core.errors import HostError
+from .._system.host import Host
+from .._system.module import Params
 from . import (
     apt_packages,
     discord_bot_info,

@@ -10,15 +10,16 @@ import shutil
 import stat
 from pathlib import Path
 
-from .. import _json5_edit
-from .._agent_entries import exact_ids, with_agents
-from .._config_diff import describe
-from .._files import back_up, read_text, write_file
-from .._gateway_config import is_managed
-from .._host import Account, Host, HostError
-from .._module import Params, one_or_many, split_items
-from .._names import AGENT_ID, require
-from .._openclaw_cli import OpenClaw, refusal
+from .._core import json5_edit
+from .._core.agent_entries import exact_ids, with_agents
+from .._core.config_diff import describe
+from .._core.errors import HostError
+from .._core.names import AGENT_ID, require
+from .._gateway.cli import OpenClaw, refusal
+from .._gateway.config import is_managed
+from .._system.files import back_up, read_text, write_file
+from .._system.host import Account, Host
+from .._system.module import Params, one_or_many, split_items
 
 # What OpenClaw says as it turns `default: true`, which it documents, into its newer keys in memory.
 DEFAULT_NOTICE = re.compile(r"Materialized legacy per-surface agent ownership|Removed retired \S+\.default markers")
@@ -85,13 +86,13 @@ def apply(host: Host, params: Params) -> Params:
         return {}
     try:
         text = Path(path).read_bytes().decode()
-        old = _json5_edit.load(text)
+        old = json5_edit.load(text)
         if not isinstance(old, dict):
             raise HostError("it does not hold an object")
         new = with_agents(old, present, [name.lower() for name in absent], replace=params["replace"])
         if new is old:
             return {}
-        edited = _json5_edit.rewrite(text, old, new)
+        edited = json5_edit.rewrite(text, old, new)
     except (HostError, UnicodeDecodeError) as error:
         raise HostError(f"{path} is unchanged: {error}.") from error
 

@@ -9,10 +9,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from .. import _hand_built
-from .._gateway_config import is_managed
-from .._host import Account, Host, HostError
-from .._module import Params
+from .._core.errors import HostError
+from .._gateway import hand_built
+from .._gateway.config import is_managed
+from .._system.host import Account, Host
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {"config": {"type": "path"}}
 # Past what an import takes, so that it is the import that names the limit.
@@ -22,7 +23,7 @@ _QUOTED = re.compile(rb"""["']([^"'\r\n\0]{1,255})(?=["'])""")
 
 
 def choose(wanted: str | None) -> tuple[str, Account]:
-    found = _hand_built.configs_on_host()
+    found = hand_built.configs_on_host()
     chosen = [path for path in found if wanted in (None, path)]
     if len(chosen) != 1 and found:
         listed = ", ".join(f"{path} ({user.name})" for path, user in found.items())
@@ -67,14 +68,14 @@ def used_workspaces(user: Account, state: str, texts: Iterable[bytes]) -> list[s
 
 def apply(host: Host, params: Params) -> Params:
     config, user = choose(params["config"])
-    units = [unit for unit in _hand_built.units_of(user) if unit.config == config]
+    units = [unit for unit in hand_built.units_of(user) if unit.config == config]
     unit = max(units, key=lambda unit: unit.is_running(host), default=None)
     state = unit.state_folder if unit else os.path.dirname(config)
     dotenv = [f"{user.home}/.config/openclaw/gateway.env", f"{state}/.env"]
     own = unit.service.environment_files if unit else []
     parts = with_includes(config)
     files = parts | {path: _content(path) for path in (*dotenv, *own) if os.path.isfile(path)}
-    targets = re.findall(r" TCP4?:([\w.-]+:\d+)", "".join(_hand_built.bridges().values()))
+    targets = re.findall(r" TCP4?:([\w.-]+:\d+)", "".join(hand_built.bridges().values()))
     return {
         "gateway": {
             "user": user.name,
@@ -88,7 +89,7 @@ def apply(host: Host, params: Params) -> Params:
             "environment": unit.service.environment if unit else {},
             "environment_files": [path for path in own if path in files],
             "dotenv_files": [path for path in dotenv if path in files],
-            "bridges": sorted(_hand_built.bridges()),
+            "bridges": sorted(hand_built.bridges()),
             "servers": [target for target in targets if not target.startswith(("127.", "localhost"))],
             "files": {path: base64.b64encode(content).decode() for path, content in files.items()},
         }

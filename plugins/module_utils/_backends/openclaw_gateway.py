@@ -6,21 +6,20 @@ import os
 import time
 from dataclasses import replace
 
-from .. import _gateway_plugins as plugins
-from .. import _gateway_process as process
-from .. import _gateway_service as service
-from .. import _systemd, _takeover, _upgrade
-from .._files import ensure_file, read_text, remove
-from .._gateway_config import GatewayFiles, refuse_foreign_config
-from .._gateway_launcher import LAUNCHER_PATH, launcher
-from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
-from .._git_guard import GIT_GUARD
-from .._host import Host, HostError, find_account
-from .._module import FLEET, STATE, Params
-from .._names import MARK, PLUGIN_DIR
-from .._openclaw_cli import COMMAND, NoVerdictError
-from .._openclaw_release import folders_in
-from .._openclaw_seal import SUMS, UNSEALED, flaw
+from .._core.errors import HostError
+from .._core.names import MARK, PLUGIN_DIR
+from .._gateway import plugins, process, service, takeover, upgrade
+from .._gateway.cli import COMMAND, NoVerdictError
+from .._gateway.config import GatewayFiles, refuse_foreign_config
+from .._gateway.git_guard import GIT_GUARD
+from .._gateway.launcher import LAUNCHER_PATH, launcher
+from .._gateway.release import folders_in
+from .._gateway.seal import SUMS, UNSEALED, flaw
+from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
+from .._system import systemd
+from .._system.files import ensure_file, read_text, remove
+from .._system.host import Host, find_account
+from .._system.module import FLEET, STATE, Params
 from .openclaw_workspace import ensure_block
 
 CHECK_PATIENCE = 30
@@ -61,7 +60,7 @@ def validate(host: Host, files: GatewayFiles, *, plugins_missing: bool) -> None:
 
 def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
     """Install the plugins, and have the config judged with them. True if a plugin changed."""
-    earlier, was_running = len(host.changes), not _systemd.show_unit(host, UNIT).given_up
+    earlier, was_running = len(host.changes), not systemd.show_unit(host, UNIT).given_up
     try:
         if params["plugin_files"]:
             plugins.ensure_own_plugin(host, params["plugin_files"])
@@ -71,15 +70,15 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
         if changed or params["accepted"] != files.fingerprint():
             validate(host, files, plugins_missing=changed and host.check_mode)
     except HostError:
-        if was_running and _systemd.show_unit(host, UNIT).given_up:
-            _systemd.restart(host, UNIT)
+        if was_running and systemd.show_unit(host, UNIT).given_up:
+            systemd.restart(host, UNIT)
         raise
     return changed
 
 
-def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
+def restart_reason(state: systemd.Unit, params: Params, files: GatewayFiles, *, replaced: bool) -> str | None:
     user = files.user
-    read_at_start = (_systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
+    read_at_start = (systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
     seals = [f"{folder}/{SUMS}" for folder in folders_in(read_text(COMMAND) or "")]
     plugin_files = plugins.files_read_at_start(user, params["plugin_files"], params["plugin_packages"])
     if replaced or files.startup_files_differ or state.predates(*read_at_start, *seals, *plugin_files):
@@ -93,15 +92,15 @@ def restart_reason(state: _systemd.Unit, params: Params, files: GatewayFiles, *,
     return None
 
 
-def ensure_unit(host: Host, params: Params, files: GatewayFiles) -> tuple[_systemd.Unit, bool]:
+def ensure_unit(host: Host, params: Params, files: GatewayFiles) -> tuple[systemd.Unit, bool]:
     """The unit's state, and whether what starts the gateway changed."""
     unit_text = unit(files.user, params["fleet"], fenced=params["fenced"])
     new_launcher = ensure_file(host, LAUNCHER_PATH, launcher(COMMAND, UNIT), 0o755)
-    new_unit = _systemd.write_units(host, {_systemd.unit_path(UNIT): unit_text})
-    state = _systemd.show_unit(host, UNIT)
+    new_unit = systemd.write_units(host, {systemd.unit_path(UNIT): unit_text})
+    state = systemd.show_unit(host, UNIT)
     set_aside = process.set_aside_other_commands(host, state)
     staying = tuple(path for path in state.drop_ins if path not in set_aside and os.path.exists(path))
-    _systemd.warn_of_overrides(host, replace(state, drop_ins=staying))
+    systemd.warn_of_overrides(host, replace(state, drop_ins=staying))
     return state, bool(new_launcher or new_unit or set_aside)
 
 
@@ -117,10 +116,10 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
     files.write()
     if state.active and not reason and files.changed_keys and not host.check_mode:
         if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
-            _systemd.ensure_enabled(host, state)
+            systemd.ensure_enabled(host, state)
             return "reload"
         reason = "it did not take the new config"
-    if not _systemd.ensure_running(host, state, reason) or host.check_mode:
+    if not systemd.ensure_running(host, state, reason) or host.check_mode:
         return None
     service.require_ready(host, probe, params["timeout"])
     return "restart"
@@ -128,10 +127,10 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
 
 def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
     # An upgrade goes back as a whole, with the program and the state.
-    if _upgrade.under_way() or not files.restore():
+    if upgrade.under_way() or not files.restore():
         return ""
     try:
-        _systemd.restart(host, UNIT)
+        systemd.restart(host, UNIT)
         service.require_ready(host, service.Probe.of(files.old_config), params["timeout"])
     except HostError:
         return "\nThe previous config was put back, and the gateway is not ready on that either."
@@ -139,7 +138,7 @@ def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
 
 
 def stop(host: Host, params: Params) -> None:
-    _systemd.remove_units(host, [UNIT])
+    systemd.remove_units(host, [UNIT])
     remove(host, LAUNCHER_PATH)
     remove(host, ENVIRONMENT_PATH)
     remove(host, GIT_GUARD)
@@ -179,7 +178,7 @@ def lacks_packages(params: Params, files: GatewayFiles) -> bool:
 
 
 def adopt(host: Host, params: Params, files: GatewayFiles) -> Params:
-    old, port = _takeover.Takeover(host, files.user, files.config), service.Probe.of(files.config).port
+    old, port = takeover.Takeover(host, files.user, files.config), service.Probe.of(files.config).port
     try:
         old.refuse_other_release(params["version"])
         if host.has_program("ss") and not old.holds(port):
@@ -214,7 +213,7 @@ def apply(host: Host, params: Params) -> Params:
     if not params["adopt"]:
         refuse_foreign_config(config_path(user.home))
     files = GatewayFiles(host, user, params)
-    result = (adopt if _takeover.is_due(user) else update)(host, params, files)
+    result = (adopt if takeover.is_due(user) else update)(host, params, files)
     if not params["plugin_files"]:
         remove(host, PLUGIN_DIR)
     probe = service.Probe.of(files.config)

@@ -4,9 +4,18 @@ from __future__ import annotations
 
 import os
 
-from .. import _accounts, _gateway_unit, _state_backup, _upgrade
-from .._backup_scope import forget_archives
-from .._files import (
+from .._archive import state_backup
+from .._core.errors import HostError
+from .._core.names import MARK, PATH, URL, USER_NAME, VERSION, require
+from .._gateway import unit as gateway_unit
+from .._gateway import upgrade
+from .._gateway.backup_scope import forget_archives
+from .._gateway.cli import COMMAND
+from .._gateway.config import CONFIG_RECORD, refuse_foreign_config
+from .._gateway.release import PREFIX, ensure_node, ensure_openclaw
+from .._gateway.upgrade import VERSION_RECORD as RECORD
+from .._system import accounts
+from .._system.files import (
     back_up,
     ensure_file,
     ensure_folder,
@@ -16,13 +25,8 @@ from .._files import (
     remove,
     write_record,
 )
-from .._gateway_config import CONFIG_RECORD, refuse_foreign_config
-from .._host import Account, Host, HostError, find_account
-from .._module import STATE, Params
-from .._names import MARK, PATH, URL, USER_NAME, VERSION, require
-from .._openclaw_cli import COMMAND
-from .._openclaw_release import PREFIX, ensure_node, ensure_openclaw
-from .._upgrade import VERSION_RECORD as RECORD
+from .._system.host import Account, Host, find_account
+from .._system.module import STATE, Params
 
 DESCRIPTION = "OpenClaw gateway made by clawfleet.sandbox"
 ARGUMENT_SPEC: Params = {
@@ -55,10 +59,10 @@ def ensure_user(host: Host, name: str, uid: int | None, home: str) -> Account:
         )
     if not user and holds_files(home):
         raise HostError(f"{home} already holds files, and would become {name}'s. Set openclaw_home to a new folder.")
-    user = user or _accounts.create(host, name, home, DESCRIPTION, "--system", *([f"--uid={uid}"] if uid else []))
-    if _accounts.find_group("docker"):
-        _accounts.ensure_member(host, user, "docker")
-    if _accounts.description_of(name) in (DESCRIPTION, None):
+    user = user or accounts.create(host, name, home, DESCRIPTION, "--system", *([f"--uid={uid}"] if uid else []))
+    if accounts.find_group("docker"):
+        accounts.ensure_member(host, user, "docker")
+    if accounts.description_of(name) in (DESCRIPTION, None):
         ensure_folder(host, home, 0o700, user)
     ensure_folder(host, f"{home}/.openclaw", 0o700, user)
     return user
@@ -68,21 +72,21 @@ def uninstall(host: Host, params: Params) -> None:
     if not command_is_foreign():
         remove(host, COMMAND)
     remove(host, PREFIX)
-    _upgrade.forget(host)
+    upgrade.forget(host)
     if params["delete_data"]:
-        remove(host, _state_backup.FOLDER)
+        remove(host, state_backup.FOLDER)
         forget_archives(host)
     user = find_account(params["user"])
-    if not user or _accounts.description_of(user.name) != DESCRIPTION:
+    if not user or accounts.description_of(user.name) != DESCRIPTION:
         return
     if params["delete_data"]:
         # The user goes last, because only it shows that the home is ours.
-        _accounts.end_processes(host, user)
+        accounts.end_processes(host, user)
         remove(host, user.home)
         write_record(host, CONFIG_RECORD, {})
-        _accounts.delete(host, user)
+        accounts.delete(host, user)
     else:
-        _accounts.ensure_member(host, user, "docker", member=False)
+        accounts.ensure_member(host, user, "docker", member=False)
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -96,12 +100,12 @@ def apply(host: Host, params: Params) -> Params:
     if sorted(params["manifests"]) != ["package-lock.json", "package.json"]:
         raise HostError("manifests must hold package.json and package-lock.json, and nothing else.")
     if not params["adopt"]:
-        refuse_foreign_config(_gateway_unit.config_path(home))
+        refuse_foreign_config(gateway_unit.config_path(home))
         if command_is_foreign():
             raise HostError(f"We did not write {COMMAND}. To back it up and replace it, set openclaw_adopt to true.")
 
     if params["activate"]:
-        _upgrade.refuse_unguarded_switch(host, version)
+        upgrade.refuse_unguarded_switch(host, version)
 
     user = ensure_user(host, name, params["uid"], home)
     node = ensure_node(host, node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"])
@@ -109,8 +113,8 @@ def apply(host: Host, params: Params) -> Params:
     if params["activate"]:
         if command_is_foreign():
             back_up(host, COMMAND)
-        ensure_file(host, COMMAND, _gateway_unit.command(user, node, program), 0o755)
+        ensure_file(host, COMMAND, gateway_unit.command(user, node, program), 0o755)
         # In an upgrade the new version counts only once it has proved healthy.
-        if not _upgrade.under_way():
+        if not upgrade.under_way():
             write_record(host, RECORD, {"version": version})
     return {"uid": user.uid, "gid": user.gid}

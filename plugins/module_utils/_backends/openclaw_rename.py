@@ -6,14 +6,15 @@ import glob
 import os
 import time
 
-from .. import _systemd
-from .._agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
-from .._files import ensure_folder, write_file
-from .._gateway_config import configured_agents
-from .._gateway_unit import UNIT, config_path
-from .._host import Account, Host, HostError
-from .._module import Params
-from .._names import AGENT_ID, PATH, SSH_DIR, require
+from .._core.errors import HostError
+from .._core.names import AGENT_ID, PATH, SSH_DIR, require
+from .._gateway.agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
+from .._gateway.config import configured_agents
+from .._gateway.unit import UNIT, config_path
+from .._system import systemd
+from .._system.files import ensure_folder, write_file
+from .._system.host import Account, Host
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {
     "agents": {
@@ -82,7 +83,7 @@ def apply(host: Host, params: Params) -> Params:
     user = host.account(params["user"])
     work = [(item, moves) for item in params["agents"] if (moves := pending_moves(item, user))]
     if work:
-        _systemd.stop(host, _systemd.show_unit(host, UNIT))
+        systemd.stop(host, systemd.show_unit(host, UNIT))
     for item, moves in work:
         rewrite_databases(host, user, item["renamed_from"], item["name"])
         for source, target in moves.items():

@@ -13,18 +13,22 @@ import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
-from .. import _archive, _openclaw_release, _state_backup, _systemd, _upgrade
-from .. import _gateway_service as service
-from .._agent_state import AGENT_DATABASE
-from .._archive_unpacker import unpack
-from .._files import json_object, read_text, record_path, write_record
-from .._gateway_config import configured_agents
-from .._gateway_halt import halt
-from .._gateway_unit import ENVIRONMENT_PATH, UNIT, config_path
-from .._host import Account, Host, HostError, wait_until
-from .._module import Params
-from .._names import PLUGIN_DIR, STATE_DIR
-from .._openclaw_cli import COMMAND
+from .._archive import reader, state_backup
+from .._archive.unpacker import unpack
+from .._core.errors import HostError
+from .._core.names import PLUGIN_DIR, STATE_DIR
+from .._gateway import release as openclaw_release
+from .._gateway import service
+from .._gateway import upgrade as upgrades
+from .._gateway.agent_state import AGENT_DATABASE
+from .._gateway.cli import COMMAND
+from .._gateway.config import configured_agents
+from .._gateway.halt import halt
+from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path
+from .._system import systemd
+from .._system.files import json_object, read_text, record_path, write_record
+from .._system.host import Account, Host, wait_until
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {
     "version": {"type": "str", "required": True},
@@ -33,7 +37,7 @@ ARGUMENT_SPEC: Params = {
     "timeout": {"type": "int", "default": 420},
 }
 # With the state folder, which holds the config, the secrets and the plugins from npm.
-PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, _systemd.unit_path(UNIT), record_path(_upgrade.VERSION_RECORD))
+PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, systemd.unit_path(UNIT), record_path(upgrades.VERSION_RECORD))
 BOT_SECONDS = 90
 
 
@@ -58,21 +62,21 @@ def live_probe(user: Account) -> service.Probe:
 
 def prepare(host: Host, params: Params) -> Params:
     """An unfinished upgrade goes on if it is still wanted, because the new version may have been at work since."""
-    wanted, upgrade = params["version"], _upgrade.under_way()
-    _upgrade.refuse_unsupported(upgrade.get("from") or _upgrade.version_in_use(), wanted)
+    wanted, upgrade = params["version"], upgrades.under_way()
+    upgrades.refuse_unsupported(upgrade.get("from") or upgrades.version_in_use(), wanted)
     if upgrade and upgrade["phase"] == "switching":
-        write_record(host, _upgrade.RECORD, {**upgrade, "keep_new_state": True})
+        write_record(host, upgrades.RECORD, {**upgrade, "keep_new_state": True})
     if upgrade and (upgrade["to"], upgrade["phase"]) != (wanted, "switching"):
         host.warnings.append(f"An upgrade to {upgrade['to']} was cut off. {roll_back(host, params)['outcome']}")
-    return {"needed": bool(_upgrade.under_way()) or _upgrade.version_in_use() not in (None, wanted)}
+    return {"needed": bool(upgrades.under_way()) or upgrades.version_in_use() not in (None, wanted)}
 
 
 def begin(host: Host, params: Params) -> Params:
-    wanted, current = params["version"], _upgrade.version_in_use()
-    _upgrade.refuse_unsupported(current, wanted)
-    if _upgrade.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
+    wanted, current = params["version"], upgrades.version_in_use()
+    upgrades.refuse_unsupported(current, wanted)
+    if upgrades.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
         return {}
-    user, unit = host.account(params["user"]), _systemd.show_unit(host, UNIT)
+    user, unit = host.account(params["user"]), systemd.show_unit(host, UNIT)
     probe = live_probe(user)
     upgrade = {
         "from": current,
@@ -81,10 +85,10 @@ def begin(host: Host, params: Params) -> Params:
         "was_running": not unit.given_up,
         "working_channels": sorted(probe.channels - probe.failing_channels()) if unit.active else [],
     }
-    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
-    _systemd.stop(host, unit)
-    _state_backup.save(host, _upgrade.BACKUP, state_folder(user), also=PROGRAM_FILES)
-    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "switching"})
+    write_record(host, upgrades.RECORD, {**upgrade, "phase": "saving"})
+    systemd.stop(host, unit)
+    state_backup.save(host, upgrades.BACKUP, state_folder(user), also=PROGRAM_FILES)
+    write_record(host, upgrades.RECORD, {**upgrade, "phase": "switching"})
     return {}
 
 
@@ -99,7 +103,7 @@ def schema_of(path: Path) -> int | None:
 
 def left_behind(user: Account, version: str) -> list[str]:
     """OpenClaw says that it is ready although it has shut out an agent whose database it could not migrate."""
-    agents, schema = configured_agents(config_path(user.home)), _openclaw_release.agent_schema(version)
+    agents, schema = configured_agents(config_path(user.home)), openclaw_release.agent_schema(version)
     databases = {agent: Path(state_folder(user), "agents", agent, AGENT_DATABASE) for agent in agents}
     return [agent for agent, path in databases.items() if path.exists() and schema_of(path) != schema]
 
@@ -121,38 +125,38 @@ def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | Non
 
 
 def commit(host: Host, params: Params) -> Params:
-    if not (upgrade := _upgrade.under_way()) or not host.change("upgrade", "under way", "committed"):
+    if not (upgrade := upgrades.under_way()) or not host.change("upgrade", "under way", "committed"):
         return {}
     if found := fault(host, host.account(params["user"]), upgrade, params["timeout"]):
         raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{service.log_tail(host)}")
-    _openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
-    write_record(host, _upgrade.VERSION_RECORD, {"version": upgrade["to"]})
-    write_record(host, _upgrade.RECORD, {})
+    openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
+    write_record(host, upgrades.VERSION_RECORD, {"version": upgrade["to"]})
+    write_record(host, upgrades.RECORD, {})
     return {"outcome": f"OpenClaw went from {upgrade['from']} to {upgrade['to']}."}
 
 
 def put_back(host: Host, user: Account, upgrade: Params) -> list[str]:
     def make_way() -> None:
-        write_record(host, _upgrade.RECORD, {**upgrade, "phase": "undoing"})
+        write_record(host, upgrades.RECORD, {**upgrade, "phase": "undoing"})
         halt(host)
 
-    archive = _state_backup.archive_path(_upgrade.BACKUP)
+    archive = state_backup.archive_path(upgrades.BACKUP)
     kept = unpack(
         host,
         archive,
-        _archive.read(archive)["roots"],
+        reader.read(archive)["roots"],
         heir=lambda _: user,
         make_way=make_way,
         keep_old=[state_folder(user)] if upgrade.get("keep_new_state") else [],
     )
-    _systemd.reload_manager(host)
+    systemd.reload_manager(host)
     # The backup must never be put back again over what the old version does from here on.
-    write_record(host, _upgrade.RECORD, {**upgrade, "phase": "saving"})
+    write_record(host, upgrades.RECORD, {**upgrade, "phase": "saving"})
     return kept
 
 
 def roll_back(host: Host, params: Params) -> Params:
-    if not (upgrade := _upgrade.under_way()):
+    if not (upgrade := upgrades.under_way()):
         return {"outcome": "The gateway was not touched."}
     if not host.change("upgrade", "under way", "rolled back"):
         return {"outcome": "It would be rolled back."}
@@ -161,12 +165,12 @@ def roll_back(host: Host, params: Params) -> Params:
     outcome = f"Program, config and state are back on {upgrade['from']}"
     try:
         if upgrade["was_running"]:
-            _systemd.ensure_running(host, _systemd.show_unit(host, UNIT))
+            systemd.ensure_running(host, systemd.show_unit(host, UNIT))
             service.require_ready(host, live_probe(user), params["timeout"])
         outcome += ", and the gateway is ready." if upgrade["was_running"] else ". The gateway is stopped, as it was."
     except HostError as error:
         outcome += f", but that does not work either. {error}"
-    write_record(host, _upgrade.RECORD, {})
+    write_record(host, upgrades.RECORD, {})
     return {"outcome": outcome + "".join(f"\nThe state that {upgrade['to']} left is in {path}." for path in kept)}
 
 

@@ -6,13 +6,14 @@ import os
 import time
 from pathlib import Path
 
-from .._files import ensure_folder
-from .._host import Account, Host, HostError
-from .._hostile import UnusableFileError, mend_owners, read_small_file, replace_file
-from .._marked_block import block_of, with_block
-from .._module import Params, one_or_many, split_items
-from .._mounts import system_folder_reason
-from .._names import PATH, require
+from .._core.errors import HostError
+from .._core.marked_block import block_of, with_block
+from .._core.mounts import system_folder_reason
+from .._core.names import PATH, require
+from .._system.files import ensure_folder
+from .._system.host import Account, Host
+from .._system.hostile import UnusableFileError, mend_owners, read_small_file, replace_file
+from .._system.module import Params, one_or_many, split_items
 
 # OpenClaw mounts its skills here. Docker would make these folders as root, and the next run would mend them.
 MOUNT_POINT = (".openclaw", ".openclaw/sandbox-skills", ".openclaw/sandbox-skills/skills")

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._host import Host
-from .._module import FLEET, STATE, Params
-from .._run_lock import BusyError, claimed
+from .._system.host import Host
+from .._system.module import FLEET, STATE, Params
+from .._system.run_lock import BusyError, claimed
 
 ARGUMENT_SPEC: Params = {
     "run": {"type": "str"},

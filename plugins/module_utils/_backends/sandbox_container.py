@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from .._browser_names import is_browser
-from .._docker import Engine, connect, find_image, our_containers
-from .._host import Host, find_account
-from .._installed import installed, packages_line
-from .._module import EXCLUSIVE, Params, one_or_many, split_items
-from .._openclaw_cli import OpenClaw
-from .._sandbox_room import obstacle, stuck
-from .._sandbox_state import SHARED, differences, name_of
+from .._core.browser_names import is_browser
+from .._core.installed import installed, packages_line
+from .._gateway.cli import OpenClaw
+from .._sandbox.room import obstacle, stuck
+from .._sandbox.state import SHARED, differences, name_of
+from .._system.docker import Engine, connect, find_image, our_containers
+from .._system.host import Host, find_account
+from .._system.module import EXCLUSIVE, Params, one_or_many, split_items
 
 ITEM: Params = {
     "name": {"type": "str"},

@@ -5,14 +5,15 @@ from __future__ import annotations
 import ipaddress
 from pathlib import Path
 
-from .. import _egress_proxy as proxy
-from .. import _systemd
-from .._fence import is_private
-from .._files import ensure_file, ensure_folder, remove
-from .._host import Host, HostError, last_lines, wait_until
-from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
-from .._names import AGENT_ID, DEFAULT_EGRESS_PORT, require, require_port
-from .._network import interface_addresses, listeners
+from .._core.errors import HostError
+from .._core.names import AGENT_ID, DEFAULT_EGRESS_PORT, require, require_port
+from .._sandbox import egress_proxy as proxy
+from .._sandbox.fence import is_private
+from .._system import systemd
+from .._system.files import ensure_file, ensure_folder, remove
+from .._system.host import Host, last_lines, wait_until
+from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._system.network import interface_addresses, listeners
 
 ITEM: Params = {
     "name": {"type": "str"},
@@ -72,20 +73,20 @@ def run(host: Host, params: Params, items: list[Params]) -> None:
     texts = configs(host, params, items)
     ensure_pages(host)
     edited = {name for name, text in texts.items() if ensure_file(host, proxy.config_path(name), text)}
-    units = {_systemd.unit_path(proxy.unit_name(name)): proxy.unit(params["fleet"], name) for name in texts}
-    rewritten = _systemd.write_units(host, units)
-    for name, unit in zip(texts, _systemd.show_units(host, [proxy.unit_name(name) for name in texts]), strict=True):
-        path = _systemd.unit_path(unit.name)
+    units = {systemd.unit_path(proxy.unit_name(name)): proxy.unit(params["fleet"], name) for name in texts}
+    rewritten = systemd.write_units(host, units)
+    for name, unit in zip(texts, systemd.show_units(host, [proxy.unit_name(name) for name in texts]), strict=True):
+        path = systemd.unit_path(unit.name)
         stale = name in edited or path in rewritten or unit.predates(path, proxy.config_path(name))
-        _systemd.warn_of_overrides(host, unit)
-        _systemd.ensure_running(host, unit, "its rules changed" if stale else None)
+        systemd.warn_of_overrides(host, unit)
+        systemd.ensure_running(host, unit, "its rules changed" if stale else None)
 
     def silent() -> list[str]:
         live = {(found.address, found.port) for found in listeners(host) if found.program == "squid"}
         return [proxy.unit_name(item["name"]) for item in items if (item["address"], params["port"]) not in live]
 
     if not host.check_mode and not wait_until(lambda: not silent(), 30) and (names := silent()):
-        raise HostError(f"{names[0]} does not listen. Its log ends:\n{last_lines(_systemd.journal(host, names[0]))}")
+        raise HostError(f"{names[0]} does not listen. Its log ends:\n{last_lines(systemd.journal(host, names[0]))}")
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -97,7 +98,7 @@ def apply(host: Host, params: Params) -> Params:
         host.lacks("squid, or an agent's address,", "Supply both, or use the sandbox_egress role.")
     elif items:
         run(host, params, items)
-    _systemd.remove_units(host, map(proxy.unit_name, leaving))
+    systemd.remove_units(host, map(proxy.unit_name, leaving))
     for name in leaving:
         remove(host, proxy.config_path(name))
     if not wanted and existing <= set(leaving):

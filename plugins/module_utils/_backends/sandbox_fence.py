@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from .. import _accounts, _fence, _systemd
-from .._files import ensure_file, file_holds, remove, staged
-from .._host import Host, find_account
-from .._module import FLEET, STATE, Params
-from .._names import AGENT_ID, INTERFACE, PROXY_USER, TAILNET_ADDRESS, require, require_port
+from .._core.names import AGENT_ID, INTERFACE, PROXY_USER, TAILNET_ADDRESS, require, require_port
+from .._sandbox import fence
+from .._system import accounts, systemd
+from .._system.files import ensure_file, file_holds, remove, staged
+from .._system.host import Host, find_account
+from .._system.module import FLEET, STATE, Params
 
 ARGUMENT_SPEC: Params = {
     "openings": {
@@ -32,24 +33,22 @@ ARGUMENT_SPEC: Params = {
     **FLEET,
 }
 PROXY_DESCRIPTION = "Egress proxy made by clawfleet.sandbox"
-SUBJECT = f"nftables table {_fence.TABLE}"
+SUBJECT = f"nftables table {fence.TABLE}"
 
 
 def live_table(host: Host) -> str:
-    return (
-        host.run("nft", "list", "table", *_fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
-    )
+    return host.run("nft", "list", "table", *fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
 
 
 def take_down(host: Host, fleet: str) -> None:
-    if [name for name in _fence.drop_ins(fleet) if remove(host, _systemd.drop_in_path(name))]:
-        _systemd.reload_manager(host)
-    _systemd.remove_units(host, [_fence.UNIT])
-    remove(host, _fence.RULES_PATH)
+    if [name for name in fence.drop_ins(fleet) if remove(host, systemd.drop_in_path(name))]:
+        systemd.reload_manager(host)
+    systemd.remove_units(host, [fence.UNIT])
+    remove(host, fence.RULES_PATH)
     if (live := live_table(host)) and host.change(SUBJECT, live, "absent"):
-        host.run("nft", "delete", "table", *_fence.TABLE.split())
-    if _accounts.description_of(PROXY_USER) == PROXY_DESCRIPTION:
-        _accounts.delete(host, host.account(PROXY_USER))
+        host.run("nft", "delete", "table", *fence.TABLE.split())
+    if accounts.description_of(PROXY_USER) == PROXY_DESCRIPTION:
+        accounts.delete(host, host.account(PROXY_USER))
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -70,23 +69,23 @@ def apply(host: Host, params: Params) -> Params:
     # Fenced for as long as it exists, so that a proxy that is about to be removed never runs free.
     user = find_account(PROXY_USER)
     if params["proxy"] and not user:
-        user = _accounts.create(host, PROXY_USER, "/nonexistent", PROXY_DESCRIPTION, "--system", "--shell=/bin/false")
-    table = _fence.table(params["openings"], link, params["names"], user.uid if user else None)
-    rules = _fence.rules_file(fleet, table)
+        user = accounts.create(host, PROXY_USER, "/nonexistent", PROXY_DESCRIPTION, "--system", "--shell=/bin/false")
+    table = fence.table(params["openings"], link, params["names"], user.uid if user else None)
+    rules = fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):
         host.lacks("nft", "Install nftables, or use the ufw role.")
     # Under --check a new user has no uid yet.
-    elif not (user and user.uid < 0) and not file_holds(_fence.RULES_PATH, rules):
+    elif not (user and user.uid < 0) and not file_holds(fence.RULES_PATH, rules):
         # Docker will depend on this file, so the kernel must accept it first.
         with staged("/run/fence", rules) as candidate:
             host.run("nft", "--check", "--file", candidate)
-    ensure_file(host, _fence.RULES_PATH, rules)
+    ensure_file(host, fence.RULES_PATH, rules)
     if (live := live_table(host)) != table and host.change(SUBJECT, live or "absent", table):
-        host.run(*_fence.LOAD.split())
-    drop_ins = {_systemd.drop_in_path(name): text for name, text in _fence.drop_ins(fleet).items()}
-    _systemd.write_units(host, {_systemd.unit_path(_fence.UNIT): _fence.unit(fleet), **drop_ins})
-    unit = _systemd.show_unit(host, _fence.UNIT)
-    _systemd.warn_of_overrides(host, unit)
-    _systemd.ensure_running(host, unit)
+        host.run(*fence.LOAD.split())
+    drop_ins = {systemd.drop_in_path(name): text for name, text in fence.drop_ins(fleet).items()}
+    systemd.write_units(host, {systemd.unit_path(fence.UNIT): fence.unit(fleet), **drop_ins})
+    unit = systemd.show_unit(host, fence.UNIT)
+    systemd.warn_of_overrides(host, unit)
+    systemd.ensure_running(host, unit)
     return {}

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from .._docker import connect
-from .._host import Host
-from .._image_builder import ensure_image, our_images, remove_images, used_by_others
-from .._image_recipe import DEFAULT_BASE, DEFAULT_SUITE, Recipe
-from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._sandbox.image_builder import ensure_image, our_images, remove_images, used_by_others
+from .._sandbox.image_recipe import DEFAULT_BASE, DEFAULT_SUITE, Recipe
+from .._system.docker import connect
+from .._system.host import Host
+from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
 
 ITEM: Params = {
     "name": {"type": "str"},

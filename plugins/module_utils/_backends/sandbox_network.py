@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import importlib.util
 
-from .._browser_names import browser_of, is_browser
-from .._docker import Engine, connect, remove_containers_on
-from .._host import Host, HostError
-from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
-from .._names import AGENT_ID, FLEET_LABEL, interface_name, network_name, require
-from .._network import routed_ranges
-from .._subnets import DEFAULT_POOL, allocate
+from .._core.browser_names import browser_of, is_browser
+from .._core.errors import HostError
+from .._core.names import AGENT_ID, FLEET_LABEL, interface_name, network_name, require
+from .._core.subnets import DEFAULT_POOL, allocate
+from .._system.docker import Engine, connect, remove_containers_on
+from .._system.host import Host
+from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._system.network import routed_ranges
 
 AGENT_LABEL = "clawfleet.agent"
 INTERFACE_OPTION = "com.docker.network.bridge.name"

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import os
 
-from .._files import ensure_file, ensure_folder, read_record, remove, write_record
-from .._host import Account, Host
-from .._module import EXCLUSIVE, Params, one_or_many, split_items
-from .._names import (
+from .._core.names import (
     AGENT_ID,
     HOST_ADDRESS,
     LABEL,
@@ -19,7 +16,10 @@ from .._names import (
     require,
     require_port,
 )
-from .._ssh_keys import KEY, NEXT_KEY, ensure_private_key, with_identities
+from .._system.files import ensure_file, ensure_folder, read_record, remove, write_record
+from .._system.host import Account, Host
+from .._system.module import EXCLUSIVE, Params, one_or_many, split_items
+from .._system.ssh_keys import KEY, NEXT_KEY, ensure_private_key, with_identities
 
 RECORD = "known-vps"
 ITEM: Params = {

@@ -9,21 +9,20 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 
-from .. import _verify_attempts as attempts
-from .. import _verify_rules as rules
-from .. import _verify_running as running
-from .._files import json_object, read_text
-from .._host import Account, Host, HostError, find_account
-from .._installed import installed
-from .._module import Params
-from .._network import first_ipv4, interface_addresses
-from .._openclaw_cli import OpenClaw
-from .._verify_attempts import Attempt, Target
-from .._verify_checks import Check, holds
-from .._verify_probe import canary, probe
-from .._verify_tools import credential, tool_checks
-from .._verify_ufw import ufw_checks
-from .._verify_vps import session_checks
+from .._core.errors import HostError
+from .._core.installed import installed
+from .._gateway.cli import OpenClaw
+from .._system.files import json_object, read_text
+from .._system.host import Account, Host, find_account
+from .._system.module import Params
+from .._system.network import first_ipv4, interface_addresses
+from .._verify import attempts, rules, running
+from .._verify.attempts import Attempt, Target
+from .._verify.checks import Check, holds
+from .._verify.probe import canary, probe
+from .._verify.tools import credential, tool_checks
+from .._verify.ufw import ufw_checks
+from .._verify.vps import session_checks
 
 # Trying every neighbour from every sandbox would grow with the square of the agents.
 MAX_NEIGHBOURS = 3

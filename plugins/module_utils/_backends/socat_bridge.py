@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import glob
 
-from .. import _systemd
-from .._bridge import LAUNCHER, LAUNCHER_PATH, UNIT_PREFIX, Bridge, refuse_clashes, unit, unit_name
-from .._files import back_up, ensure_file, read_record, read_text, remove, write_record
-from .._host import Host, HostError, last_lines, wait_until
-from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
-from .._names import MARK, header
-from .._network import Listener, first_ipv4, interface_addresses, listeners
+from .._core.errors import HostError
+from .._core.names import MARK, header
+from .._sandbox.bridge import LAUNCHER, LAUNCHER_PATH, UNIT_PREFIX, Bridge, refuse_clashes, unit, unit_name
+from .._system import systemd
+from .._system.files import back_up, ensure_file, read_record, read_text, remove, write_record
+from .._system.host import Host, last_lines, wait_until
+from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._system.network import Listener, first_ipv4, interface_addresses, listeners
 
 # A unit that someone rewrote or masked has lost its header, and is still ours to mend.
 RECORD = "bridges"
@@ -31,11 +32,11 @@ ARGUMENT_SPEC: Params = {
 
 
 def path_of(name: str) -> str:
-    return _systemd.unit_path(unit_name(name))
+    return systemd.unit_path(unit_name(name))
 
 
 def unit_files() -> dict[str, str]:
-    prefix = _systemd.unit_path(UNIT_PREFIX)
+    prefix = systemd.unit_path(UNIT_PREFIX)
     return {path[len(prefix) : -len(".service")]: read_text(path) or "" for path in glob.glob(path_of("*"))}
 
 
@@ -54,14 +55,14 @@ def refuse_taken_ports(bridges: list[Bridge], addresses: Params, live: list[List
 
 def start(host: Host, bridges: list[Bridge], addresses: Params, live: list[Listener], rewritten: set[str]) -> None:
     started = []
-    for bridge, state in zip(bridges, _systemd.show_units(host, [unit_name(b.name) for b in bridges]), strict=True):
+    for bridge, state in zip(bridges, systemd.show_units(host, [unit_name(b.name) for b in bridges]), strict=True):
         files, reason = (path_of(bridge.name), LAUNCHER_PATH), None
         if rewritten.intersection(files) or state.predates(*files):
             reason = "its unit has changed"
         elif addresses[bridge.name] and not is_listening(bridge, addresses[bridge.name], live):
             reason = f"not listening on {bridge.interface}"
-        _systemd.warn_of_overrides(host, state)
-        if _systemd.ensure_running(host, state, reason) and addresses[bridge.name] and not host.check_mode:
+        systemd.warn_of_overrides(host, state)
+        if systemd.ensure_running(host, state, reason) and addresses[bridge.name] and not host.check_mode:
             started.append(bridge)
 
     def silent() -> list[Bridge]:
@@ -70,7 +71,7 @@ def start(host: Host, bridges: list[Bridge], addresses: Params, live: list[Liste
 
     if started and not wait_until(lambda: not silent(), 20):
         name = unit_name((silent() or started)[0].name)
-        raise HostError(f"{name} does not listen. Its log ends:\n{last_lines(_systemd.journal(host, name))}")
+        raise HostError(f"{name} does not listen. Its log ends:\n{last_lines(systemd.journal(host, name))}")
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -95,13 +96,13 @@ def apply(host: Host, params: Params) -> Params:
 
     for name in sorted(foreign):
         back_up(host, path_of(name))
-    _systemd.remove_units(host, [unit_name(name) for name in sorted(leaving & {*files, *owners})])
+    systemd.remove_units(host, [unit_name(name) for name in sorted(leaving & {*files, *owners})])
     owners = {name: owner for name, owner in owners.items() if name not in leaving} | dict.fromkeys(names, fleet)
     write_record(host, RECORD, {"fleets": owners} if owners else {})
     if bridges:
         rewritten = {LAUNCHER_PATH} if ensure_file(host, LAUNCHER_PATH, LAUNCHER, 0o755) else set()
         units = {path_of(bridge.name): unit(bridge, fleet, fenced=params["fenced"]) for bridge in bridges}
-        start(host, bridges, addresses, live, rewritten | _systemd.write_units(host, units))
+        start(host, bridges, addresses, live, rewritten | systemd.write_units(host, units))
     elif not owners:
         remove(host, LAUNCHER_PATH)
     return {

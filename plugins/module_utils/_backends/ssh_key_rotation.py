@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 import tempfile
 
-from .._files import ensure_file, read_record, read_text
-from .._host import Account, Host, last_lines
-from .._module import Params
-from .._names import AGENT_ID, SSH_DIR, USER_NAME, require
-from .._ssh_keys import KEY, NEXT_KEY, ensure_private_key, public_key_of, with_identities
-from .._tailscale import read_node
+from .._core.names import AGENT_ID, SSH_DIR, USER_NAME, require
+from .._system.files import ensure_file, read_record, read_text
+from .._system.host import Account, Host, last_lines
+from .._system.module import Params
+from .._system.ssh_keys import KEY, NEXT_KEY, ensure_private_key, public_key_of, with_identities
+from .._system.tailscale import read_node
 from .sandbox_ssh import RECORD
 
 ARGUMENT_SPEC: Params = {

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from .. import _tailscale
-from .._files import read_record, write_record
-from .._host import Host, HostError
-from .._module import STATE, Params
-from .._names import HOST_ADDRESS, TAG, URL, require
-from .._network import TAILNET_INTERFACE
-from .._operator import operator_session
-from .._systemd import ensure_running, show_unit
-from .._tailscale import SETTABLE, Node, flag
+from .._core.errors import HostError
+from .._core.names import HOST_ADDRESS, TAG, URL, require
+from .._system import tailscale
+from .._system.connection import operator_session
+from .._system.files import read_record, write_record
+from .._system.host import Host
+from .._system.module import STATE, Params
+from .._system.network import TAILNET_INTERFACE
+from .._system.systemd import ensure_running, show_unit
+from .._system.tailscale import SETTABLE, Node, flag
 
 RECORD = "tailscale"
 ARGUMENT_SPEC: Params = {
@@ -30,20 +31,20 @@ def join(host: Host, params: Params, node: Node, tags: list[str]) -> None:
     secret = (params["auth_key"] or "").strip()
     if not secret:
         raise HostError("This host is not on a tailnet. Set tailscale_auth_key, or run `tailscale up` on it once.")
-    if secret.startswith(_tailscale.OAUTH_PREFIX) and not tags:
+    if secret.startswith(tailscale.OAUTH_PREFIX) and not tags:
         raise HostError("tailscale_auth_key is an OAuth secret, which works only with tags. Set tailscale_tags.")
     if not host.change("Tailscale", node.state, "Running"):
         return
     flags = [flag(name, params[name]) for name in (*SETTABLE, "login_server") if params[name] is not None]
     try:
-        _tailscale.up(
+        tailscale.up(
             host, flags + ([flag("advertise_tags", ",".join(tags))] if tags else []), params["timeout"], secret
         )
     except HostError as error:
-        if _tailscale.read_node(host).state == "NeedsMachineAuth":
+        if tailscale.read_node(host).state == "NeedsMachineAuth":
             write_record(host, RECORD, {"joined": True})
             raise HostError("This host has joined and awaits approval. Approve it in the admin console.") from error
-        policy = ["For these tags, the tailnet's policy needs:", *_tailscale.tag_owners_lines(tags)] if tags else []
+        policy = ["For these tags, the tailnet's policy needs:", *tailscale.tag_owners_lines(tags)] if tags else []
         advice = "Check tailscale_auth_key (is it expired, or used up?) and tailscale_login_server."
         raise HostError("\n".join([str(error), advice, *policy])) from error
     write_record(host, RECORD, {"joined": True})
@@ -51,7 +52,7 @@ def join(host: Host, params: Params, node: Node, tags: list[str]) -> None:
 
 def correct(host: Host, params: Params, node: Node, tags: list[str]) -> None:
     server = node.prefs.get("ControlURL", "")
-    if params["login_server"] and not _tailscale.same_server(server, params["login_server"]):
+    if params["login_server"] and not tailscale.same_server(server, params["login_server"]):
         raise HostError(
             f"This host has joined {server}, but tailscale_login_server is {params['login_server']}. "
             "Correct the variable, or run `tailscale logout` on the host to move it."
@@ -72,7 +73,7 @@ def correct(host: Host, params: Params, node: Node, tags: list[str]) -> None:
 
 
 def leave(host: Host) -> Params:
-    node = _tailscale.read_node(host) if host.has_program("tailscale") else Node("NeedsLogin")
+    node = tailscale.read_node(host) if host.has_program("tailscale") else Node("NeedsLogin")
     if node.state == "NoDaemon" and read_record(RECORD):
         host.warnings.append("tailscaled is not running, so the host could not log out. Start it and run again.")
         return {"still_joined": True}
@@ -102,12 +103,12 @@ def apply(host: Host, params: Params) -> Params:
     elif ensure_running(host, show_unit(host, "tailscaled.service")) and host.check_mode:
         return {"address": None, "tag_owners": []}
     else:
-        node = _tailscale.settled_node(host, params["timeout"])
+        node = tailscale.settled_node(host, params["timeout"])
 
     first_join = not node.joined
     (join if first_join else correct)(host, params, node, tags)
     if not host.check_mode:
-        node = _tailscale.settled_node(host, params["timeout"]) if host.changes else node
+        node = tailscale.settled_node(host, params["timeout"]) if host.changes else node
         if node.state != "Running":
             raise HostError(f"Tailscale is in state {node.state}. See `tailscale status` and the admin console.")
     if params["expect_tags"] and not (node.tags or (first_join and tags)):
@@ -115,4 +116,4 @@ def apply(host: Host, params: Params) -> Params:
             "This gateway has no Tailscale tag, so it reaches all that its owner's account does, and its key "
             "expires. Set tailscale_tags, for example to [tag:clawfleet-gateway]."
         )
-    return {"address": node.address, "tag_owners": _tailscale.tag_owners_lines(tags) if first_join and tags else []}
+    return {"address": node.address, "tag_owners": tailscale.tag_owners_lines(tags) if first_join and tags else []}

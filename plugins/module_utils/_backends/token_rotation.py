@@ -6,16 +6,17 @@ import os
 import secrets
 import time
 
-from .. import _gateway_service as service
-from .. import _link_keys as keys
-from .. import _systemd
-from .._files import json_object, json_text, read_text, remove, write_file, write_record
-from .._gateway_config import is_managed
-from .._gateway_unit import GATEWAY_TOKEN, UNIT, config_path, secrets_path
-from .._host import Account, Host, HostError, find_account
-from .._live_tokens import token_places, with_new_tokens
-from .._module import Params
-from .._names import PLUGIN_DIR, require
+from .._core.errors import HostError
+from .._core.names import PLUGIN_DIR, require
+from .._gateway import link_keys as keys
+from .._gateway import service
+from .._gateway.config import is_managed
+from .._gateway.live_tokens import token_places, with_new_tokens
+from .._gateway.unit import GATEWAY_TOKEN, UNIT, config_path, secrets_path
+from .._system import systemd
+from .._system.files import json_object, json_text, read_text, remove, write_file, write_record
+from .._system.host import Account, Host, find_account
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {
     "step": {"type": "str", "choices": ["offer", "add", "switch", "drop", "renew"], "required": True},
@@ -70,7 +71,7 @@ def learn(host: Host, given: Params) -> None:
 
 
 def put_in_force(host: Host, user: Account, files: dict[str, str], live: Params, seconds: int) -> None:
-    running, probe = _systemd.show_unit(host, UNIT).active, service.Probe.of(live)
+    running, probe = systemd.show_unit(host, UNIT).active, service.Probe.of(live)
     # One that is still starting would miss the change.
     ready = running and not service.lasting_fault(host, probe, seconds)
     written_at = time.time()
@@ -78,7 +79,7 @@ def put_in_force(host: Host, user: Account, files: dict[str, str], live: Params,
         write_file(path, text, 0o600, user)
     hot = ready and secrets_path(user.home) not in files and not service.has_a_browser(live)
     if running and not (hot and service.took_new_config(host, written_at)):
-        _systemd.restart(host, UNIT)
+        systemd.restart(host, UNIT)
     if running:
         service.require_ready(host, probe, seconds)
 

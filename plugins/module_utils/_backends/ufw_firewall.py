@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import ipaddress
 
-from .. import _ufw, _ufw_steps
-from .. import _ufw_policy as policy
-from .._files import read_record, write_record
-from .._host import Host, HostError
-from .._module import FLEET, STATE, Params
-from .._names import INTERFACE, LABEL, require, require_port
-from .._network import TAILNET_INTERFACE, Listener, bridges, interface_addresses, listeners, uplinks
-from .._operator import Session, operator_session
-from .._systemd import ensure_enabled, show_unit, socket_ports
-from .._tailscale import direct_port, read_node
-from .._ufw import Firewall, Rule
+from .._core.errors import HostError
+from .._core.names import INTERFACE, LABEL, require, require_port
+from .._system import ufw, ufw_steps
+from .._system import ufw_policy as policy
+from .._system.connection import Session, operator_session
+from .._system.files import read_record, write_record
+from .._system.host import Host
+from .._system.module import FLEET, STATE, Params
+from .._system.network import TAILNET_INTERFACE, Listener, bridges, interface_addresses, listeners, uplinks
+from .._system.systemd import ensure_enabled, show_unit, socket_ports
+from .._system.tailscale import direct_port, read_node
+from .._system.ufw import Firewall, Rule
 
 RECORD = "ufw"
 ARGUMENT_SPEC: Params = {
@@ -105,11 +106,11 @@ def refuse_surprises(host: Host, params: Params, rules: list[Rule], live: list[L
 
 
 def enforce(host: Host, params: Params) -> None:
-    fleet, firewall, live, session = params["fleet"], _ufw.read_firewall(host), listeners(host), operator_session(host)
+    fleet, firewall, live, session = params["fleet"], ufw.read_firewall(host), listeners(host), operator_session(host)
     links = uplinks(host) or ([session.interface] if session and session.interface else [])
     wanted = wanted_rules(host, params, firewall, live, session, links)
-    steps = _ufw_steps.steps(firewall, wanted, mark=policy.comment(fleet, ""), uplinks=links, bridges=bridges(host))
-    outcome, record = _ufw_steps.outcome(firewall.rules, steps), read_record(RECORD)
+    steps = ufw_steps.steps(firewall, wanted, mark=policy.comment(fleet, ""), uplinks=links, bridges=bridges(host))
+    outcome, record = ufw_steps.outcome(firewall.rules, steps), read_record(RECORD)
     at_work = firewall.denying and firewall.in_force
     blocker = session and policy.rule_that_locks_out(outcome, session)
     # If the same rule is at work already, this run has got past it in some way that we do not see.
@@ -121,18 +122,18 @@ def enforce(host: Host, params: Params) -> None:
     found = record.get("found") or {"enabled": firewall.enabled, "default": firewall.default_incoming}
     write_record(host, RECORD, {"found": found, "fleets": sorted({fleet, *record.get("fleets", [])})})
     if firewall.enabled and not firewall.in_force and firewall.default_incoming != "allow":
-        _ufw.reload_from_files(host)
+        ufw.reload_from_files(host)
     for verb, rule in steps:
-        (_ufw.add if verb == "add" else _ufw.delete)(host, rule)
+        (ufw.add if verb == "add" else ufw.delete)(host, rule)
     if firewall.default_incoming == "allow":
-        _ufw.set_default(host, firewall, "deny")
+        ufw.set_default(host, firewall, "deny")
     if not firewall.enabled and host.change("ufw", "disabled", "enabled"):
         host.run("ufw", "--force", "enable")
     ensure_enabled(host, show_unit(host, "ufw.service"))
 
 
 def withdraw(host: Host, fleet: str) -> None:
-    firewall, record = _ufw.read_firewall(host), read_record(RECORD)
+    firewall, record = ufw.read_firewall(host), read_record(RECORD)
     others = [name for name in record.get("fleets", []) if name != fleet]
     found = {} if others else record.get("found", {})
     denying = firewall.denying
@@ -142,13 +143,13 @@ def withdraw(host: Host, fleet: str) -> None:
             host.run("ufw", "disable")
     if found.get("default") == "allow" and firewall.default_incoming != "allow":
         denying = False
-        _ufw.set_default(host, firewall, "allow")
+        ufw.set_default(host, firewall, "allow")
     # While ufw denies, people and public services depend on these.
     lifelines = {policy.comment(fleet, name) for name in (policy.SSH_RULE, "allow")} if denying else set()
     # From the end, so that a rule for every interface goes before the denials that stand in front of it.
     for rule in reversed(firewall.rules):
         if rule.comment.startswith(policy.comment(fleet, "")) and rule.comment not in lifelines:
-            _ufw.delete(host, rule)
+            ufw.delete(host, rule)
     write_record(host, RECORD, {**record, "fleets": others} if others else {})
 
 

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from .._host import Host, find_account
-from .._module import Params
-from .._verified import write_verified
+from .._gateway.verified import write_verified
+from .._system.host import Host, find_account
+from .._system.module import Params
 
 ARGUMENT_SPEC: Params = {"agents": {"type": "dict", "required": True}, "user": {"type": "str", "default": "openclaw"}}
 

@@ -5,14 +5,15 @@ from __future__ import annotations
 import os
 import pwd
 
-from .. import _accounts
-from .._agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_keys
-from .._files import ensure_access, ensure_file, ensure_folder, holds_files, read_text, remove
-from .._host import ROOT, Account, Host, HostError, find_account
-from .._hostile import mend_owners
-from .._module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
-from .._names import HOST_ADDRESS, USER_NAME, bare_public_key, require
-from .._network import TAILNET_RANGE
+from .._core.errors import HostError
+from .._core.names import HOST_ADDRESS, USER_NAME, bare_public_key, require
+from .._system import accounts
+from .._system.files import ensure_access, ensure_file, ensure_folder, holds_files, read_text, remove
+from .._system.host import ROOT, Account, Host, find_account
+from .._system.hostile import mend_owners
+from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
+from .._system.network import TAILNET_RANGE
+from .._vps.agent_sshd import GROUP, HOMES, KEYS_FOLDER, authorized_keys
 
 ITEM: Params = {
     "name": {"type": "str"},
@@ -42,10 +43,10 @@ def key_line(fleet: str, item: Params) -> str | None:
 def ensure_account(host: Host, fleet: str, name: str) -> Account:
     home, account = f"{HOMES}/{name}", find_account(name)
     if account:
-        _accounts.ensure_only_group(host, account, GROUP)
-        _accounts.ensure_key_only_login(host, account)
+        accounts.ensure_only_group(host, account, GROUP)
+        accounts.ensure_key_only_login(host, account)
     else:
-        account = _accounts.create(host, name, home, mark(fleet), f"--groups={GROUP}")
+        account = accounts.create(host, name, home, mark(fleet), f"--groups={GROUP}")
         mend_owners(host, home, account)
     ensure_folder(host, home, 0o700, account)
     for folder in UNATTENDED:
@@ -57,7 +58,7 @@ def ensure_key(host: Host, account: Account, line: str) -> None:
     path = f"{KEYS_FOLDER}/{account.name}"
     withdrawn = set((read_text(path) or "").splitlines()) - set(line.splitlines())
     if ensure_file(host, path, line) and withdrawn:
-        _accounts.end_processes(host, account)
+        accounts.end_processes(host, account)
 
 
 def rename(host: Host, account: Account, name: str) -> None:
@@ -71,8 +72,8 @@ def rename(host: Host, account: Account, name: str) -> None:
     if host.change(f"user {account.name}", "present", f"renamed to {name}"):
         for old in filter(os.path.lexists, moves):
             os.rename(old, moves[old])
-        _accounts.end_processes(host, account)
-        if _accounts.find_group(account.name):
+        accounts.end_processes(host, account)
+        if accounts.find_group(account.name):
             host.run("groupmod", f"--new-name={name}", account.name)
         host.run("usermod", f"--login={name}", f"--home={HOMES}/{name}", account.name)
 
@@ -83,7 +84,7 @@ def delete(host: Host, account: Account) -> None:
     # The uid will be given out again, and its next holder must not inherit this home.
     if os.path.isdir(home := f"{HOMES}/{account.name}"):
         ensure_access(host, home, 0o700, ROOT)
-    _accounts.delete(host, account)
+    accounts.delete(host, account)
 
 
 def apply(host: Host, params: Params) -> Params:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import os
 
-from .. import _accounts, _public_sshd, _shared_folder, _systemd
-from .. import _agent_sshd as sshd
-from .. import _vps_limits as limits
-from .._backup_scope import forget_archives
-from .._files import ensure_file, ensure_folder, read_record, remove, write_record
-from .._host import ROOT, Host, HostError
-from .._module import FLEET, STATE, Params
-from .._names import PATH, TAILNET_ADDRESS, require, require_port
-from .._network import TAILNET_INTERFACE, TAILNET_RANGE, first_ipv4, interface_addresses, listeners
-from .._ssh_keys import ensure_private_key
+from .._core.errors import HostError
+from .._core.names import PATH, TAILNET_ADDRESS, require, require_port
+from .._gateway.backup_scope import forget_archives
+from .._system import accounts, systemd
+from .._system.files import ensure_file, ensure_folder, read_record, remove, write_record
+from .._system.host import ROOT, Host
+from .._system.module import FLEET, STATE, Params
+from .._system.network import TAILNET_INTERFACE, TAILNET_RANGE, first_ipv4, interface_addresses, listeners
+from .._system.ssh_keys import ensure_private_key
+from .._vps import agent_sshd as sshd
+from .._vps import limits, public_sshd, shared_folder
 
 RECORD = "agent-sshd"
 ARGUMENT_SPEC: Params = {
@@ -50,7 +51,7 @@ def remove_table(host: Host) -> None:
 
 
 def listen(host: Host, address: str, fleets: Params) -> None:
-    socket = _systemd.unit_path(sshd.SOCKET)
+    socket = systemd.unit_path(sshd.SOCKET)
     text = sshd.socket_unit(address, [fleet["port"] for fleet in fleets.values()])
     chosen = limits.Limits.strictest(fleets.values())
     ensure_file(host, limits.FENCE_PATH, limits.FENCE, 0o755)
@@ -62,18 +63,16 @@ def listen(host: Host, address: str, fleets: Params) -> None:
         limits.DISK_SERVICE: limits.DISK_UNIT,
         limits.DISK_TIMER: limits.DISK_TIMER_UNIT,
     }
-    rewritten = _systemd.write_units(host, {_systemd.unit_path(name): found for name, found in units.items()})
-    if _systemd.unit_path(sshd.SERVICE) in rewritten and not host.check_mode:
+    rewritten = systemd.write_units(host, {systemd.unit_path(name): found for name, found in units.items()})
+    if systemd.unit_path(sshd.SERVICE) in rewritten and not host.check_mode:
         # Open connections would keep the old limits.
         host.run("systemctl", "stop", sshd.SERVICE.replace("@", "@*"))
     if chosen.egress == "none":
         remove_table(host)
-    unit, timer = _systemd.show_units(host, [sshd.SOCKET, limits.DISK_TIMER])
-    _systemd.ensure_running(host, timer)
-    _systemd.warn_of_overrides(host, unit)
-    _systemd.ensure_running(
-        host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None
-    )
+    unit, timer = systemd.show_units(host, [sshd.SOCKET, limits.DISK_TIMER])
+    systemd.ensure_running(host, timer)
+    systemd.warn_of_overrides(host, unit)
+    systemd.ensure_running(host, unit, "its unit has changed" if socket in rewritten or unit.predates(socket) else None)
 
 
 def serve(host: Host, params: Params, record: Params) -> Params:
@@ -88,12 +87,12 @@ def serve(host: Host, params: Params, record: Params) -> Params:
         ):
             raise HostError(f"Agents' sshd cannot have its port: {found} holds it. Set shared_vps_port to another.")
     fleets = record.get("fleets", {})
-    _shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))
+    shared_folder.refuse_foreign(workspace, ours=any(fleet["workspace"] == workspace for fleet in fleets.values()))
 
-    _public_sshd.refuse_agents(host, first_time=not fleets)
+    public_sshd.refuse_agents(host, first_time=not fleets)
     fleets[params["fleet"]] = {"port": port, "workspace": workspace, "limits": chosen}
     write_record(host, RECORD, {"address": address, "fleets": fleets})
-    _shared_folder.ensure(host, workspace, _accounts.ensure_group(host, sshd.GROUP))
+    shared_folder.ensure(host, workspace, accounts.ensure_group(host, sshd.GROUP))
     for folder in (sshd.FOLDER, sshd.KEYS_FOLDER, sshd.HOMES):
         ensure_folder(host, folder)
     host_key = ensure_private_key(host, sshd.HOST_KEY_PATH, ROOT)
@@ -112,24 +111,24 @@ def serve(host: Host, params: Params, record: Params) -> Params:
 def withdraw(host: Host, params: Params, record: Params) -> Params:
     fleets = {name: fleet for name, fleet in record.get("fleets", {}).items() if name != params["fleet"]}
     # Under --check, the task that removes them has changed nothing.
-    if not (fleets or host.check_mode) and (remaining := _accounts.members(sshd.GROUP)):
+    if not (fleets or host.check_mode) and (remaining := accounts.members(sshd.GROUP)):
         raise HostError(f"These agents' accounts remain, so the sshd does too: {', '.join(remaining)}. Remove them.")
     write_record(host, RECORD, {**record, "fleets": fleets} if fleets else {})
     if fleets:
         listen(host, record["address"], fleets)
         return {"other_fleets": sorted(fleets)}
-    _systemd.remove_units(host, [sshd.SOCKET, limits.DISK_TIMER, limits.DISK_SERVICE])
+    systemd.remove_units(host, [sshd.SOCKET, limits.DISK_TIMER, limits.DISK_SERVICE])
     for path in (
-        *map(_systemd.unit_path, (sshd.SERVICE, limits.SLICE)),
+        *map(systemd.unit_path, (sshd.SERVICE, limits.SLICE)),
         sshd.FOLDER,
         limits.FENCE_PATH,
         limits.DISK_PATH,
     ):
         remove(host, path)
     remove_table(host)
-    _public_sshd.forget_agents(host)
+    public_sshd.forget_agents(host)
     # Without delete_data the group stays too, so that its gid, and the files, pass to no one else.
-    if params["delete_data"] and (group := _accounts.find_group(sshd.GROUP)):
+    if params["delete_data"] and (group := accounts.find_group(sshd.GROUP)):
         workspace = require(PATH, params["workspace"], "workspace")
         if os.path.isdir(workspace) and os.lstat(workspace).st_gid == group.gr_gid:
             remove(host, workspace)

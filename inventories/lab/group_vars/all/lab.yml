@@ -1,5 +1,5 @@
 ---
-# How to reach the lab's hosts, and where they find what they install. Follows molecule/lab/settings.py.
+# How to reach the lab's hosts, and where they find what they install. Follows tests/lab/settings.py.
 lab_state: /var/tmp/clawfleet-lab
 lab_mirror_url: http://192.0.2.1
 lab_model_url: http://192.0.2.1:8000/v1

@@ -1,0 +1,17 @@
+"""Places in a gateway's config. Pure."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import Any
+
+from .names import PLUGIN_ID
+
+PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
+A2A_PEERS = ("channels", "a2a", "peers")
+
+
+def dig(data: Any, *keys: str) -> dict[str, Any]:
+    """The mapping at these keys itself, to edit. If there is none, or something else, a new and empty one."""
+    found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
+    return found if isinstance(found, dict) else {}

@@ -1,0 +1,59 @@
+"""Which of a gateway's chat channels fail, and why. Pure.
+
+A chat service's outage is no fault of the gateway: no restart brings it back, and the agents work without it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from .._core.config_keys import dig
+
+Data = dict[str, Any]
+# A2A runs inside the gateway, and the others are settings.
+_NO_SERVICE = {"a2a", "defaults", "modelByChannel"}
+_UNAUTHORIZED = re.compile(r"unauthorized|\b401\b", re.IGNORECASE)
+MOST_CHARACTERS = 300
+
+
+def chat_channels(config: Data) -> frozenset[str]:
+    named = dig(config, "channels").keys() - _NO_SERVICE
+    return frozenset(name for name in named if dig(config, "channels", name).get("enabled") is not False)
+
+
+def named_in(readiness: Data, key: str) -> set[str]:
+    """`readiness` is the answer of /readyz, and `key` is `failing` or `suppressed`."""
+    return set(map(str, names)) if isinstance(names := readiness.get(key), list) else set()
+
+
+def accounts_of(status: Data, channel: str) -> list[Data]:
+    """`status` is what `openclaw channels status --json` prints."""
+    return list(dig(status, "channelAccounts").get(channel) or [])
+
+
+def _is_down(account: Data) -> bool:
+    wanted = account.get("enabled") is not False and account.get("configured") is not False
+    return wanted and (not account.get("running") or account.get("connected") is False)
+
+
+def _reason(account: Data, secrets: Iterable[str]) -> str:
+    error = str(account.get("lastError") or ("not connected" if account.get("running") else "not running"))
+    # An error may quote a URL, and Telegram's hold the token.
+    for secret in filter(None, secrets):
+        error = error.replace(secret, "(hidden)")
+    return "Unauthorized" if _UNAUTHORIZED.search(error) else " ".join(error.split())[:MOST_CHARACTERS]
+
+
+def channel_faults(config: Data, readiness: Data, status: Data, secrets: list[str]) -> dict[str, dict[str, str]]:
+    """For each chat channel, why each of its failing accounts fails."""
+    found = {}
+    for channel in sorted(chat_channels(config)):
+        down = {str(one["accountId"]): _reason(one, secrets) for one in accounts_of(status, channel) if _is_down(one)}
+        if channel in named_in(readiness, "suppressed"):
+            down = dict.fromkeys(down or ["default"], "held back for five minutes, because the gateway kept crashing")
+        elif channel in named_in(readiness, "failing") and not down:
+            down = {"default": "failing, with no reason given"}
+        found[channel] = down
+    return found

@@ -1,0 +1,149 @@
+"""The gateway's config, secrets and environment, which change together and go back together."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from .._core.agent_entries import exact_ids, merge_patch
+from .._core.config_diff import changed_paths, describe
+from .._core.errors import HostError
+from .._core.names import PLUGIN_DIR, PLUGIN_ID
+from .._system.files import (
+    ensure_access,
+    ensure_file,
+    file_holds,
+    json_object,
+    json_text,
+    read_record,
+    read_text,
+    remove,
+    write_file,
+    write_record,
+)
+from .._system.host import Account, Host
+from .cli import COMMAND, OpenClaw, refusal
+from .git_guard import GIT_GUARD, git_guard, sandboxed_folders
+from .link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
+from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
+
+# JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
+CONFIG_RECORD = "gateway"
+# Once a gateway has started without one of our plugins, OpenClaw says this until it next starts with it.
+_AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" (channel )?settings cannot be checked until')
+
+
+def is_managed(path: str) -> bool:
+    return bool(read_record(CONFIG_RECORD).get("config") == path)
+
+
+def refuse_foreign_config(path: str) -> None:
+    if os.path.lexists(path) and not is_managed(path):
+        raise HostError(
+            f"We did not write {path}, so it was left alone. To back it up and replace it with the inventory's, "
+            "set openclaw_adopt to true. To edit only its agents, use the openclaw_agents role."
+        )
+
+
+def configured_agents(path: str) -> list[str]:
+    return list(json_object(read_text(path)).get("agents", {}).get("entries", {}))
+
+
+def _without_own_plugin(config: dict[str, Any]) -> dict[str, Any]:
+    paths = [path for path in config.get("plugins", {}).get("load", {}).get("paths", []) if path != PLUGIN_DIR]
+    return dict(merge_patch(config, {"plugins": {"load": {"paths": paths}, "entries": {PLUGIN_ID: None}}}))
+
+
+def _resolved(name: str, value: Any, known: Mapping[str, Any]) -> str:
+    if not isinstance(value, dict):
+        return str(value)
+    if value.get("secret") not in known:
+        raise HostError(f"environment.{name} must be text, or {{secret: NAME}} with a name from secrets.")
+    return str(known[value["secret"]])
+
+
+class GatewayFiles:
+    def __init__(self, host: Host, user: Account, params: Mapping[str, Any]) -> None:
+        """`params` are those of the openclaw_gateway module."""
+        self.host, self.user = host, user
+        self.path, self.secrets_path = config_path(user.home), secrets_path(user.home)
+        # Root writes the environment, because the `openclaw` command runs it.
+        self.access = {
+            self.secrets_path: (0o600, user),
+            ENVIRONMENT_PATH: (0o640, Account("root", 0, user.gid, "/root")),
+            self.path: (0o600, user),
+        }
+        self.old = {path: read_text(path) for path in self.access}
+        self.old_config = json_object(self.old[self.path])
+        old_secrets = json_object(self.old[self.secrets_path])
+        kept = {name: old_secrets[name] for name in (GATEWAY_TOKEN, LOCAL_SALT) if old_secrets.get(name)}
+        all_secrets = {GATEWAY_TOKEN: secrets.token_hex(32), **kept, **params["secrets"]}
+        tokens = pair_tokens(host, params["pair_tokens"], local_secret(all_secrets))
+        self.config = config = with_tokens(exact_ids(params["config"]), tokens)
+        host.secrets.update(*tokens.values())
+        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
+        self.environment = {name: _resolved(name, value, all_secrets) for name, value in params["environment"].items()}
+        self.new = {
+            self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),
+            ENVIRONMENT_PATH: environment_file(self.environment),
+            self.path: json_text(config),
+        }
+        differing = {path for path, text in self.new.items() if not file_holds(path, text)}
+        self.config_differs = self.path in differing
+        self.startup_files_differ = bool(differing - {self.path})
+        self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
+        self.accepted: str | None = None
+
+    def fingerprint(self) -> str:
+        """Of the files and the program that judges them. With the gateway's token in it, it betrays no secret."""
+        return hashlib.sha256(json_text([self.new, read_text(COMMAND)]).encode()).hexdigest()
+
+    def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None) -> None:
+        # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
+        folder = os.path.dirname(self.path)
+        if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
+            return
+        if self.config_differs:
+            text = json_text(_without_own_plugin(self.config)) if plugins_missing else self.new[self.path]
+            environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
+            verdict = replace(judge or OpenClaw(self.host, self.user), environment=environment).judge(self.path, text)
+            # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
+            warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
+            if problems := verdict.errors + ([] if plugins_missing else warnings):
+                raise refusal(self.path, problems)
+            self.accepted = None if plugins_missing else self.fingerprint()
+
+    def _guard_git(self, config: dict[str, Any]) -> None:
+        if folders := sandboxed_folders(config, self.user.home):
+            # The folder above is root's or the gateway's, and may be a link.
+            resolved = (f"{os.path.realpath(os.path.dirname(one))}/{os.path.basename(one)}" for one in folders)
+            ensure_file(self.host, GIT_GUARD, git_guard([*folders, *resolved]), 0o755)
+        else:
+            remove(self.host, GIT_GUARD)
+
+    def write(self) -> None:
+        self._guard_git(self.config)
+        write_record(self.host, CONFIG_RECORD, {"config": self.path})
+        for path in (self.secrets_path, ENVIRONMENT_PATH):
+            ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)
+        if not self.config_differs:
+            ensure_access(self.host, self.path, *self.access[self.path])
+            return
+        before, after = describe(self.old_config, self.config)
+        if self.host.change(self.path, before or "(absent, or laid out differently)", after):
+            write_file(self.path, self.new[self.path], *self.access[self.path])
+
+    def restore(self) -> bool:
+        """False if there is nothing to go back to."""
+        if self.host.check_mode or self.old[self.path] is None or self.old == self.new:
+            return False
+        self._guard_git(self.old_config)
+        for path, text in self.old.items():
+            if text is not None:
+                write_file(path, text, *self.access[path])
+        return True

@@ -1,0 +1,95 @@
+"""The files that run the gateway as a system service. Pure."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+
+from .._core.names import CONFIG_DIR, PATH, USER_NAME, VARIABLE, header, require
+from .._sandbox.fence import GUARD_LINE
+from .._system.host import SYSTEM_PATH, Account
+from .cli import COMMAND, MANAGED_ENVIRONMENT
+from .launcher import FIRST_DELAY, INVALID_CONFIG, LAUNCHER_PATH, LONGEST_DELAY
+
+UNIT = "clawfleet-gateway.service"
+ENVIRONMENT_PATH = f"{CONFIG_DIR}/gateway.env"
+GATEWAY_TOKEN = "gateway"
+COMMAND_LINE_VARIABLE = "CLAWFLEET_COMMAND_LINE"
+
+
+def config_path(home: str) -> str:
+    return f"{home}/.openclaw/openclaw.json"
+
+
+def secrets_path(home: str) -> str:
+    return f"{home}/.openclaw/clawfleet-secrets.json"
+
+
+def environment_file(environment: Mapping[str, str]) -> str:
+    """The `openclaw` command reads this, so values reach the service and the command line alike."""
+    lines = []
+    for name, value in sorted(environment.items()):
+        require(VARIABLE, name, "Each name in environment")
+        lines.append(f"{name}={shlex.quote(value)}\n")
+    return header() + "".join(lines)
+
+
+def command(user: Account, node_folder: str, program: str) -> str:
+    """The `openclaw` command: the same user and environment for the service, for Ansible and for people."""
+    name = require(USER_NAME, user.name, "user")
+    exports = " ".join(f"{key}={value}" for key, value in MANAGED_ENVIRONMENT.items())
+    return f"""#!/bin/sh
+{header()}set -eu
+if [ "$(id -un)" != {name} ]; then
+    cd /
+    [ "$(id -u)" != 0 ] || exec /usr/sbin/runuser --user {name} -- {COMMAND} "$@"
+    exec sudo --user {name} -- {COMMAND} "$@"
+fi
+# A candidate config is judged in the environment that comes with it.
+if [ -z "${{CLAWFLEET_ENVIRONMENT_GIVEN:-}}" ] && [ -r {ENVIRONMENT_PATH} ]; then
+    set -a; . {ENVIRONMENT_PATH}; set +a
+fi
+export HOME={shlex.quote(user.home)} PATH={node_folder}/bin:{SYSTEM_PATH}
+export {exports}
+if [ -n "${{CLAWFLEET_SCRATCH_CONFIG:-}}" ]; then
+    export OPENCLAW_CONFIG_PATH="$CLAWFLEET_SCRATCH_CONFIG"
+    unset OPENCLAW_CONFIG_READONLY
+fi
+# OpenClaw overwrites its arguments with a title, and site.yml and verify.yml need to read them.
+[ "${{1:-}}" != gateway ] || export {COMMAND_LINE_VARIABLE}="$*"
+exec {node_folder}/bin/node {program} "$@"
+"""
+
+
+def unit(user: Account, fleet: str, *, fenced: bool) -> str:
+    return f"""{header(fleet)}[Unit]
+Description=OpenClaw gateway
+Wants=network-online.target
+After=network-online.target docker.service
+StartLimitIntervalSec=0
+
+[Service]
+User={require(USER_NAME, user.name, "user")}
+WorkingDirectory={require(PATH, user.home, "The user's home")}
+SyslogIdentifier=openclaw
+RuntimeDirectory=clawfleet-gateway
+RuntimeDirectoryPreserve=restart
+ExecStartPre={LAUNCHER_PATH} wait
+{GUARD_LINE if fenced else ""}\
+ExecStart={LAUNCHER_PATH} run
+ExecStopPost=-{LAUNCHER_PATH} stopped
+Restart=always
+RestartSec={FIRST_DELAY}
+TimeoutStartSec={LONGEST_DELAY + 60}
+# The config is invalid, which no restart mends.
+RestartPreventExitStatus={INVALID_CONFIG}
+SuccessExitStatus=143
+# OpenClaw lets turns in progress finish.
+TimeoutStopSec=330
+KillMode=mixed
+OOMPolicy=continue
+ProtectSystem=full
+
+[Install]
+WantedBy=multi-user.target
+"""

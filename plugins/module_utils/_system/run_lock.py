@@ -1,0 +1,79 @@
+"""One run at a time on a host.
+
+A run is many module calls, so its claim is a file that names it. Each call holds the file's lock while it works, and
+renews the claim. A run whose claim was taken over changes nothing more.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from typing import TextIO
+
+from .._core.errors import HostError
+from .host import wait_until
+
+# The playbooks set it for all their tasks, to the fleet's name, a space and the run's.
+VARIABLE = "CLAWFLEET_RUN"
+FOLDER = "/run"
+LEASE_SECONDS = 900
+# How long the last call of a killed run may take to finish.
+ORPHAN_SECONDS = 900
+
+
+class BusyError(HostError):
+    def __init__(self, holder: str) -> None:
+        super().__init__(
+            f"Another run is changing this host: {holder}. Let it end, then run again. If it was killed, its claim "
+            f"lapses {LEASE_SECONDS // 60} minutes after its last step, or at once with -e fleet_unlock=true."
+        )
+        self.holder = holder
+
+
+def _try_lock(file: TextIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _holder(file: TextIO) -> str:
+    file.seek(0)
+    return file.read()
+
+
+def _write(file: TextIO, run: str) -> None:
+    file.truncate(0)
+    file.write(run)
+    file.flush()
+
+
+@contextlib.contextmanager
+def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = False) -> Iterator[None]:
+    """`ended` is a run that is known to be over. A failure ends the claim, because it ends the run on this host."""
+    descriptor = os.open(f"{FOLDER}/clawfleet-{fleet}.run", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    with open(descriptor, "a+", encoding="utf-8") as file:
+        # A run that lost its connection to the host has left a step behind too.
+        patience = ORPHAN_SECONDS if _holder(file) in (ended, run if release else None) else 2
+        if not wait_until(lambda: _try_lock(file), patience):
+            raise BusyError(_holder(file))
+        lapsed = time.time() - os.fstat(descriptor).st_mtime > LEASE_SECONDS
+        if (holder := _holder(file)) not in ("", run, ended) and not lapsed:
+            raise BusyError(holder)
+        _write(file, run)
+        kept = ""
+        try:
+            yield
+            kept = "" if release else run
+        finally:
+            _write(file, kept)
+
+
+def guard(*, needed: bool) -> contextlib.AbstractContextManager[None]:
+    """A module that is used alone belongs to no run."""
+    fleet, _, run = os.environ.get(VARIABLE, "").partition(" ")
+    return claimed(fleet, run) if run and needed else contextlib.nullcontext()

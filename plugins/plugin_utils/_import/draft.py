@@ -1,0 +1,118 @@
+"""An import in progress. Each step moves what it understands out of the config; what is left becomes raw config."""
+
+from __future__ import annotations
+
+import enum
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._core.config_diff import KeyPath
+from ...module_utils._core.config_keys import dig
+from .._inventory.model import Data
+from .._inventory.problems import Findings, Place
+from .._inventory.readers import Reader
+
+AGENTS = ("agents", "entries")
+DEFAULTS = ("agents", "defaults")
+
+
+class ImportRefusedError(Exception):
+    """Its message says what is wrong and what to do, and quotes no value."""
+
+
+class Kind(enum.Enum):
+    TO_DO = "To do"
+    OPEN = "Open"
+    TIGHTENED = "Tightened"
+    NOT_CARRIED = "Not carried"
+    TRANSLATED = "Translated"
+
+
+@dataclass(frozen=True)
+class Note:
+    kind: Kind
+    path: KeyPath
+    text: str
+
+
+@dataclass(frozen=True)
+class Template:
+    """The only text that Ansible is to render. `value` is what that will give, or None until the user defines it."""
+
+    text: str
+    value: str | None = field(repr=False)
+
+
+@dataclass
+class Draft:
+    config: Data = field(repr=False)
+    notes: list[Note] = field(default_factory=list)
+    variables: Data = field(default_factory=dict)
+    agents: dict[str, Data] = field(default_factory=dict)
+    # None is for a secret that the config only refers to.
+    vault: dict[str, str | None] = field(default_factory=dict, repr=False)
+    # The agent that got unbound messages and the first workspace.
+    owner: str | None = None
+    home: str = "/home/openclaw"
+    # Differs from `home` where the old gateway ran as root.
+    old_home: str = "/home/openclaw"
+
+    def note(self, kind: Kind, path: KeyPath, text: str) -> None:
+        self.notes.append(Note(kind, path, text))
+
+    def get(self, *path: str) -> Any:
+        return dig(self.config, *path[:-1]).get(path[-1])
+
+    def take(self, *path: str) -> Any:
+        """Remove a key, and the mappings that this leaves empty."""
+        if path[-1] not in (parent := dig(self.config, *path[:-1])):
+            return None
+        value = parent.pop(path[-1])
+        if not parent and path[:-1]:
+            self.take(*path[:-1])
+        return value
+
+    def put(self, path: KeyPath, value: object) -> None:
+        parent = self.config
+        for depth, key in enumerate(path[:-1], 1):
+            parent = parent.setdefault(key, {})
+            if not isinstance(parent, dict):
+                raise ImportRefusedError(f"{'.'.join(path[:depth])} must be an object. Correct it.")
+        parent[path[-1]] = value
+
+    def move(self, path: KeyPath, reader: Reader, variable: str) -> Any:
+        """Take a value that our key can hold, as that key reads it. Any other stays where it is."""
+        if (value := as_read(reader, self.get(*path))) is not None:
+            self.take(*path)
+            self.note(Kind.TRANSLATED, path, f"is now {variable}")
+        return value
+
+    def acknowledge(self, path: KeyPath) -> None:
+        self.variables.setdefault("openclaw_acknowledge", []).append(".".join(path))
+
+
+def as_read(reader: Reader, value: object) -> Any:
+    """None for a value that the planner would refuse."""
+    findings = Findings()
+    found = None if value is None else reader(value, Place(findings, ""))
+    return None if findings.problems else found
+
+
+def as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def openclaw_id(name: object) -> str:
+    """An agent's or an account's id as OpenClaw normalises it. Its history is filed under that."""
+    lowered = str(name).strip().lower()
+    if re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}", lowered):
+        return lowered
+    return re.sub(r"[^a-z0-9_-]+", "-", lowered).strip("-")[:64] or "main"
+
+
+def was(value: object) -> str:
+    """Only a switch or a short word is quoted: other text may be a secret that we did not recognise."""
+    plain = isinstance(value, bool) or (isinstance(value, str) and re.fullmatch(r"[a-z-]{1,14}", value))
+    return f"was {json.dumps(value)}, and " if plain else ""

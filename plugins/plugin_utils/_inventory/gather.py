@@ -1,0 +1,125 @@
+"""Ansible's variables as plain data: rendered leaf by leaf, within limits, and without the secrets."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils._core.discord_token import bot_id
+from ...module_utils._core.names import digest
+from .problems import Place
+
+MAX_DEPTH = 24
+MAX_VALUES = 50_000
+MAX_TEXT = 65_536
+# None stands for any key.
+SECRET_PATHS = (
+    ("openclaw_agents", None, "discord", "token"),
+    ("openclaw_gateway_token",),
+    ("openclaw_providers", None, "api_key"),
+    ("openclaw_secrets", None),
+    ("tailscale_auth_key",),
+)
+
+
+class UnrenderableError(Exception):
+    """A template or a vaulted value gave no result."""
+
+
+class _TooLargeError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Stands where a secret was. `fault` says why there is none to be had."""
+
+    fault: str | None = None
+    # Tells whether two secrets are the same. It is never saved or shown.
+    fingerprint: str | None = field(default=None, repr=False)
+    bot_id: str | None = None
+
+
+class Unreadable:
+    """Stands where a value could not be rendered. That is reported already, so readers pass over it."""
+
+
+def _is_secret(path: tuple[str | int, ...]) -> bool:
+    return any(
+        len(pattern) == len(path) and all(part in (None, key) for part, key in zip(pattern, path, strict=True))
+        for pattern in SECRET_PATHS
+    )
+
+
+def whole_characters(text: str) -> str:
+    # A "\ud83d\udce6" in YAML or JSON5 arrives as two halves.
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+class _Walk:
+    def __init__(self, render: Callable[[object], object]) -> None:
+        self.render, self.count = render, 0
+
+    def value(self, raw: object, place: Place, *, rendered: bool = False) -> Any:
+        self.count += 1
+        if self.count > MAX_VALUES:
+            raise _TooLargeError(f"holds more than {MAX_VALUES} values")
+        if len(place.path) > MAX_DEPTH:
+            raise _TooLargeError(f"is nested more than {MAX_DEPTH} deep")
+        if not rendered and not isinstance(raw, Mapping | list | tuple):
+            try:
+                raw, rendered = self.render(raw), True
+            except UnrenderableError as error:
+                if _is_secret(place.path):
+                    return Secret(str(error))
+                place.refuse(str(error), "Define it. If the braces are meant as text, tag the value !unsafe.")
+                return Unreadable()
+        if _is_secret(place.path):
+            return self.secret(raw)
+        if isinstance(raw, Mapping):
+            return self.mapping(raw, place, rendered=rendered)
+        if isinstance(raw, list | tuple):
+            return [self.value(inner, place.at(index), rendered=rendered) for index, inner in enumerate(raw)]
+        return self.scalar(raw, place)
+
+    def mapping(self, raw: Mapping[Any, Any], place: Place, *, rendered: bool) -> dict[str, Any]:
+        found = {}
+        for key, inner in raw.items():
+            if key is None or isinstance(key, bool | float):
+                place.refuse(f"has a key that YAML reads as {key}, not as a name", "Put that key in quotes.")
+            elif (name := whole_characters(str(key))) in found:
+                place.at(name).refuse("is there twice, with and without quotes", "Keep one.")
+            else:
+                found[name] = self.value(inner, place.at(name), rendered=rendered)
+        return found
+
+    @staticmethod
+    def secret(raw: object) -> object:
+        if raw is None or raw is False:
+            return raw
+        if isinstance(raw, bool) or not isinstance(raw, str | int):
+            return Secret("is not text")
+        text = str(raw).strip()
+        return Secret(None, digest(text, 32), bot_id(text)) if text else None
+
+    @staticmethod
+    def scalar(raw: object, place: Place) -> object:
+        if raw is None or isinstance(raw, bool):
+            return raw
+        if isinstance(raw, int | float):
+            return int(raw) if isinstance(raw, int) else float(raw)
+        text = raw.isoformat() if isinstance(raw, datetime.date) else str(raw)
+        if len(text) > MAX_TEXT:
+            place.refuse(f"is longer than {MAX_TEXT} characters", "Shorten it.")
+            return Unreadable()
+        return whole_characters(text)
+
+
+def gather(raw: object, place: Place, render: Callable[[object], object] = lambda value: value) -> Any:
+    try:
+        return _Walk(render).value(raw, place)
+    except _TooLargeError as error:
+        place.refuse(str(error), "Make it smaller.")
+        return Unreadable()

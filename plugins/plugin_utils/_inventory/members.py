@@ -1,0 +1,67 @@
+"""From one host's variables to a member of the fleet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from .gather import gather
+from .model import Agent, Data, HostInput, Member, agent_id, default_workspace
+from .problems import Findings, Place, nearest
+from .readers import Fields, read
+from .sandbox_settings import full_sandbox, full_tools
+from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, VPS
+
+_PREFIXES = tuple({name[:4] for name in ALL})
+
+
+def read_settings(fields: Fields, given: HostInput, place: Place) -> Data:
+    settings = {}
+    for name, (reader, default) in fields.items():
+        value = gather(given.variables.get(name), place.at(name), given.render)
+        settings[name] = read(reader, value, place.at(name), default)
+    if "openclaw_home" in fields:
+        settings["openclaw_home"] = settings["openclaw_home"] or f"/home/{settings['openclaw_user']}"
+    return settings
+
+
+def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> None:
+    """People keep variables of their own beside ours, so only a near miss counts."""
+    for name in variables:
+        if name.startswith(_PREFIXES) and name not in ALL:
+            # In a short name, two swapped letters are too much for the cutoff.
+            swapped = (known for known in ALL if sorted(known) == sorted(name))
+            close = nearest(name, ALL, cutoff=0.92) or next(swapped, None)
+            if close and close not in variables:
+                place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
+
+
+def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
+    filled = {
+        "workspace": entry["workspace"] or default_workspace(settings, agent_id(name)),
+        "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
+        "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
+    }
+    return Agent(name=name, id=agent_id(name), place=place, **{**entry, **filled})
+
+
+def read_member(name: str, given: HostInput, findings: Findings) -> Member:
+    place, earlier = Place(findings, name), len(findings.problems)
+    fields = {
+        **EVERY_HOST,
+        **(GATEWAY if given.is_gateway else {}),
+        **(VPS if given.is_vps else {}),
+    }
+    _refuse_misspelt_variables(given.variables, place)
+    settings = read_settings(fields, given, place)
+    # Another tool may supply these at run time, so a failure to render them is no mistake.
+    settings |= read_settings(CONNECTION, given, Place(Findings(), name))
+    entries = settings.pop("openclaw_agents", {})
+    if entries is None and not any(found.variable == "openclaw_agents" for found in findings.problems[earlier:]):
+        place.at("openclaw_agents").refuse(
+            "is not defined, or is empty",
+            f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
+        )
+    agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
+    agents.sort(key=lambda agent: agent.id)
+    return Member(name, place, given.is_gateway, given.is_vps, settings, agents)

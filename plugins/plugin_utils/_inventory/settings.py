@@ -1,0 +1,147 @@
+"""Every inventory variable, with its reader and its default."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from ...module_utils._core import names
+from ...module_utils._core.errors import HostError
+from ...module_utils._core.subnets import DEFAULT_POOL
+from ...module_utils._gateway.release import SUPPORTED_VERSIONS
+from ...module_utils._sandbox.image_recipe import DEFAULT_BASE, DEFAULT_SUITE
+from ...module_utils._system.ufw_policy import parse_service
+from . import readers as r
+from .agent_schema import agent, discord_id, discord_ids, model, path, port, public_key, sandbox
+from .problems import Place
+from .tool_schema import gateway_tools
+
+MAX_AGENTS = 200
+_url = r.formed(names.URL, lambda found: found.rstrip("/"))
+_BATCH = names.Form(r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a number of gateways, or a share such as 25%")
+_VERSION = names.Form(
+    "|".join(map(re.escape, SUPPORTED_VERSIONS)), f"a supported version: {' or '.join(SUPPORTED_VERSIONS)}"
+)
+_high_port = r.number(1024, 65535)
+
+
+def _service(value: Any, place: Place) -> str | None:
+    try:
+        parse_service(value)
+    except HostError:
+        place.refuse("is not a port", "Write it like 443/tcp, 53/udp or 60000:61000/udp.")
+        return None
+    return str(value)
+
+
+def _refresh(value: Any, place: Place) -> Any:
+    if value is True or str(value).lower() in ("true", "yes"):
+        place.refuse("cannot say when to rebuild", "Set it to today's date, and change that for each refresh.")
+        return None
+    return None if value is False else r.formed(names.LABEL)(value, place)
+
+
+def _tag(found: str) -> str:
+    return found if found.startswith("tag:") else f"tag:{found}"
+
+
+def _guest(value: Any, place: Place) -> Any:
+    fields: r.Fields = {"public_key": (public_key, None), "source": (r.formed(names.HOST_ADDRESS), None)}
+    return r.record(fields, required=("public_key",))({"public_key": value} if isinstance(value, str) else value, place)
+
+
+def _provider_model(value: Any, place: Place) -> Any:
+    if isinstance(value, dict):
+        return {"name": value.get("id"), **value}
+    name = r.text(value, place)
+    return name and {"id": name, "name": name}
+
+
+_PROVIDER: r.Fields = {
+    "api_key": (r.secret, None),
+    "base_url": (_url, None),
+    "api": (r.text, None),
+    "models": (r.list_of(_provider_model), None),
+}
+_GUILD: r.Fields = {"id": (discord_id, None), "users": (discord_ids, []), "shared": (r.boolean, False)}
+
+EVERY_HOST: r.Fields = {
+    "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
+    "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
+    "fleet_verify": (r.boolean, True),
+    "fleet_survey": (r.boolean, True),
+    "tailscale_auth_key": (r.secret, None),
+    "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
+    "tailscale_login_server": (_url, None),
+    "tailscale_hostname": (r.formed(names.HOST_ADDRESS), None),
+    "tailscale_ssh": (r.boolean, None),
+    "tailscale_accept_dns": (r.boolean, None),
+    "tailscale_timeout": (r.number(1, 3600), 60),
+    "tailscale_apt_url": (_url, "https://pkgs.tailscale.com/stable"),
+    "tailscale_apt_key_fingerprint": (
+        r.formed(names.KEY_FINGERPRINT, lambda found: found.replace(" ", "")),
+        "2596A99EAAB33821893C0A79458CA832957F5868",
+    ),
+    "ufw_allow": (r.list_of(_service), []),
+    "ufw_cut_off": (r.list_of(_service), []),
+    "ufw_ssh_from": (r.choice("anywhere", "tailnet"), "anywhere"),
+}
+
+# What the gateway's config follows from, agents aside.
+OPENCLAW: r.Fields = {
+    "openclaw_user": (r.formed(names.USER_NAME), "openclaw"),
+    "openclaw_home": (path, None),
+    "openclaw_port": (_high_port, 18789),
+    "openclaw_model": (model, None),
+    "openclaw_providers": (r.mapping_of(r.record(_PROVIDER), names=names.LABEL, empty={}), {}),
+    "openclaw_secrets": (r.mapping_of(r.secret, names=names.LABEL, empty=False), {}),
+    "openclaw_config": (r.any_mapping, {}),
+    "openclaw_environment": (r.mapping_of(r.anything, names=names.VARIABLE), {}),
+    "openclaw_acknowledge": (r.list_of(r.text), []),
+}
+
+GATEWAY: r.Fields = {
+    **OPENCLAW,
+    "openclaw_agents": (r.mapping_of(agent, limit=MAX_AGENTS, empty={}), None),
+    "openclaw_sandbox": (sandbox, {}),
+    "openclaw_tools": (gateway_tools, {}),
+    "openclaw_gateway_token": (r.secret, None),
+    "openclaw_uid": (r.number(1, 2**31 - 1), None),
+    "openclaw_version": (r.formed(_VERSION), SUPPORTED_VERSIONS[-1]),
+    "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
+    "openclaw_node_url": (_url, "https://nodejs.org/dist"),
+    "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
+    "openclaw_npm_registry": (_url, None),
+    "openclaw_adopt": (r.boolean, False),
+    "openclaw_timeout": (r.number(10, 3600), 420),
+    "openclaw_minimum_memory_mb": (r.number(0, 2**22), 1800),
+    "docker_network_pool": (r.text, DEFAULT_POOL),
+    "sandbox_image_base": (r.formed(names.IMAGE), DEFAULT_BASE),
+    "sandbox_image_bootstrap": (r.boolean, False),
+    "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
+    "sandbox_image_apt_mirror": (_url, None),
+    "sandbox_image_pip_index": (_url, None),
+    "sandbox_image_npm_registry": (_url, None),
+    "sandbox_image_refresh": (_refresh, None),
+    "fleet_batch": (r.list_of(r.formed(_BATCH), repeats=True), []),
+    "fleet_bridge_port": (_high_port, 22022),
+    "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
+    "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
+    "fleet_reply_timeout": (r.number(5, 600), 120),
+    "discord_check": (r.choice("stop", "warn", "skip"), "stop"),
+    "discord_guilds": (r.mapping_of(r.record(_GUILD, required=("id",)), empty={}), {}),
+}
+
+VPS: r.Fields = {
+    "shared_vps_port": (port, 22022),
+    "shared_vps_workspace": (path, "/workspace"),
+    "shared_vps_egress": (r.choice("none", "public"), "none"),
+    "shared_vps_memory_mb": (r.number(16, 2**22), 1024),
+    "shared_vps_processes": (r.number(16, 1_000_000), 256),
+    "shared_vps_disk_mb": (r.number(16, 2**30), 5120),
+    "shared_vps_guests": (r.mapping_of(_guest, empty={}), {}),
+}
+
+ALL: r.Fields = {**EVERY_HOST, **GATEWAY, **VPS}
+# Ansible's own, read to find clashes and to know where a host's SSH is.
+CONNECTION: r.Fields = {"ansible_host": (r.text, None), "ansible_port": (port, 22)}

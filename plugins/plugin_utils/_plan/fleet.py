@@ -1,0 +1,120 @@
+"""From variables to each host's plan: pure data, with names in it and no secrets or discovered addresses."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from .._inventory.checks import check_fleet
+from .._inventory.members import read_member
+from .._inventory.model import Data, Fleet, HostInput, account_name
+from .._inventory.problems import Findings, Place
+from . import revocation
+from .chat_commands import limit_commands, shown_commands
+from .config import environment, gateway_config
+from .credentials import check_credentials
+from .gateway import gateway_plan
+from .host_access import with_host_access
+from .strangers import Exposure, find_exposures, warn_of_strangers
+from .tailnet_policy import tailnet_policy
+from .ways_in import Address, Way, find_ways, shown_ways
+from .wiring import wire
+
+# The plan holds what follows from these, and secrets reach the roles straight from the inventory.
+_NOT_PASSED_ON = {
+    *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
+    *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
+    *("openclaw_sandbox", "openclaw_tools"),
+}
+
+
+def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
+    accounts = defaultdict(list)
+    for member in fleet.values():
+        fleet_name = member.settings["fleet_name"]
+        for agent in member.agents:
+            if isinstance(agent.vps, str):
+                name, first = (account_name(fleet_name, member.name, found) for found in (agent.id, agent.first_id))
+                account = {"name": name, "gateway": member.name, "agent": agent.id}
+                accounts[agent.vps].append(account | ({"renamed_from": first} if first != name else {}))
+        for guest, entry in member.settings.get("shared_vps_guests", {}).items():
+            accounts[member.name].append({"name": account_name(fleet_name, "guest", guest), "guest": guest, **entry})
+    return accounts
+
+
+def _with_visitors(reach: list[Data], config: Data, ways: list[Way], exposures: dict[Address, Exposure]) -> list[Data]:
+    shown, commands = shown_ways(ways), shown_commands(config, ways)
+    return [
+        {
+            **agent,
+            "ways_in": shown.get(agent["id"], []),
+            "commands": commands.get(agent["id"], {}),
+            "strangers": {"through": list(found.through)} if found else None,
+        }
+        for agent in reach
+        for found in [exposures.get((agent["id"], agent["gateway"]))]
+    ]
+
+
+@dataclass(frozen=True)
+class FleetPlan:
+    """With any problem there are only findings."""
+
+    findings: Findings
+    hosts: dict[str, Data] = field(default_factory=dict)
+    tailnet_policy: Data = field(default_factory=dict)
+
+
+def plan_fleet(
+    hosts: Iterable[tuple[str, HostInput]],
+    *,
+    need_secrets: bool,
+    with_policy: bool = False,
+    revoked: Collection[str] = (),
+) -> FleetPlan:
+    findings = Findings()
+    fleet = {name: with_host_access(read_member(name, given, findings)) for name, given in hosts}
+    check_fleet(fleet)
+    declared = {f"{agent.id}@{name}" for name, member in fleet.items() for agent in member.agents}
+    fleet, marks = revocation.without(fleet, revoked) if revoked else (fleet, [])
+    fleet, wirings = wire(fleet)
+    configs, environments, ways = {}, {}, {}
+    for name, member in fleet.items():
+        if member.is_gateway:
+            config = gateway_config(member, wirings[name])
+            ways[name] = find_ways(member, wirings[name], config)
+            configs[name] = limit_commands(member, config, ways[name])
+            environments[name] = environment(member.settings, member.place)
+        if need_secrets:
+            check_credentials(member, configs.get(name, {}))
+    if findings.problems:
+        return FleetPlan(findings)
+
+    exposures = find_exposures(ways)
+    warn_of_strangers(fleet, ways, exposures)
+    accounts, plans = _accounts(fleet), {}
+    for name, member in fleet.items():
+        plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
+        plan |= {
+            "revoked": marks,
+            "left_out": sorted(declared.intersection(marks)),
+            "ssh": [member.ssh_address, member.ssh_port],
+        }
+        if member.is_gateway:
+            plan["gateway"] = gateway_plan(fleet, member, wirings[name], configs[name])
+            plan["gateway"]["environment"] = environments[name]
+            plan["gateway"]["reach"] = _with_visitors(plan["gateway"]["reach"], configs[name], ways[name], exposures)
+        if member.is_vps:
+            plan["vps"] = {"accounts": accounts[name]}
+        plans[name] = plan
+    return FleetPlan(findings, plans, tailnet_policy(fleet, wirings) if with_policy else {})
+
+
+def plan_revocation(hosts: Iterable[tuple[str, HostInput]], address: str) -> FleetPlan:
+    """A mistake elsewhere in the inventory must not keep an agent from being cut off."""
+    findings, elsewhere = Findings(), Findings()
+    fleet = {name: with_host_access(read_member(name, given, elsewhere)) for name, given in hosts}
+    if not (target := revocation.find_agent(fleet, address, Place(findings, "-e", ("agent",)))):
+        return FleetPlan(Findings(findings.problems + elsewhere.problems))
+    return FleetPlan(findings, {name: revocation.cut(member, target) for name, member in fleet.items()})

@@ -1,0 +1,132 @@
+"""The fleet's status, as data and as one screen of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from ...module_utils._core.config_keys import dig
+from .._controller.text import aligned, counted, plain, plain_ascii
+from .._inventory.model import Data
+from .._run.discovered import answer
+
+RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
+MOST_ROWS = 40
+MOST_LINES = 20
+KEY_WARNING = timedelta(days=14)
+_PROGRAMS = ("openclaw", "docker", "tailscale")
+_PARTS = ("bots", "sandboxes", "bridges")
+_HEADINGS = ("host", "health", *_PROGRAMS, *_PARTS, "key expiry", "backup", "drift")
+
+
+def _drift(survey: Data) -> list[str]:
+    if not survey["steps"]:
+        return ["the gateway is not built"]
+    found = [line for step in survey["steps"].values() for line in [*step["changes"], step["error"]] if line]
+    return list(dict.fromkeys(found))
+
+
+def _bots(config: Data) -> list[str]:
+    """Raw config, an import or a revocation can leave one switched off."""
+    discord = dig(config, "channels", "discord")
+    accounts = {} if discord.get("enabled") is False else dig(discord, "accounts")
+    return [name for name in accounts if dig(accounts, name).get("enabled") is not False]
+
+
+def _of_gateway(gateway: Data, live: Data) -> Data:
+    bridges = [bridge["name"] for bridge in gateway["bridges"]]
+    return {
+        "bots": {name: live["bots"].get(name, False) for name in _bots(gateway["config"])},
+        # OpenClaw starts a sandbox at its agent's first turn, so one that is not running is no fault.
+        "sandboxes": {found["name"]: found["name"] in live["sandboxes"] for found in gateway["sandboxes"]},
+        "bridges": {name: name in live["bridges"] for name in bridges},
+        "channels": {name: dict(faults) for name, faults in live["channels"].items()},
+        "stuck_sandboxes": dict(live["stuck_sandboxes"]),
+    }
+
+
+def _faults(live: Data, parts: Data) -> Iterator[str]:
+    if live.get("fault"):
+        yield f"the gateway does not answer: {live['fault']}"
+    if live["tailnet"]["state"] != "Running":
+        yield f"Tailscale is not running ({live['tailnet']['state'] or 'no daemon'})"
+    yield from (f"the bot of {name} is not connected" for name, up in parts.get("bots", {}).items() if not up)
+    for channel, accounts in parts.get("channels", {}).items():
+        for account, reason in accounts.items():
+            yield f"{channel}: {reason}" + ("" if account == "default" else f" (account {account})")
+    for name, reason in parts.get("stuck_sandboxes", {}).items():
+        yield f"the sandbox of {name} cannot start a process: {reason}"
+
+
+def host_status(name: str, plan: Data, results: list[Data]) -> Data:
+    """`results` are what the host registered under the names in RESULTS."""
+    if silent := [result for result in results if not answer(result)]:
+        health = "down" if silent[0].get("unreachable") else "failed"
+        return {"health": health, "faults": [str(silent[0].get("msg", "it gave no answer"))], "drift": None}
+    _, survey, live = results
+    parts = _of_gateway(plan["gateway"], live) if "gateway" in plan else {}
+    faults = list(_faults(live, parts))
+    return {
+        "health": "failed" if faults else "ok",
+        "faults": faults,
+        "drift": _drift(survey),
+        "versions": dict(live["versions"]),
+        "tailnet_key_expiry": live["tailnet"]["key_expiry"],
+        "last_backup": live["last_backup"],
+        "revoked": [mark for mark in plan["left_out"] if mark.endswith(f"@{name}")],
+        **parts,
+    }
+
+
+def _troubled(host: Data) -> bool:
+    return bool(host["faults"] or host["drift"])
+
+
+def fleet_status(hosts: dict[str, Data], now: datetime) -> Data:
+    return {
+        "format": 1,
+        "at": now.isoformat(timespec="seconds"),
+        "ok": not any(map(_troubled, hosts.values())),
+        "hosts": hosts,
+    }
+
+
+def _share(items: dict[str, bool] | None) -> str:
+    return f"{sum(items.values())}/{len(items)}" if items else "-"
+
+
+def _row(name: str, host: Data) -> list[str]:
+    if host["drift"] is None:
+        return [name, host["health"].upper(), *["?"] * (len(_HEADINGS) - 2)]
+    return [
+        name,
+        "ok" if host["health"] == "ok" else "FAILED",
+        *(host["versions"][program] or "-" for program in _PROGRAMS),
+        *(_share(host.get(part)) for part in _PARTS),
+        (host["tailnet_key_expiry"] or "never")[:10],
+        (host["last_backup"] or "none")[:10],
+        str(len(host["drift"]) or "none"),
+    ]
+
+
+def _notes(name: str, host: Data, now: datetime) -> Iterator[str]:
+    yield from (f"{name}: {fault}" for fault in host["faults"])
+    yield from (f"{name} drifted: {subject}" for subject in host["drift"] or [])
+    yield from (f"{mark} is revoked" for mark in host.get("revoked", []))
+    if (expiry := host.get("tailnet_key_expiry")) and datetime.fromisoformat(expiry) < now + KEY_WARNING:
+        yield f"{name}: its tailnet key expires on {expiry[:10]}. Tag the host, or turn key expiry off for it."
+
+
+def status_text(status: Data) -> str:
+    """Troubled hosts come first, so that a large fleet fits too."""
+    hosts = sorted(status["hosts"].items(), key=lambda item: (not _troubled(item[1]), item[0]))
+    rows = [_HEADINGS, *([plain_ascii(cell, 40) for cell in _row(*host)] for host in hosts[:MOST_ROWS])]
+    lines = aligned(rows)
+    if len(hosts) > MOST_ROWS:
+        lines.append(f"and {counted(len(hosts) - MOST_ROWS, 'more host')}")
+    now = datetime.fromisoformat(status["at"])
+    if notes := [note for name, host in hosts for note in _notes(name, host, now)]:
+        lines += ["", *(plain(note, 200) for note in notes[:MOST_LINES])]
+    if len(notes) > MOST_LINES:
+        lines.append(f"and {len(notes) - MOST_LINES:,} more, which -e status_json=FILE lists")
+    return "\n".join(lines)
