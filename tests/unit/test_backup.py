@@ -39,7 +39,7 @@ def shared(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     exists = os.path.exists
     monkeypatch.setattr(os.path, "exists", lambda path: exists(folder if path == VPS["shared_folder"] else path))
     monkeypatch.setattr(backend, "prepare_vps", lambda *_: ROOT)
-    monkeypatch.setattr(backend._systemd, "show_unit", lambda *_: SimpleNamespace(loaded=False))
+    monkeypatch.setattr(backend.systemd, "show_unit", lambda *_: SimpleNamespace(loaded=False))
     return folder
 
 

@@ -46,7 +46,7 @@ def collection(tmp_path_factory):
     (root / "roles/shared_vps/tasks/accounts.yml").write_text(WORK.replace("STEP", "admit"))
     for path, real, stub in (
         ("plugins/module_utils/_system/run_lock.py", 'FOLDER = "/run"', 'FOLDER = os.environ.get("CLAIMS")'),
-        ("plugins/lookup/host_plan.py", "_discovered.summary", 'lambda *_: ""'),
+        ("plugins/lookup/host_plan.py", "discovered.summary", 'lambda *_: ""'),
         ("playbooks/site.yml", "need_secrets: true", "need_secrets: false"),
     ):
         text = (root / path).read_text()
