@@ -25,7 +25,7 @@ def installed(tmp_path_factory: pytest.TempPathFactory) -> Path:
 
 
 def libraries_imported() -> set[str]:
-    paths = [path for part in CONTROLLER for path in (REPOSITORY / "plugins" / part).glob("*.py")]
+    paths = [path for part in CONTROLLER for path in (REPOSITORY / "plugins" / part).rglob("*.py")]
     nodes = [node for path in paths for node in ast.walk(ast.parse(path.read_bytes()))]
     modules = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     modules |= {node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module and not node.level}
