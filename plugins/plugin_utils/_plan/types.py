@@ -1,0 +1,249 @@
+"""The shape of a host's plan. Every run imports this, so it imports only the standard library."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class HostPlan(TypedDict):
+    # Open, so that a variable is declared only in _inventory/settings.py.
+    settings: Mapping[str, Any]
+    # Both as ID@GATEWAY: every mark, and those of agents that the inventory still names.
+    revoked: list[str]
+    left_out: list[str]
+    # The address and the port of the host's own SSH.
+    ssh: list[str | int]
+    gateway: NotRequired[GatewayPlan]
+    vps: NotRequired[VpsPlan]
+
+
+class RevocationPlan(TypedDict):
+    """What revoke.yml has in place of a HostPlan."""
+
+    marks: list[str]
+    accounts: list[str]
+    address: str | None
+    entries: list[str]
+    user: str | None
+    fleet: str
+    left: str
+
+
+class VpsPlan(TypedDict):
+    accounts: list[Account]
+
+
+class Account(TypedDict):
+    name: str
+    # An agent's.
+    gateway: NotRequired[str]
+    agent: NotRequired[str]
+    renamed_from: NotRequired[str]
+    # A guest's.
+    guest: NotRequired[str]
+    public_key: NotRequired[str]
+    source: NotRequired[str | None]
+
+
+class GatewayPlan(TypedDict):
+    agents: list[str]
+    reach: list[Reach]
+    # openclaw.json, which is open-ended.
+    config: dict[str, Any]
+    link: Link
+    bots: list[Bot]
+    renames: list[Rename]
+    images: list[Image]
+    networks: list[Network]
+    ssh: list[Ssh]
+    bridges: list[Bridge]
+    proxies: list[Proxy]
+    browsers: list[Browser]
+    openings: list[Opening]
+    # Each interface's agent.
+    interfaces: dict[str, str]
+    own_addresses: list[str]
+    workspaces: list[Workspace]
+    shared_folders: list[str]
+    sandboxes: list[Sandbox]
+    cpus: float
+    environment: dict[str, str | Secret]
+
+
+class Secret(TypedDict):
+    secret: str
+
+
+class Link(TypedDict):
+    peers: list[Peer]
+    callees: list[str]
+    # By a token's name, the other gateway that has it too.
+    pair_tokens: dict[str, str | None]
+
+
+class Peer(TypedDict):
+    name: str
+    calls: bool
+
+
+class Bot(TypedDict):
+    name: str
+    secret: str
+    # Names by ID.
+    guilds: dict[str, str]
+
+
+class Rename(TypedDict):
+    name: str
+    renamed_from: str
+    may_be_new: bool
+    workspace: str
+    old_workspace: str
+
+
+class Image(TypedDict):
+    name: str
+    packages: NotRequired[list[str]]
+    pip: NotRequired[list[str]]
+    npm: NotRequired[list[str]]
+    steps: NotRequired[list[str]]
+    image: NotRequired[str]
+    installs: NotRequired[bool]
+    needs_ssh: NotRequired[bool]
+    browser: NotRequired[bool]
+
+
+class Network(TypedDict):
+    name: str
+    browser: NotRequired[bool]
+
+
+class Ssh(TypedDict):
+    name: str
+    bridge_port: int
+    vps: str
+    account: str
+    # A VPS of this fleet.
+    vps_host: NotRequired[str]
+    # Another owner's.
+    address: NotRequired[str]
+    port: NotRequired[int]
+    host_key: NotRequired[str]
+
+
+class Bridge(TypedDict):
+    agent: str
+    interface: str
+    name: str
+    port: int
+    # A bridge to a VPS has none, as that address is discovered.
+    target_host: NotRequired[str]
+    target_port: NotRequired[int]
+
+
+class Proxy(TypedDict):
+    agent: str
+    interface: str
+    port: int
+    name: str
+    allow: list[str]
+
+
+class Browser(TypedDict):
+    agent: str
+    name: str
+    network: str
+    interface: str
+    # That of its agent's proxy, if there is one.
+    port: int | None
+
+
+class Opening(TypedDict):
+    interface: str
+    port: int
+    # The container listens, and the host connects.
+    served: NotRequired[bool]
+
+
+class Workspace(TypedDict):
+    name: str
+    agent: str
+    soul: str
+    block: str
+
+
+class Sandbox(TypedDict):
+    name: str
+    fingerprint: str
+    image: str
+    network: str
+    # In bytes.
+    memory: int | None
+    cpus: float
+    pids: int
+    as_user: bool
+
+
+class ToolReach(TypedDict):
+    tools: dict[str, Literal["sandbox", "gateway"]]
+    tools_exact: bool
+    mcp: list[str]
+    host_access: list[str]
+
+
+class Reach(ToolReach):
+    """An agent as reports and verification see it."""
+
+    name: str
+    id: str
+    gateway: str
+    sandboxed: bool
+    egress: list[str]
+    vps: str | None
+    gateway_bridge: bool
+    installs: bool
+    browser: bool
+    # By installer: apt, pip and npm.
+    packages: dict[str, list[str]]
+    permissions: list[str] | None
+    shares: list[str]
+    # By channel, who may run commands on the host.
+    elevated: dict[str, list[str]]
+    reads: list[str]
+    spawns: list[str]
+    mounts: list[str]
+    talks_to: list[Receiver]
+    guilds: list[Guild]
+    ways_in: list[WayIn]
+    # By channel, who may send chat commands.
+    commands: dict[str, list[str]]
+    strangers: Strangers | None
+
+
+class ShownDoor(TypedDict):
+    channel: str
+    account: str
+    where: str
+    who: str
+    users: list[str]
+    strangers: bool
+
+
+class WayIn(ShownDoor):
+    on_host: bool
+
+
+class Strangers(TypedDict):
+    through: list[str]
+
+
+class Receiver(TypedDict):
+    id: str
+    gateway: str
+    fronted: bool
+
+
+class Guild(TypedDict):
+    name: str
+    shared: bool
