@@ -161,8 +161,7 @@ def settle(draft: Draft) -> Data:
         variables = variables_of(draft)
         plan = plan_fleet([("gateway", HostInput(variables, True, False, _render))], need_secrets=False)
         if not (problems := plan.findings.problems):
-            config: Data = plan.hosts["gateway"]["gateway"]["config"]
-            return config
+            return plan.hosts["gateway"]["gateway"]["config"]
         before = list(leaves(variables))
         _settle_round(draft, variables, problems)
         if list(leaves(variables_of(draft))) == before:

@@ -64,17 +64,6 @@ class Agent:
     def has_own_sandbox(self) -> bool:
         return self.has_sandbox and self.sandbox["scope"] != "shared"
 
-    @property
-    def image(self) -> Data:
-        """As the sandbox_image module takes it."""
-        sandbox, packages = self.sandbox, self.sandbox["packages"]
-        optional = {
-            **{key: packages[key] for key in ("pip", "npm")},
-            **{key: sandbox[key] for key in ("steps", "image", "installs")},
-            "needs_ssh": bool(sandbox["image"] and self.vps),
-        }
-        return {"name": self.id, "packages": packages["apt"], **{key: on for key, on in optional.items() if on}}
-
     @cached_property
     def writable_folders(self) -> tuple[str, ...]:
         """Each ends in a slash."""

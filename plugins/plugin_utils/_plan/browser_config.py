@@ -8,6 +8,7 @@ from ...module_utils._core.names import CONTAINER_PREFIX, interface_name, networ
 from ...module_utils._sandbox.image_browser import PORT, PROXY_VARIABLE
 from ...module_utils._sandbox.image_recipe import Recipe
 from .._inventory.model import Agent, Data, Member
+from .types import Browser, Image, Opening
 
 # Stands for the gateway's address on the browser's network.
 BROWSER_ADDRESS = "<browser bridge address>"
@@ -17,7 +18,7 @@ def with_browser(gateway: Member) -> list[Agent]:
     return [agent for agent in gateway.agents if agent.sandbox["browser"] and agent.has_own_sandbox]
 
 
-def image(agent: Agent) -> Data:
+def image(agent: Agent) -> Image:
     return {"name": browser_of(agent.id), "browser": True}
 
 
@@ -59,14 +60,19 @@ def gateway_keys(gateway: Member) -> Data:
     return {"browser": {"ssrfPolicy": {"dangerouslyAllowPrivateNetwork": False, "allowedHostnames": names}}}
 
 
-def plan(gateway: Member, agent: Agent) -> Data:
+def plan(gateway: Member, agent: Agent) -> Browser:
     """With a port, this is also the browser's way to its agent's proxy."""
     network = browser_of(agent.id)
     port = gateway.settings["fleet_egress_port"] if agent.sandbox["egress"] else None
-    named = {"agent": agent.id, "name": f"{agent.id}-browser", "network": network}
-    return {**named, "interface": interface_name(network), "port": port}
+    return {
+        "agent": agent.id,
+        "name": f"{agent.id}-browser",
+        "network": network,
+        "interface": interface_name(network),
+        "port": port,
+    }
 
 
-def openings(browser: Data) -> list[Data]:
-    served = {"interface": browser["interface"], "port": PORT, "served": True}
-    return [served, *([{"interface": browser["interface"], "port": browser["port"]}] if browser["port"] else [])]
+def openings(browser: Browser) -> list[Opening]:
+    served: Opening = {"interface": browser["interface"], "port": PORT, "served": True}
+    return [served, {"interface": browser["interface"], "port": browser["port"]}] if browser["port"] else [served]

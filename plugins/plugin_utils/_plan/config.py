@@ -17,6 +17,7 @@ from .config_checks import check_bindings, check_sandbox
 from .raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
 from .scratch_space import sized_tmpfs
 from .tool_guards import guarded
+from .types import Secret
 from .wiring import Wiring
 
 
@@ -116,9 +117,9 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     return _with_docker_keys(gateway, sized, _stamp)
 
 
-def environment(settings: Data, host: Place) -> Data:
+def environment(settings: Data, host: Place) -> dict[str, str | Secret]:
     """Text, or {"secret": name} for the module to fill in."""
-    found: Data = {}
+    found: dict[str, str | Secret] = {}
     place = host.at("openclaw_environment")
     for name, value in settings["openclaw_environment"].items():
         if is_secret_marker(value):

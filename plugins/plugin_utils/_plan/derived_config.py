@@ -14,6 +14,7 @@ from .briefing import BRIDGE_ADDRESS
 from .credentials import PROVIDER, provider_secret, reference
 from .messaging_config import granted_tools
 from .tool_policy import tool_policy, warn_of_grants
+from .types import Image
 from .wiring import Wiring
 
 
@@ -84,10 +85,25 @@ def gateway_keys(settings: Data) -> Data:
     }
 
 
-def _docker(gateway: Member, sandbox: Data, image: Data, network: str) -> Data:
+def sandbox_image(agent: Agent) -> Image:
+    """As the sandbox_image module takes it."""
+    sandbox, packages = agent.sandbox, agent.sandbox["packages"]
+    image: Image = {"name": agent.id, "packages": packages["apt"]}
+    for installer in ("pip", "npm"):
+        if packages[installer]:
+            image[installer] = packages[installer]
+    for key in ("steps", "image", "installs"):
+        if sandbox[key]:
+            image[key] = sandbox[key]
+    if sandbox["image"] and agent.vps:
+        image["needs_ssh"] = True
+    return image
+
+
+def _docker(gateway: Member, sandbox: Data, image: Image | None, network: str) -> Data:
     scratch = min(profiles.TMP_MIB, sandbox["memory"] // 2)
     return {
-        "image": Recipe.from_settings(gateway.settings, image).tag,
+        "image": Recipe.from_settings(gateway.settings, image or {}).tag,
         "containerPrefix": CONTAINER_PREFIX,
         "network": network,
         # Older engines pass an internal network's DNS queries on to the host's resolver, which is a way out.
@@ -121,7 +137,8 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
     sandbox = agent.sandbox
     keys = {"mode": sandbox["mode"], "scope": sandbox["scope"], "workspaceAccess": sandbox["workspace_access"]}
     if agent.has_own_sandbox:
-        keys["docker"] = _docker(gateway, sandbox, agent.image, network_name(agent.id) if agent.has_network else "none")
+        network = network_name(agent.id) if agent.has_network else "none"
+        keys["docker"] = _docker(gateway, sandbox, sandbox_image(agent), network)
         if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
         if sandbox["egress"]:
@@ -166,7 +183,7 @@ def agent_keys(gateway: Member, wiring: Wiring) -> Data:
     sandbox = {
         "mode": "all",
         "sessionToolsVisibility": "spawned",
-        "docker": _docker(gateway, defaults(SANDBOX), {}, "none"),
+        "docker": _docker(gateway, defaults(SANDBOX), None, "none"),
     }
     entries = {agent.id: _entry(gateway, agent, wiring) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}

@@ -6,7 +6,7 @@ import enum
 from dataclasses import dataclass
 
 from .._controller.text import first_few
-from .._inventory.model import Data
+from .types import ShownDoor
 
 WILDCARD = "*"
 MOST_USERS = 6
@@ -54,13 +54,18 @@ class Door:
     def strangers(self) -> bool:
         return self.shared or self.who in _STRANGERS
 
-    def as_data(self) -> Data:
-        keys = {"channel": self.channel, "account": self.account, "where": self.where}
-        return {**keys, "who": self.who.value, "users": list(self.users), "strangers": self.strangers}
+    def as_data(self) -> ShownDoor:
+        return {
+            "channel": self.channel,
+            "account": self.account,
+            "where": self.where,
+            "who": self.who.value,
+            "users": list(self.users),
+            "strangers": self.strangers,
+        }
 
 
-def describe(door: Data) -> str:
-    """From `Door.as_data`."""
+def describe(door: ShownDoor) -> str:
     who = _WORDS.get(Who(door["who"])) or ", ".join(first_few(door["users"], MOST_USERS))
     account = "" if door["account"] == "default" else f" ({door['account']})"
     return f"{door['channel']}{account}, {door['where']}: {who}"

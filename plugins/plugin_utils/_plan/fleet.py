@@ -5,22 +5,26 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
 from .._inventory.checks import check_fleet
 from .._inventory.members import read_member
 from .._inventory.model import Data, Fleet, HostInput, account_name
 from .._inventory.problems import Findings, Place
 from . import revocation
-from .chat_commands import limit_commands, shown_commands
+from .chat_commands import limit_commands
 from .config import environment, gateway_config
 from .credentials import check_credentials
 from .gateway import gateway_plan
 from .host_access import with_host_access
-from .strangers import Exposure, find_exposures, warn_of_strangers
+from .reach import reach_of
+from .strangers import find_exposures, warn_of_strangers
 from .tailnet_policy import tailnet_policy
-from .ways_in import Address, Way, find_ways, shown_ways
+from .types import Account, HostPlan, RevocationPlan
+from .ways_in import find_ways
 from .wiring import wire
 
+_Plan = TypeVar("_Plan", HostPlan, RevocationPlan)
 # The plan holds what follows from these, and secrets reach the roles straight from the inventory.
 _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
@@ -29,40 +33,31 @@ _NOT_PASSED_ON = {
 }
 
 
-def _accounts(fleet: Fleet) -> dict[str, list[Data]]:
-    accounts = defaultdict(list)
+def _accounts(fleet: Fleet) -> dict[str, list[Account]]:
+    accounts: defaultdict[str, list[Account]] = defaultdict(list)
     for member in fleet.values():
         fleet_name = member.settings["fleet_name"]
         for agent in member.agents:
             if isinstance(agent.vps, str):
                 name, first = (account_name(fleet_name, member.name, found) for found in (agent.id, agent.first_id))
-                account = {"name": name, "gateway": member.name, "agent": agent.id}
-                accounts[agent.vps].append(account | ({"renamed_from": first} if first != name else {}))
+                account: Account = {"name": name, "gateway": member.name, "agent": agent.id}
+                if first != name:
+                    account["renamed_from"] = first
+                accounts[agent.vps].append(account)
         for guest, entry in member.settings.get("shared_vps_guests", {}).items():
-            accounts[member.name].append({"name": account_name(fleet_name, "guest", guest), "guest": guest, **entry})
+            name = account_name(fleet_name, "guest", guest)
+            accounts[member.name].append(
+                {"name": name, "guest": guest, "public_key": entry["public_key"], "source": entry["source"]}
+            )
     return accounts
 
 
-def _with_visitors(reach: list[Data], config: Data, ways: list[Way], exposures: dict[Address, Exposure]) -> list[Data]:
-    shown, commands = shown_ways(ways), shown_commands(config, ways)
-    return [
-        {
-            **agent,
-            "ways_in": shown.get(agent["id"], []),
-            "commands": commands.get(agent["id"], {}),
-            "strangers": {"through": list(found.through)} if found else None,
-        }
-        for agent in reach
-        for found in [exposures.get((agent["id"], agent["gateway"]))]
-    ]
-
-
 @dataclass(frozen=True)
-class FleetPlan:
+class FleetPlan(Generic[_Plan]):
     """With any problem there are only findings."""
 
     findings: Findings
-    hosts: dict[str, Data] = field(default_factory=dict)
+    hosts: dict[str, _Plan] = field(default_factory=dict)
     tailnet_policy: Data = field(default_factory=dict)
 
 
@@ -72,7 +67,7 @@ def plan_fleet(
     need_secrets: bool,
     with_policy: bool = False,
     revoked: Collection[str] = (),
-) -> FleetPlan:
+) -> FleetPlan[HostPlan]:
     findings = Findings()
     fleet = {name: with_host_access(read_member(name, given, findings)) for name, given in hosts}
     check_fleet(fleet)
@@ -95,23 +90,22 @@ def plan_fleet(
     warn_of_strangers(fleet, ways, exposures)
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
-        plan: Data = {"settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}}
-        plan |= {
+        plan: HostPlan = {
+            "settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON},
             "revoked": marks,
             "left_out": sorted(declared.intersection(marks)),
             "ssh": [member.ssh_address, member.ssh_port],
         }
         if member.is_gateway:
-            plan["gateway"] = gateway_plan(fleet, member, wirings[name], configs[name])
-            plan["gateway"]["environment"] = environments[name]
-            plan["gateway"]["reach"] = _with_visitors(plan["gateway"]["reach"], configs[name], ways[name], exposures)
+            reach = reach_of(member, wirings[name], configs[name], ways[name], exposures)
+            plan["gateway"] = gateway_plan(fleet, member, wirings[name], configs[name], reach, environments[name])
         if member.is_vps:
             plan["vps"] = {"accounts": accounts[name]}
         plans[name] = plan
     return FleetPlan(findings, plans, tailnet_policy(fleet, wirings) if with_policy else {})
 
 
-def plan_revocation(hosts: Iterable[tuple[str, HostInput]], address: str) -> FleetPlan:
+def plan_revocation(hosts: Iterable[tuple[str, HostInput]], address: str) -> FleetPlan[RevocationPlan]:
     """A mistake elsewhere in the inventory must not keep an agent from being cut off."""
     findings, elsewhere = Findings(), Findings()
     fleet = {name: with_host_access(read_member(name, given, elsewhere)) for name, given in hosts}

@@ -12,6 +12,7 @@ from ...module_utils._gateway.revoked_config import silence
 from .._inventory.model import Agent, Data, Fleet, Member, account_name, agent_id, split_address
 from .._inventory.problems import Place, suggestion
 from .paths import End, front_id
+from .types import RevocationPlan
 
 
 def marks_of(gateway: Member, agent: Agent) -> list[str]:
@@ -42,7 +43,7 @@ def _left(member: Member, target: End) -> str:
     return "This host has no mark yet, and any half of the agent's paths that it has remains."
 
 
-def cut(member: Member, target: End) -> Data:
+def cut(member: Member, target: End) -> RevocationPlan:
     """The options of agent_revocation on this host."""
     gateway, agent = target.gateway, target.agent
     ids = sorted({agent.id, agent.first_id})

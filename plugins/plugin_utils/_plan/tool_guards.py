@@ -12,6 +12,7 @@ from .._inventory.tool_catalogue import IN_SANDBOX, MCP
 from . import host_access, runtimes
 from .tool_policy import with_gateway_grants
 from .tool_set import ToolSet, tool_set
+from .types import ToolReach
 
 
 def _entry(config: Data, agent: Agent) -> Data:
@@ -149,7 +150,7 @@ def guarded(gateway: Member, config: Data) -> Data:
     return _with_plugin(gateway, _without_triggers(gateway, _with_exact_lists(gateway, config)))
 
 
-def tool_reach(gateway: Member, agent: Agent, config: Data) -> Data:
+def tool_reach(gateway: Member, agent: Agent, config: Data) -> ToolReach:
     """For the report: each tool with where it runs."""
     always, tools = _always_in_sandbox(config, agent), _whole_set(config, agent)
     inside = IN_SANDBOX | ({"browser"} if agent.sandbox["browser"] else set()) if always else set()

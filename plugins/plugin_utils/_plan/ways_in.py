@@ -12,6 +12,7 @@ from .channel_access import channel_doors
 from .doors import Door, Who
 from .endpoints import endpoint_doors
 from .routing import Route, Router
+from .types import WayIn
 from .wiring import Wiring
 
 # An agent's id and its gateway's name.
@@ -62,14 +63,14 @@ def find_ways(gateway: Member, wiring: Wiring, config: Data) -> list[Way]:
     ]
 
 
-def shown_ways(ways: list[Way]) -> dict[str, list[Data]]:
+def shown_ways(ways: list[Way]) -> dict[str, list[WayIn]]:
     """By agent, strangers first, with one entry for all the people at one place."""
     users: defaultdict[tuple[Route, str, str, str, Who, bool], dict[str, None]] = defaultdict(dict)
     for way in ways:
         door = way.door
         for route in way.routes:
             users[route, door.channel, door.account, door.where, door.who, door.shared] |= dict.fromkeys(door.users)
-    found = defaultdict(list)
+    found: defaultdict[str, list[WayIn]] = defaultdict(list)
     for (route, channel, account, where, who, shared), people in users.items():
         door = Door(channel, where, who, tuple(people), account, shared=shared)
         found[route.agent].append({**door.as_data(), "on_host": route.on_host})

@@ -1,0 +1,62 @@
+"""What each agent of a gateway reaches, and who reaches it."""
+
+from __future__ import annotations
+
+from .._inventory.model import Agent, Data, Member
+from .._inventory.sandbox_settings import share_mounts
+from .chat_commands import shown_commands
+from .config import effective_sandbox
+from .derived_config import key_mount
+from .strangers import Exposure
+from .tool_guards import tool_reach
+from .types import Reach
+from .ways_in import Address, Way, shown_ways
+from .wiring import Wiring
+
+
+def _mounts(gateway: Member, agent: Agent, config: Data) -> list[str]:
+    """With those from raw config. Its key and its shares are shown as what they are."""
+    binds = effective_sandbox(config, agent)["docker"]["binds"] if agent.has_sandbox else []
+    shares = share_mounts(gateway.settings, agent.sandbox["shares"])
+    return [bind for bind in map(str, binds) if bind != key_mount(agent) and bind not in shares]
+
+
+def reach_of(
+    gateway: Member, wiring: Wiring, config: Data, ways: list[Way], exposures: dict[Address, Exposure]
+) -> list[Reach]:
+    shown, commands = shown_ways(ways), shown_commands(config, ways)
+
+    def of(agent: Agent) -> Reach:
+        exposure = exposures.get((agent.id, gateway.name))
+        return {
+            "name": agent.name,
+            "id": agent.id,
+            "gateway": gateway.name,
+            "sandboxed": gateway.contains(agent),
+            "egress": list(agent.sandbox["egress"]),
+            "vps": agent.vps["address"] if isinstance(agent.vps, dict) else agent.vps,
+            "gateway_bridge": agent.gateway_bridge,
+            "installs": agent.sandbox["installs"],
+            "browser": agent.sandbox["browser"],
+            "packages": agent.sandbox["packages"],
+            "permissions": agent.sandbox["permissions"],
+            "shares": agent.sandbox["shares"],
+            "elevated": agent.tools.get("elevated") or {},
+            **tool_reach(gateway, agent, config),
+            "reads": gateway.ids_of(agent.reads),
+            "spawns": gateway.ids_of(agent.spawns),
+            "mounts": _mounts(gateway, agent, config),
+            "talks_to": [
+                {"id": path.receiver.agent.id, "gateway": path.receiver.gateway.name, "fronted": path.fronted}
+                for path in wiring.paths_from(agent)
+            ],
+            "guilds": [
+                {"name": name, "shared": gateway.settings["discord_guilds"][name]["shared"]}
+                for name in dict.fromkeys((agent.discord or {}).get("guilds", []))
+            ],
+            "ways_in": shown.get(agent.id, []),
+            "commands": commands.get(agent.id, {}),
+            "strangers": {"through": list(exposure.through)} if exposure else None,
+        }
+
+    return [of(agent) for agent in gateway.agents if not agent.front_of]
