@@ -21,6 +21,9 @@ from ..plugin_utils._run.plan_store import load_plan, save_plans
 if TYPE_CHECKING:
     from ansible.template import Templar
 
+    from ..plugin_utils._plan.fleet import FleetPlan
+    from ..plugin_utils._plan.types import HostPlan, RevocationPlan
+
 ARGUMENT_SPEC = {
     "need_secrets": {"type": "bool", "default": False},
     "review_dir": {"type": "path"},
@@ -76,15 +79,18 @@ class ActionModule(ActionBase):
         refuse_unfit_controller()
         from ..plugin_utils._plan.fleet import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
 
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _, args = self.validate_argument_spec(ARGUMENT_SPEC, mutually_exclusive=[("revoke", "review_dir")])
         task_vars = task_vars or {}
         hosts = list(self._hosts(task_vars))
+        plan: FleetPlan[HostPlan] | FleetPlan[RevocationPlan]
+        reviewed: dict[str, HostPlan] = {}
         if args["revoke"] is not None:
             plan = plan_revocation(hosts, args["revoke"])
         else:
             options = {"need_secrets": args["need_secrets"], "with_policy": bool(args["review_dir"])}
             revoked = reported_marks(hosts, set(task_vars["ansible_play_hosts_all"]))
             plan = plan_fleet(hosts, **options, revoked=revoked)
+            reviewed = plan.hosts
         if mistakes := report_lines(plan.findings.problems):
             count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
             return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}
@@ -96,7 +102,7 @@ class ActionModule(ActionBase):
 
         controller, folder = Host(check_mode=bool(self._task.check_mode)), Path(args["review_dir"]).resolve()
         try:
-            write_review(controller, folder, review_files(plan.hosts, plan.tailnet_policy))
+            write_review(controller, folder, review_files(reviewed, plan.tailnet_policy))
         except (OSError, ValueError) as error:
             raise AnsibleActionFail(f"Cannot write the plan to {folder}: {error}. Set plan_dir to another.") from error
         diff = {"diff": [change.as_diff() for change in controller.changes]} if self._task.diff else {}

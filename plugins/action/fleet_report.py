@@ -14,7 +14,7 @@ from ..module_utils._system.host import own_account
 from ..plugin_utils._controller.requirements import require_libraries
 from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._report.findings import checks_of, denied_of, installed_of
-from ..plugin_utils._report.overview import overview
+from ..plugin_utils._report.overview import Report, overview
 from ..plugin_utils._report.page import report_page
 from ..plugin_utils._report.table import report_table
 from ..plugin_utils._run.plan_store import load_plan
@@ -22,7 +22,7 @@ from ..plugin_utils._run.plan_store import load_plan
 ARGUMENT_SPEC = {"hosts": {"type": "list", "elements": "str", "required": True}, "report_dir": {"type": "path"}}
 
 
-def report(task_vars: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
+def report(task_vars: dict[str, Any], hosts: list[str]) -> Report:
     members = sorted({name for group in (GATEWAYS_GROUP, VPS_GROUP) for name in task_vars["groups"].get(group, [])})
     data = overview({str(name): load_plan(name) for name in members})
     results = {host: task_vars["hostvars"].raw_get(host).get("fleet_verify_result") or {} for host in hosts}

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from .._controller.text import first_few, plain
-from .._inventory.model import Data
 from .._plan.doors import describe
+from .._plan.types import Reach
+from .overview import Report
 
 MOST_WAYS = 12
 MOST_NAMES = 100
@@ -26,13 +27,13 @@ def _names(names: list[str]) -> list[str]:
     return [plain(", ".join(shown[start : start + NAMES_A_LINE])) for start in range(0, len(shown), NAMES_A_LINE)]
 
 
-def _host_access(agent: Data) -> list[str]:
+def _host_access(agent: Reach) -> list[str]:
     reasons = [*agent["host_access"], *(["it has elevated exec"] if agent["elevated"] else [])]
     reasons += ["an ACP binding runs a harness there"] if any(way["on_host"] for way in agent["ways_in"]) else []
     return reasons or ([] if agent["sandboxed"] else ["its commands are not kept in a sandbox"])
 
 
-def _flags(agent: Data) -> list[str]:
+def _flags(agent: Reach) -> list[str]:
     flags = [f"Can run code on the host: {'; '.join(reasons)}"] if (reasons := _host_access(agent)) else []
     if strangers := agent["strangers"]:
         chain = " -> ".join(strangers["through"])
@@ -40,7 +41,7 @@ def _flags(agent: Data) -> list[str]:
     return [plain(flag) for flag in flags]
 
 
-def _profile(agent: Data) -> Profile:
+def _profile(agent: Reach) -> Profile:
     ways = [plain(describe(way)) for way in agent["ways_in"]]
     inside, outside = ([tool for tool, at in agent["tools"].items() if at == place] for place in ("sandbox", "gateway"))
     senders = [
@@ -62,7 +63,7 @@ def _profile(agent: Data) -> Profile:
     return Profile(subject, _flags(agent), {label: lines for label, lines in facts.items() if lines})
 
 
-def profiles(data: Data, limit: int) -> tuple[list[Profile], int]:
+def profiles(data: Report, limit: int) -> tuple[list[Profile], int]:
     """At most `limit`, those with the most to worry about first, and how many are left out."""
     agents = sorted(data["agents"], key=lambda agent: -(2 * bool(_host_access(agent)) + bool(agent["strangers"])))
     return [_profile(agent) for agent in agents[:limit]], max(len(agents) - limit, 0)

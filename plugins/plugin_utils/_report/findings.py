@@ -8,6 +8,7 @@ from ...module_utils._core.egress_rules import PUBLIC, WEB_PORTS, parse_destinat
 from ...module_utils._core.errors import HostError
 from ...module_utils._core.installed import packages_line
 from .._inventory.model import Data
+from .._plan.types import Reach
 
 _AUDIT = "findings[?severity != 'info'].{severity: severity, id: checkId, title: title, fix: remediation}"
 # OpenClaw warns of this for any gateway that is bound to loopback, as all of ours are.
@@ -49,7 +50,7 @@ def _allows(egress: list[str], domain: str, port: int) -> bool:
     )
 
 
-def denied_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
+def denied_of(host: str, result: Data, agents: list[Reach]) -> list[Data]:
     """An agent chose these names, so only what is a domain makes it into a line to paste."""
     known = {agent["id"]: agent for agent in agents if agent["gateway"] == host}
     counts: Counter[tuple[str, str]] = Counter()
@@ -66,7 +67,7 @@ def denied_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
     ]
 
 
-def installed_of(host: str, result: Data, agents: list[Data]) -> list[Data]:
+def installed_of(host: str, result: Data, agents: list[Reach]) -> list[Data]:
     """The line to paste keeps what the inventory already lists."""
     listed = {agent["id"]: agent["packages"] for agent in agents if agent["gateway"] == host}
     return [

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._inventory.model import Data
+from .._plan.types import Reach
+from .overview import Report
 from .rows import Row, chosen_rows
 
 MOST_ROWS = 72
@@ -47,7 +48,7 @@ def _own_vps(name: str) -> Place:
     return Place("vps", name, "shared VPS")
 
 
-def _places_of(agent: Data, servers: set[str]) -> Iterator[Place]:
+def _places_of(agent: Reach, servers: set[str]) -> Iterator[Place]:
     if vps := agent["vps"]:
         yield _own_vps(vps) if vps in servers else Place("vps", vps, "another owner's VPS")
     if not agent["sandboxed"] or "public" in agent["egress"]:
@@ -102,12 +103,12 @@ def _messages(agents: list[tuple[Row, int]]) -> list[Message]:
     return messages[:MOST_MESSAGES]
 
 
-def lay_out(data: Data, rows: list[Row]) -> Layout:
+def lay_out(data: Report, rows: list[Row]) -> Layout:
     gateways, agents = _stack(chosen_rows([row for row in rows if row.host["gateway"]], MOST_ROWS))
     servers = {host["name"] for host in data["hosts"] if host["vps"]}
     users: defaultdict[Place, list[int]] = defaultdict(list)
     for row, y in agents:
-        for place in _places_of(row.agent or {}, servers):
+        for place in _places_of(row.agent, servers) if row.agent else ():
             users[place].append(y)
     for name in sorted(servers):
         users.setdefault(_own_vps(name), [])

@@ -2,10 +2,30 @@
 
 from __future__ import annotations
 
+from typing import Literal, TypedDict
+
 from .._inventory.model import Data
+from .._plan.types import HostPlan, Reach
 
 
-def overview(plans: dict[str, Data]) -> Data:
+class ReportHost(TypedDict):
+    name: str
+    gateway: bool
+    vps: bool
+
+
+class Report(TypedDict):
+    format: int
+    kind: Literal["plan", "verify"]
+    fleet: str
+    hosts: list[ReportHost]
+    agents: list[Reach]
+    checks: list[Data]
+    denied: list[Data]
+    installed: list[Data]
+
+
+def overview(plans: dict[str, HostPlan]) -> Report:
     hosts = sorted(plans.items())
     return {
         "format": 1,

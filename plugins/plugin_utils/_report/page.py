@@ -11,6 +11,7 @@ from markupsafe import Markup
 from .._controller.text import counted, first_few, plain
 from .._inventory.model import Data
 from .agents import profiles
+from .overview import Report
 from .picture import report_picture
 from .rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
 from .summary import denials, flags, headline, installs, notes, troubles
@@ -23,7 +24,7 @@ def _shown(value: object) -> object:
     return plain(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
-def _checks(data: Data) -> list[tuple[str, Counter[str], list[Data]]]:
+def _checks(data: Report) -> list[tuple[str, Counter[str], list[Data]]]:
     """By host, worst first. The tally is of all that host's checks, listed or not."""
     order = ("fail", "unproven", "note", "pass")
     listed: defaultdict[str, list[Data]] = defaultdict(list)
@@ -35,7 +36,7 @@ def _checks(data: Data) -> list[tuple[str, Counter[str], list[Data]]]:
     return [(host, tallies[host], listed[host]) for host in sorted(listed)]
 
 
-def report_page(data: Data) -> str:
+def report_page(data: Report) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=True,

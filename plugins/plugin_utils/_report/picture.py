@@ -7,8 +7,9 @@ import unicodedata
 from collections.abc import Iterator
 
 from .._controller.text import counted, plain
-from .._inventory.model import Data
+from .._plan.types import Reach
 from .layout import MARGIN, Layout, Message, Place, lay_out
+from .overview import Report
 from .rows import Row, all_rows
 
 GATEWAY_WIDTH, PLACE_WIDTH, LANE, PADDING = 204, 148, 11, 10
@@ -75,11 +76,10 @@ def _gateway(x: int, row: Row, top: int, bottom: int) -> str:
     )
 
 
-def _agent(x: int, row: Row, y: int) -> str:
-    agent = row.agent or {}
+def _agent(x: int, y: int, agent: Reach, failures: int) -> str:
     note = "sandbox, gateway bridge" if agent["gateway_bridge"] else "sandbox"
     style, note = ("agent", note) if agent["sandboxed"] else ("agent loose", "not sandboxed")
-    return _card(x + PADDING, y, GATEWAY_WIDTH - 2 * PADDING, style, agent["name"], note, failures=row.count("fail"))
+    return _card(x + PADDING, y, GATEWAY_WIDTH - 2 * PADDING, style, agent["name"], note, failures=failures)
 
 
 def _arrow(route: str, x: int, y: int, *, fronted: bool) -> str:
@@ -143,7 +143,7 @@ def _footer(layout: Layout, width: int) -> tuple[list[str], int]:
     return parts, y + MARGIN + 4
 
 
-def report_picture(data: Data, rows: list[Row] | None = None) -> str:
+def report_picture(data: Report, rows: list[Row] | None = None) -> str:
     """Fit for a page and for a file of its own."""
     rows = rows or all_rows(data)
     layout = lay_out(data, rows)
@@ -162,7 +162,7 @@ def report_picture(data: Data, rows: list[Row] | None = None) -> str:
         *(_gateway(left, *found) for found in layout.gateways),
         *(_message(left, message) for message in layout.messages),
         *_places(layout, left + GATEWAY_WIDTH, right, failures),
-        *(_agent(left, *found) for found in layout.agents),
+        *(_agent(left, y, row.agent, row.count("fail")) for row, y in layout.agents if row.agent),
         *footer,
         "</svg>\n",
     ]

@@ -11,6 +11,7 @@ from ...module_utils._sandbox.image_recipe import Recipe
 from ...module_utils._system.files import json_text, read_text, without_secrets, write_file
 from ...module_utils._system.host import Host, own_account
 from .._inventory.model import Data
+from .._plan.types import HostPlan
 from .overview import overview
 from .page import report_page
 
@@ -18,22 +19,23 @@ from .page import report_page
 MANIFEST = ".clawfleet-plan.json"
 
 
-def host_files(plan: Data) -> dict[str, str]:
-    settings, gateway = plan["settings"], dict(plan.get("gateway", {}))
-    files = {}
-    if gateway:
-        files["openclaw.json"] = json_text(gateway.pop("config"))
-        link = {"port": settings["fleet_link_port"], "callers": []} if gateway["link"]["peers"] else None
-        files["fence.nft"] = fence.rules_file(
-            settings["fleet_name"], fence.table(gateway["openings"], link, gateway["interfaces"])
-        )
-        blocks = {workspace["name"]: workspace["block"] for workspace in gateway.pop("workspaces")}
-        for agent, entry in plan["gateway"]["config"]["agents"].get("entries", {}).items():
-            files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")
-        for image in gateway["images"]:
-            files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image).dockerfile()
-    files["plan.json"] = json_text({**plan, "gateway": gateway} if gateway else plan)
-    return files
+def host_files(plan: HostPlan) -> dict[str, str]:
+    if "gateway" not in plan:
+        return {"plan.json": json_text(plan)}
+    settings, gateway = plan["settings"], plan["gateway"]
+    link = {"port": settings["fleet_link_port"], "callers": []} if gateway["link"]["peers"] else None
+    table = fence.table(gateway["openings"], link, gateway["interfaces"])
+    files = {
+        "openclaw.json": json_text(gateway["config"]),
+        "fence.nft": fence.rules_file(settings["fleet_name"], table),
+    }
+    blocks = {workspace["name"]: workspace["block"] for workspace in gateway["workspaces"]}
+    for agent, entry in gateway["config"]["agents"].get("entries", {}).items():
+        files[f"agents/{agent}/AGENTS.md"] = blocks.get(str(entry["workspace"]), "")
+    for image in gateway["images"]:
+        files[f"agents/{image['name']}/Dockerfile"] = Recipe.from_settings(settings, image).dockerfile()
+    rest = {key: value for key, value in gateway.items() if key not in ("config", "workspaces")}
+    return {**files, "plan.json": json_text({**plan, "gateway": rest})}
 
 
 def _remove_with_empty_parents(controller: Host, path: Path, folder: Path) -> None:
@@ -45,7 +47,7 @@ def _remove_with_empty_parents(controller: Host, path: Path, folder: Path) -> No
             parent.rmdir()
 
 
-def review_files(plans: dict[str, Data], tailnet_policy: Data) -> dict[str, str]:
+def review_files(plans: dict[str, HostPlan], tailnet_policy: Data) -> dict[str, str]:
     files = {
         f"{host.replace('/', '_')}/{name}": text
         for host, plan in plans.items()

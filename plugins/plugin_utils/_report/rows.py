@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from .._inventory.model import Data
+from .._plan.types import Reach
+from .overview import Report, ReportHost
 
 PATHS = ("host", "neighbours", "lan", "tailnet", "internet", "vps")
 AREAS = (*PATHS, "hardening", "tools", "rules", "audit")
@@ -17,17 +18,17 @@ VERDICTS = ("fail", "unproven", "pass", "note")
 class Row:
     """Without an agent, the host's own."""
 
-    host: Data
-    agent: Data | None = None
+    host: ReportHost
+    agent: Reach | None = None
     found: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
 
     @property
     def address(self) -> str:
-        return f"{self.agent['id']}@{self.host['name']}" if self.agent else str(self.host["name"])
+        return f"{self.agent['id']}@{self.host['name']}" if self.agent else self.host["name"]
 
     @property
     def role(self) -> str:
-        return " and ".join(word for word in ("gateway", "VPS") if self.host[word.lower()])
+        return " and ".join(word for word, has in (("gateway", self.host["gateway"]), ("VPS", self.host["vps"])) if has)
 
     def count(self, verdict: str) -> int:
         return sum(tally[verdict] for tally in self.found.values())
@@ -50,7 +51,7 @@ class Row:
         return list(granted.get(area, []))
 
 
-def all_rows(data: Data) -> list[Row]:
+def all_rows(data: Report) -> list[Row]:
     """Gateways first, each followed by its agents."""
     hosts = sorted(data["hosts"], key=lambda host: not host["gateway"])
     groups: dict[str, dict[str | None, Row]] = {host["name"]: {None: Row(host)} for host in hosts}

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from ...module_utils._core.config_keys import dig
 from .._controller.text import aligned, counted, plain, plain_ascii
 from .._inventory.model import Data
+from .._plan.types import GatewayPlan, HostPlan
 from .._run.discovered import answer
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
@@ -33,7 +34,7 @@ def _bots(config: Data) -> list[str]:
     return [name for name in accounts if dig(accounts, name).get("enabled") is not False]
 
 
-def _of_gateway(gateway: Data, live: Data) -> Data:
+def _of_gateway(gateway: GatewayPlan, live: Data) -> Data:
     bridges = [bridge["name"] for bridge in gateway["bridges"]]
     return {
         "bots": {name: live["bots"].get(name, False) for name in _bots(gateway["config"])},
@@ -58,7 +59,7 @@ def _faults(live: Data, parts: Data) -> Iterator[str]:
         yield f"the sandbox of {name} cannot start a process: {reason}"
 
 
-def host_status(name: str, plan: Data, results: list[Data]) -> Data:
+def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
     """`results` are what the host registered under the names in RESULTS."""
     if silent := [result for result in results if not answer(result)]:
         health = "down" if silent[0].get("unreachable") else "failed"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from .._controller.text import counted, first_few, plain, plain_ascii
 from .._inventory.model import Data
+from .overview import Report
 from .rows import Row
 
 MOST_TROUBLES = 50
@@ -38,7 +39,7 @@ def subject(entry: Data) -> str:
     return f"{entry['agent']}@{entry['host']}" if entry["agent"] else str(entry["host"])
 
 
-def headline(data: Data, rows: list[Row]) -> Headline:
+def headline(data: Report, rows: list[Row]) -> Headline:
     agents, checks = [row for row in rows if row.agent], Counter(check["verdict"] for check in data["checks"])
     size = f"{counted(len(agents), 'agent')} on {counted(sum(host['gateway'] for host in data['hosts']), 'gateway')}"
     loose = sum(not agent["sandboxed"] for agent in data["agents"])
@@ -59,7 +60,7 @@ def headline(data: Data, rows: list[Row]) -> Headline:
     return Headline("pass", "What was checked matches the plan" if skipped else "The fleet matches its plan", detail)
 
 
-def _grouped(data: Data, *verdicts: str) -> tuple[list[Trouble], int]:
+def _grouped(data: Report, *verdicts: str) -> tuple[list[Trouble], int]:
     """One finding in many places is one entry. The number is of the checks that are left out."""
     groups: defaultdict[tuple[str, str, str, str, str | None, str | None], list[str]] = defaultdict(list)
     for verdict in verdicts:
@@ -72,32 +73,32 @@ def _grouped(data: Data, *verdicts: str) -> tuple[list[Trouble], int]:
     return shown, sum(len(who) for _, who in found[MOST_TROUBLES:])
 
 
-def troubles(data: Data) -> tuple[list[Trouble], int]:
+def troubles(data: Report) -> tuple[list[Trouble], int]:
     return _grouped(data, "fail", "unproven")
 
 
-def notes(data: Data) -> tuple[list[Trouble], int]:
+def notes(data: Report) -> tuple[list[Trouble], int]:
     return _grouped(data, "note")
 
 
-def flags(data: Data) -> list[str]:
+def flags(data: Report) -> list[str]:
     """Elevated exec, which is the one grant that leads out of a sandbox."""
     lines = []
     for agent in data["agents"]:
-        if users := [f"{user} on {channel}" for channel, ids in agent.get("elevated", {}).items() for user in ids]:
+        if users := [f"{user} on {channel}" for channel, ids in agent["elevated"].items() for user in ids]:
             who = ", ".join(first_few(users, MOST_SUBJECTS))
             lines.append(plain(f"{agent['id']}@{agent['gateway']} runs commands on its host for {who}"))
     return first_few(lines, MOST_TROUBLES)
 
 
-def installs(data: Data) -> tuple[list[Data], int]:
+def installs(data: Report) -> tuple[list[Data], int]:
     """Each agent's line to paste, and how many are left out."""
     found = data.get("installed", [])
     shown = [{"subject": subject(entry), "line": entry["line"]} for entry in found[:MOST_TROUBLES]]
     return shown, len(found) - len(shown)
 
 
-def denials(data: Data) -> tuple[list[Data], int]:
+def denials(data: Report) -> tuple[list[Data], int]:
     """The most frequent, and how many are left out."""
     shown: list[Data] = []
     seen: Counter[str] = Counter()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._controller.text import aligned, counted, plain, plain_ascii
-from .._inventory.model import Data
 from .agents import profiles
+from .overview import Report
 from .rows import AREAS, PATHS, Row, all_rows, chosen_rows
 from .summary import Trouble, denials, flags, headline, installs, notes, troubles
 
@@ -25,7 +25,7 @@ def _allowed(row: Row, area: str) -> str:
     return counted(len(allowed), "domain") if len(allowed) > 1 else plain_ascii(allowed[0], 24) if allowed else "no"
 
 
-def _grid(data: Data, rows: list[Row]) -> Iterator[str]:
+def _grid(data: Report, rows: list[Row]) -> Iterator[str]:
     areas, cell = (PATHS, _allowed) if data["kind"] == "plan" else (AREAS, _found)
     chosen = chosen_rows(rows, MOST_ROWS)
     lines, legend = [["agent", *areas]], [] if data["kind"] == "plan" else ["? unproven", "- not checked"]
@@ -42,7 +42,7 @@ def _grid(data: Data, rows: list[Row]) -> Iterator[str]:
         yield f"({', '.join(dict.fromkeys(legend))})"
 
 
-def _profiles(data: Data) -> Iterator[str]:
+def _profiles(data: Report) -> Iterator[str]:
     shown, left_out = profiles(data, MOST_PROFILES)
     for profile in shown:
         yield from ("", profile.subject, *(f"  ! {flag}" for flag in profile.flags))
@@ -64,7 +64,7 @@ def _findings(shown: list[Trouble], left_out: int, kind: str) -> Iterator[str]:
         yield from ("", f"and {counted(left_out, 'more check')} {kind}")
 
 
-def _denied(data: Data) -> Iterator[str]:
+def _denied(data: Report) -> Iterator[str]:
     shown, left_out = denials(data)
     if shown:
         yield from ("", "Recently denied (agents choose these names; allow only what you know):")
@@ -76,7 +76,7 @@ def _denied(data: Data) -> Iterator[str]:
         yield f"  and {left_out:,} more"
 
 
-def _grants(data: Data) -> Iterator[str]:
+def _grants(data: Report) -> Iterator[str]:
     if flagged := flags(data):
         yield from ("", "ELEVATED exec leaves the sandbox:", *(f"  {line}" for line in flagged))
     shown, left_out = installs(data)
@@ -88,7 +88,7 @@ def _grants(data: Data) -> Iterator[str]:
         yield f"  and {left_out:,} more"
 
 
-def report_table(data: Data) -> str:
+def report_table(data: Report) -> str:
     """Ends with the verdict, which is then what stays on the screen."""
     rows = all_rows(data)
     head = headline(data, rows)

@@ -10,6 +10,7 @@ from ...module_utils._core.config_keys import dig
 from ...module_utils._gateway.unit import GATEWAY_TOKEN
 from .._inventory.model import Data
 from .._plan.credentials import reference
+from .._plan.types import Account, HostPlan, Ssh
 from .discovered import Reports
 
 KINDS = ("ssh_keys", "gateway_tokens", "peer_tokens")
@@ -28,7 +29,7 @@ def chosen_kinds(given: object) -> list[str]:
 
 @dataclass(frozen=True)
 class Rotation:
-    plan_of: Callable[[str], Data]
+    plan_of: Callable[[str], HostPlan]
     reports: Reports
     # The hosts that are in the run, and have not failed.
     present: Collection[str]
@@ -38,14 +39,19 @@ class Rotation:
     def _report(self, host: str, step: str) -> Data:
         return self.reports(host, f"__fleet_rotation_{step}")
 
-    def _keyed(self, host: str) -> list[Data]:
-        return list(dig(self.plan_of(host), "gateway").get("ssh", [])) if "ssh_keys" in self.kinds else []
+    def _keyed(self, host: str) -> list[Ssh]:
+        plan = self.plan_of(host)
+        return plan["gateway"]["ssh"] if "gateway" in plan and "ssh_keys" in self.kinds else []
+
+    def _accounts(self, host: str) -> list[Account]:
+        plan = self.plan_of(host)
+        return plan["vps"]["accounts"] if "vps" in plan else []
 
     def _key(self, host: str, agent: str, step: str) -> Data:
         return dig(self._report(host, f"key_{step}"), "agents", agent)
 
     def ssh_agents(self, host: str, step: str) -> list[Data]:
-        def due(item: Data) -> bool:
+        def due(item: Ssh) -> bool:
             offered = self._key(host, item["name"], "offer")
             if vps := item.get("vps_host"):
                 return vps in self.present if step == "offer" else bool(offered and self._report(vps, "key_admit"))
@@ -57,17 +63,19 @@ class Rotation:
     def accounts(self, host: str, step: str) -> list[Data]:
         """After the gateways' `step`."""
         items = []
-        for planned in dig(self.plan_of(host), "vps").get("accounts", []):
-            gateway = planned.get("gateway")
-            key = self._key(gateway, planned["agent"], step) if gateway else {}
+        for planned in self._accounts(host):
+            if not (gateway := planned.get("gateway")):
+                continue
+            key = self._key(gateway, planned["agent"], step)
             if key and not key.get("fault") and (source := self._report(gateway, f"key_{step}")["address"]):
-                names = {name: planned[name] for name in ("name", "renamed_from") if name in planned}
+                names: Data = {name: planned[name] for name in ("name", "renamed_from") if name in planned}
                 keys = {name: key.get(name) for name in ("public_key", "next_public_key")}
                 items.append({**names, **keys, "source": source})
         return items
 
     def peers(self, host: str) -> list[str]:
-        linked = dig(self.plan_of(host), "gateway", "link").get("peers", [])
+        plan = self.plan_of(host)
+        linked = plan["gateway"]["link"]["peers"] if "gateway" in plan else []
         return [peer["name"] for peer in linked] if "peer_tokens" in self.kinds else []
 
     def _may(self, host: str, step: str) -> bool:
@@ -98,7 +106,7 @@ class Rotation:
         }
         return [what for what, due in wanted.items() if due]
 
-    def _key_line(self, host: str, item: Data) -> str:
+    def _key_line(self, host: str, item: Ssh) -> str:
         agent, vps = item["name"], item.get("vps_host")
         offered, switched = (self._key(host, agent, step) for step in ("offer", "switch"))
         if not offered:
@@ -146,7 +154,7 @@ class Rotation:
             lines.append(f"Kept: the gateway's token, which the inventory fixes. Change {where}, and run site.yml.")
         if renewed and None in plan["gateway"]["link"]["pair_tokens"].values():
             lines.append(f"{done}: the tokens between this gateway's own agents.")
-        for account in dig(plan, "vps").get("accounts", []) if "ssh_keys" in self.kinds else ():
+        for account in self._accounts(host) if "ssh_keys" in self.kinds else ():
             if "guest" in account:
                 lines.append(f"Kept: the key of the guest {account['guest']}, which only its owner can rotate.")
             elif account["gateway"] not in self.present:
