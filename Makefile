@@ -9,7 +9,7 @@ CORES := 2.19.0 2.22.0
 PYTHONS_2.19.0 := 3.11 3.12 3.13
 PYTHONS_2.22.0 := 3.13 3.14
 
-.PHONY: bench demo demo-down test test-full lint unit unit-cores
+.PHONY: bench demo demo-down generate test test-full lint unit unit-cores
 
 test: lint unit-cores
 	molecule test --scenario-name default
@@ -23,6 +23,9 @@ lint: $(VENV)/ready
 	lint-imports --no-logo
 	mypy
 	ansible-lint
+
+generate: $(VENV)/ready
+	python -m tools.generate
 
 unit: $(VENV)/ready
 	pytest --quiet

@@ -28,3 +28,4 @@ build_ignore:
   - requirements-unit.txt
   - site.yml
   - tests
+  - tools
