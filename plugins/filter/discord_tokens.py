@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: discord_tokens
 short_description: The agents' Discord tokens, by their names in the gateway's secrets file
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. Pass the result only to an option that is C(no_log).
 options:

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: gateway_files
 short_description: The config and environment of a gateway outside any fleet
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For the C(openclaw) role used alone. It derives the same safe defaults as a fleet's plan, with no agents of its own.
 positional: host

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: secret_values
 short_description: A gateway's secrets, under the names that its config refers to
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Pass the result only to the C(secrets) option of M(clawfleet.sandbox.openclaw_gateway), which hides it.
 positional: secrets, token

@@ -6,7 +6,7 @@ DOCUMENTATION = r"""
 name: rotation_step
 short_description: This host's part in the next step of a rotation
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's C(rotate) playbook. The layout of what it returns is internal, and may change.
 options:

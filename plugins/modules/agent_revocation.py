@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: agent_revocation
 short_description: Cut an agent off on this host, at once
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. It needs no secret, and deletes none of the agent's files.
   - >-

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: apt_packages
 short_description: Install Debian packages, waiting for apt's lock
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Installs the packages that are missing, and records which those were. With O(state=absent) it removes only

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: discord_bot_info
 short_description: Ask Discord whether each bot can work
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Checks each token, the message-content intent, and the bot's membership and permissions in each guild. A fault is

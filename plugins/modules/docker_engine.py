@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: docker_engine
 short_description: Keep the Docker engine running
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Enables and starts the installed engine, whichever package it came from, and checks that it answers. Its

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_backup
 short_description: Back a fleet host up to the controller
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Archives a gateway's state, workspaces and keys, or a VPS's shared folder, homes and host key, streams the archive

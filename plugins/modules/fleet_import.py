@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_import
 short_description: Turn an OpenClaw config into a gateway's inventory
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Reads an C(openclaw.json) and its C($include) files, on the controller or as O(found) on a host.
   - Adds the gateway to an inventory that M(clawfleet.sandbox.fleet_plan) accepts. Literal secrets go to a file of their

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_plan
 short_description: Check the inventory and plan the whole fleet
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Reads every host of the groups C(openclaw_gateways) and C(shared_vps), whatever the run's limit, and contacts none.
   - Fails with all mistakes at once, each with its host, variable and fix.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_report
 short_description: Show what verification found, and fail on any mismatch
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. It runs on the controller, after M(clawfleet.sandbox.fleet_plan).
   - >-

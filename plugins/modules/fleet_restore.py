@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_restore
 short_description: Bring a backup from the controller to its host
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Verifies the archive, and refuses a damaged one, another host's or a later format before it contacts the host.
   - It restores data only, and leaves a gateway stopped. C(restore.yml) goes on to build the host.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: fleet_status
 short_description: Show the fleet's status, and fail if a host has drifted, is unwell or is down
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(status.yml). It runs on the controller, and reads the results that the playbook's earlier tasks registered.
 attributes:

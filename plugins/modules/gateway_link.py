@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: gateway_link
 short_description: Link a gateway to others, for their agents' messages
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Keeps an X25519 key that never leaves the gateway, and remembers each peer's address and public key. From these

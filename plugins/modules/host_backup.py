@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: host_backup
 short_description: Archive what a fleet host has that its inventory cannot make again
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - The half of M(clawfleet.sandbox.fleet_backup) that runs on the host. The gateway can stay running.
   - The archive holds secrets. It has mode 0600, and belongs to the owner of its folder.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: host_info
 short_description: Report what a fleet host is, and refuse one that cannot work
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Fails with every reason at once if the system is unsupported, Docker is a snap, or memory is short.
   - It changes nothing, and needs nothing on the host but Python.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: host_restore
 short_description: Put a backup's data in place, for site.yml to build the host around
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - The half of M(clawfleet.sandbox.fleet_restore) that runs on the host.
   - It stops the gateway and leaves it stopped, removes its sandboxes, and ends agents' sessions on a VPS.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: host_status_info
 short_description: Report a host's versions and health
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(status.yml). What is not installed or not running is reported as null, and never started.
 extends_documentation_fragment:

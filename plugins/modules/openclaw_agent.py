@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_agent
 short_description: Add, change or remove agents in an existing OpenClaw config
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Edits the named agents and nothing else. Comments, layout, line endings and all other keys of a JSON5 file stay,

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_config_info
 short_description: Find a gateway that was built by hand, and read all that configures it
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - B(What it returns holds the gateway's secrets. Call it with C(no_log).)
   - Looks in each user's C(~/.openclaw), and at each user or system unit that runs C(openclaw gateway).

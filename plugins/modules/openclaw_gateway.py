@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_gateway
 short_description: Run the OpenClaw gateway on a config that is wholly ours
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Replaces C(~/.openclaw/openclaw.json) as a whole. To edit agents in a config that someone else keeps, use

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_install
 short_description: Install pinned Node and OpenClaw, with a service user
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Installs both under C(/opt/clawfleet), owned by root, beside any other Node on the host. Node is checked against

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_rename
 short_description: Move an agent's history, workspace and key to a new id
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Stops the gateway, copies the databases to C(~/clawfleet-backups), and moves what the old id had. Run

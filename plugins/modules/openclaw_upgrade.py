@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_upgrade
 short_description: Begin, commit or roll back an upgrade of OpenClaw
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     The steps around M(clawfleet.sandbox.openclaw_install) and M(clawfleet.sandbox.openclaw_gateway) that make a change

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: openclaw_workspace
 short_description: Prepare agents' workspaces
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Makes the folder, writes C(SOUL.md) if there is none, keeps one marked block in C(AGENTS.md), and gives files

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: run_lock
 short_description: Claim a host, so that one run at a time changes it
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. It fails at once if another run of the same O(fleet) has the host.
   - O(state=absent) waits for a step of this run that is still at work, and leaves another run's claim alone.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_container
 short_description: Remove the sandboxes that no longer match their settings, or are stuck
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     OpenClaw makes a sandbox at an agent's first turn, and keeps one that is in use even after its settings or image

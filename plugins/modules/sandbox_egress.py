@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_egress
 short_description: Give a sandbox a proxy to the domains that it may reach
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Runs a Squid for each agent, as C(clawfleet-egress-NAME.service), on that agent's network alone. It refuses

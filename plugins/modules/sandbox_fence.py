@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_fence
 short_description: Keep each sandbox to its own bridges, with an nftables table
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Loads the drop-only table C(inet clawfleet). From an interface whose name starts with C(claw-), nothing is

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_image
 short_description: Build sandbox images, each tagged by its content
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     An image holds bash, ca-certificates, curl, git, jq, openssh-client, python3 and ripgrep, the extra packages,

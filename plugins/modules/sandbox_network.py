@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_network
 short_description: Give each agent a Docker network with no way out
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Makes the internal network C(clawfleet-NAME), on an interface whose name starts with C(claw-).
   - A new network gets the lowest free /28 of the pool that avoids the host's routes, and keeps it.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_ssh
 short_description: Give each agent a key and an ssh config for its VPS
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Fills C(/var/lib/clawfleet/ssh/NAME), which is mounted read-only in that agent's sandbox, so that C(ssh vps)

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: sandbox_verify_info
 short_description: Try what each agent's sandbox can reach, and compare it with the plan
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. The layout of its options is internal, and may change.
   - >-

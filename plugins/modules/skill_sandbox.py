@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: skill_sandbox
 short_description: Show or write the Docker sandbox of an untrusted skill
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Picks the tightest profile for a skill's permissions, and shows a Dockerfile, a C(docker run) script and a Compose
     file for it. It works on the controller, and starts nothing.

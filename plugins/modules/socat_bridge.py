@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: socat_bridge
 short_description: Relay a TCP port on one interface to another address
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Runs C(socat) in the hardened, unprivileged unit C(socat-bridge-NAME.service).
   - >-

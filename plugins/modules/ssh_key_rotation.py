@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: ssh_key_rotation
 short_description: Replace agents' SSH keys, each only once its successor has logged in
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Works on the keys of M(clawfleet.sandbox.sandbox_ssh), and passes over an agent that has none.
   - Between the steps an agent offers both keys, so its VPS may admit either.

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: tailscale_node
 short_description: Keep a host on its tailnet
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Starts C(tailscaled), joins if the host is logged out, reconnects if it is down, and corrects the settings that

@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: token_rotation
 short_description: Replace a gateway's token, its link key, and the pair tokens that derive from them
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Changes tokens in the live config of M(clawfleet.sandbox.openclaw_gateway), and nothing else there. If the gateway

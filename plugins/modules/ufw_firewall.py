@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: ufw_firewall
 short_description: Turn ufw on with default deny, without locking anyone out
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Keeps the derived rules under this fleet's mark, and deletes any other marked rule that would open or close

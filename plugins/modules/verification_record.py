@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: verification_record
 short_description: Note on a gateway which agents have passed verification
 version_added: 0.3.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For this collection's playbooks. The layout of O(agents) is internal, and may change.
   - M(clawfleet.sandbox.host_info) reports the note for as long as C(openclaw.json) stays as it is now.

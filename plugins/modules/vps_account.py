@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: vps_account
 short_description: Give each agent an unprivileged account on the VPS
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     An account has no password, no group but its own and C(clawfleet-agents), and one key, in a file of root's. Run

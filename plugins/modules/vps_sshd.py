@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: vps_sshd
 short_description: Run the VPS's sshd for agents, and its shared folder
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Runs a second sshd, with a host key of its own, on the tailnet address alone. It reads keys only from root's
