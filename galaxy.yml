@@ -8,6 +8,7 @@ authors:
 description: Build a fleet of sandboxed OpenClaw agents that talk, share a VPS, and reach nothing else.
 license:
   - GPL-3.0-or-later
+# A placeholder, because Galaxy refuses a collection that has none. Replace it before publishing.
 repository: https://example.org/clawfleet/sandbox
 tags: [ai, security, linux, infrastructure, docker, tailscale]
 dependencies: {}
@@ -25,7 +26,11 @@ build_ignore:
   - pyproject.toml
   - report
   - requirements-dev.txt
+  - requirements-galaxy.txt
   - requirements-unit.txt
   - site.yml
-  - tests
+  # tests/config.yml ships, for whoever runs ansible-test on the release.
+  - tests/harness
+  - tests/lab
+  - tests/unit
   - tools
