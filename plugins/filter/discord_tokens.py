@@ -8,7 +8,9 @@ short_description: The agents' Discord tokens, by their names in the gateway's s
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. Pass the result only to an option that is C(no_log).
+  - Pass the result only to an option that is C(no_log).
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 options:
   _input:
     description: C(openclaw_agents).

@@ -9,6 +9,8 @@ version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For the C(openclaw) role used alone. It derives the same safe defaults as a fleet's plan, with no agents of its own.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 positional: host
 options:
   _input:

@@ -9,6 +9,8 @@ version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Pass the result only to the C(secrets) option of M(clawfleet.sandbox.openclaw_gateway), which hides it.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 positional: secrets, token
 options:
   _input:

@@ -8,7 +8,9 @@ short_description: This host's part in the next step of a rotation
 version_added: 0.2.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's C(rotate) playbook. The layout of what it returns is internal, and may change.
+  - For C(rotate.yml). The layout of what it returns is internal, and may change.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 options:
   _terms:
     description: What to look up and, for V(ssh_agents), V(accounts) and V(link), the step.

@@ -9,7 +9,7 @@ short_description: Cut an agent off on this host, at once
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. It needs no secret, and deletes none of the agent's files.
+  - It needs no secret, and deletes none of the agent's files.
   - >-
     It leaves a mark, then ends the agent's VPS sessions, bridges, proxy and sandboxes, and takes its entry, bot and
     paths out of the running gateway by hot reload. A step that fails does not keep the others from being done.
@@ -17,6 +17,7 @@ description:
   - If another agent has a browser, which a reload breaks, the gateway then restarts, after turns in progress finish.
   - With O(state=absent) only the marks go. The next run of C(site.yml) builds the agent again.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
   - clawfleet.sandbox._common.fleet

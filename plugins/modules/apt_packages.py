@@ -17,6 +17,7 @@ description:
     upgrade has started one that this module installed, it is stopped once, unless its config was changed.
   - Unlike M(ansible.builtin.apt) it needs no C(python3-apt), so check mode works on a bare host.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
 options:

@@ -15,6 +15,7 @@ description:
   - It waits out rate limits, and never repeats a refused token. If Discord does not answer, that is only a warning.
   - It changes nothing, and needs nothing on the host but Python.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   bots:

@@ -13,6 +13,8 @@ description:
     Archives a gateway's state, workspaces and keys, or a VPS's shared folder, homes and host key, streams the archive
     to the controller and verifies it there. It holds secrets, and is not encrypted.
   - M(clawfleet.sandbox.fleet_plan) must have run.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Checks that the host can be backed up, and writes nothing.

@@ -16,6 +16,8 @@ description:
 requirements:
   - json5 and netaddr, on the controller
   - python-dotenv, for O(found)
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Reports as usual, and writes nothing.

@@ -14,6 +14,8 @@ description:
   - Run it once. Later tasks get their host's part from P(clawfleet.sandbox.host_plan#lookup).
 requirements:
   - netaddr, on the controller
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Plans as usual, and writes nothing to O(review_dir).

@@ -9,12 +9,14 @@ short_description: Show what verification found, and fail on any mismatch
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. It runs on the controller, after M(clawfleet.sandbox.fleet_plan).
+  - It runs on the controller, after M(clawfleet.sandbox.fleet_plan).
   - >-
     It reads the result of M(clawfleet.sandbox.sandbox_verify_info) that each host registered as
     C(fleet_verify_result). A host without one counts as a failure.
 requirements:
   - jmespath, on the controller, for O(report_dir)
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Reports as usual, and writes nothing to O(report_dir).

@@ -12,6 +12,8 @@ description:
   - Verifies the archive, and refuses a damaged one, another host's or a later format before it contacts the host.
   - It restores data only, and leaves a gateway stopped. C(restore.yml) goes on to build the host.
   - M(clawfleet.sandbox.fleet_plan) must have run.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Makes every check, and copies nothing.

@@ -10,6 +10,8 @@ version_added: 0.2.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(status.yml). It runs on the controller, and reads the results that the playbook's earlier tasks registered.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Reports as usual.

@@ -12,6 +12,7 @@ description:
   - The half of M(clawfleet.sandbox.fleet_backup) that runs on the host. The gateway can stay running.
   - The archive holds secrets. It has mode 0600, and belongs to the owner of its folder.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._backup
 attributes:

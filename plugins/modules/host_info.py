@@ -12,6 +12,7 @@ description:
   - Fails with every reason at once if the system is unsupported, Docker is a snap, or memory is short.
   - It changes nothing, and needs nothing on the host but Python.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   ufw:

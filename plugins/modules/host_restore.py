@@ -14,6 +14,7 @@ description:
   - It makes the service user or the agents' accounts, and gives files to them by name.
   - It writes only to the places that its options name, whatever the archive holds.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._backup
 options:

@@ -11,6 +11,7 @@ author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(status.yml). What is not installed or not running is reported as null, and never started.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   user: {description: "The gateway's user, on a gateway.", type: str}

@@ -9,9 +9,10 @@ short_description: Run many of this collection's modules in check mode, in one c
 version_added: 0.2.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. A task costs more than the look at the host that it makes.
+  - It saves time, because a task costs more than the look at the host that it makes.
   - Each step runs the very code of its module against the live host. One that fails does not stop the others.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   steps:

@@ -13,6 +13,7 @@ description:
   - Looks in each user's C(~/.openclaw), and at each user or system unit that runs C(openclaw gateway).
   - Changes nothing, and does not run OpenClaw.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   config:

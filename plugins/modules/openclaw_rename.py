@@ -14,6 +14,7 @@ description:
     M(clawfleet.sandbox.openclaw_gateway) next, with a config that has the new id.
   - If both ids have a history or a workspace, nothing is changed. A rename that was cut off is finished by the next.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   agents:

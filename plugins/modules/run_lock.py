@@ -9,13 +9,14 @@ short_description: Claim a host, so that one run at a time changes it
 version_added: 0.2.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. It fails at once if another run of the same O(fleet) has the host.
+  - It fails at once if another run of the same O(fleet) has the host.
   - O(state=absent) waits for a step of this run that is still at work, and leaves another run's claim alone.
   - >-
     A claim ends with O(state=absent), with a failure on the host, with a reboot, and 15 minutes after the run's last
     step there. That of a killed run is taken over by the next from the same controller, once its last step has ended.
   - A claim is no change to the host, and check mode makes none.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
   - clawfleet.sandbox._common.fleet

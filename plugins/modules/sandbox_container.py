@@ -21,6 +21,7 @@ description:
 requirements:
   - python3-docker
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
 options:

@@ -9,7 +9,7 @@ short_description: Try what each agent's sandbox can reach, and compare it with 
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. The layout of its options is internal, and may change.
+  - The layout of its options is internal, and may change.
   - >-
     For each agent it starts a short-lived container with the settings in the live C(openclaw.json), and aims at
     O(targets) and at listeners of its own. A path counts as blocked only if the gateway itself gets through.
@@ -18,6 +18,7 @@ requirements:
   - docker
   - iproute2
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   vps: {description: "The planned limits, if the host is a VPS.", type: dict}

@@ -13,6 +13,8 @@ description:
     file for it. It works on the controller, and starts nothing.
   - Never overwrites a file, and writes nothing when it fails.
   - Its messages call an option by the variable of the playbook C(skill_sandbox), such as C(skill_dir) for O(dir).
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Reports as usual, and writes nothing.

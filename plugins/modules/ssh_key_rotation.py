@@ -14,6 +14,7 @@ description:
 requirements:
   - openssh-client
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   step:

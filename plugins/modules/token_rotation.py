@@ -14,6 +14,7 @@ description:
     does not become ready on them, the previous ones are put back. A stopped gateway stays stopped.
   - A link key's steps each wait until the one before is done on its gateway and on all its peers.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 attributes:
   idempotent:

@@ -9,9 +9,10 @@ short_description: Note on a gateway which agents have passed verification
 version_added: 0.3.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. The layout of O(agents) is internal, and may change.
+  - The layout of O(agents) is internal, and may change.
   - M(clawfleet.sandbox.host_info) reports the note for as long as C(openclaw.json) stays as it is now.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   agents:
