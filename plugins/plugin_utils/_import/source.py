@@ -10,8 +10,6 @@ from dataclasses import dataclass, field
 from functools import reduce
 from typing import Any
 
-import json5
-
 from .._inventory.gather import MAX_VALUES, whole_characters
 from .._inventory.model import Data
 from .draft import Draft, ImportRefusedError, Kind, Note, as_list
@@ -77,6 +75,8 @@ class _Loader:
             raise ImportRefusedError(f"{path}, line {line}: this is not UTF-8. Save it as that.") from None
 
     def parse(self, path: str) -> Any:
+        import json5  # noqa: PLC0415 - fleet_import has asked for it
+
         def mapping(pairs: Iterable[tuple[str, Any]]) -> Data:
             listed = list(pairs)
             for key, count in Counter(key for key, _ in listed).items():

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-
-import netaddr
+from typing import TYPE_CHECKING
 
 from ...module_utils._core.mounts import system_folder_reason
 from ...module_utils._core.subnets import DEFAULT_POOL, PREFIX_LENGTH
@@ -13,7 +12,10 @@ from .agent_schema import SANDBOX
 from .model import VPS_GROUP, Agent, Fleet, Member, account_name
 from .problems import Place, suggestion
 
-_PRIVATE_RANGES = netaddr.IPSet(["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"])
+if TYPE_CHECKING:
+    import netaddr
+
+_PRIVATE_RANGES = ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16")
 _RESERVED_RANGES = {"172.17.0.0/16": "Docker's default bridge", TAILNET_RANGE: "the tailnet"}
 
 
@@ -95,6 +97,8 @@ def _check_rename(gateway: Member, agent: Agent) -> None:
 
 
 def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
+    import netaddr  # noqa: PLC0415
+
     place, fix = gateway.place.at("docker_network_pool"), f"Use a private range of its own, such as {DEFAULT_POOL}."
     try:
         pool = netaddr.IPNetwork(gateway.settings["docker_network_pool"], version=4).cidr
@@ -107,7 +111,7 @@ def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
     needed = sum(agent.has_own_sandbox + agent.sandbox["browser"] for agent in gateway.agents)
     if clashes:
         place.refuse(f"{pool} clashes with {' and '.join(clashes)}", "Choose another private range.")
-    elif not as_set.issubset(_PRIVATE_RANGES):
+    elif not as_set.issubset(netaddr.IPSet(_PRIVATE_RANGES)):
         place.refuse(f"{pool} is not private", fix)
     elif pool.size >> (32 - PREFIX_LENGTH) < needed:
         place.refuse(f"{pool} has no room for {needed} networks of /{PREFIX_LENGTH}", "Use a shorter prefix.")
@@ -157,6 +161,8 @@ def _accounts(fleet: Fleet) -> Iterator[tuple[str, str, Place]]:
 
 
 def check_fleet(fleet: Fleet) -> None:
+    import netaddr  # noqa: PLC0415 - refuse_unfit_controller() has asked for it
+
     hosts = [member.ssh_address for member in fleet.values()]
     addresses = netaddr.IPSet(host for host in hosts if host.isascii() and netaddr.valid_ipv4(host, netaddr.INET_PTON))
     firsts: dict[str, Member] = {}
