@@ -46,7 +46,8 @@ def _content(path: str) -> bytes:
 def with_includes(config: str) -> dict[str, bytes]:
     """The host has no JSON5 parser. So where a file says $include, each file that it quotes counts as included."""
     folder, queue, files = Path(config).parent.resolve(), [config], {config: _content(config)}
-    for path in queue:
+    while queue:
+        path = queue.pop(0)
         for name in _QUOTED.findall(files[path]) if b"$include" in files[path] else ():
             other = os.path.normpath(os.path.join(os.path.dirname(path), os.fsdecode(name)))
             if other not in files and os.path.isfile(other) and Path(other).resolve().is_relative_to(folder):

@@ -54,7 +54,8 @@ def _statements(database: sqlite3.Connection) -> Iterator[str]:
 @contextmanager
 def _opened(path: str) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path, timeout=30)) as database, database:
+        database = sqlite3.connect(path, timeout=30)
+        with closing(database), database:
             yield database
     except sqlite3.Error as error:
         raise HostError(f"{path} was left as it was: {error}.") from error

@@ -15,7 +15,7 @@ from .._core.names import INTERFACE_PREFIX
 from .ufw import Firewall, Rule
 
 Step = tuple[Literal["add", "delete"], Rule]
-Match = tuple[str | None, ...]
+Match = tuple["str | None", ...]
 # Patterns, so that they hold for networks that are made after the run too.
 _CONTAINER_BRIDGES = (f"{INTERFACE_PREFIX}+", "docker+", "br-+")
 

@@ -78,7 +78,7 @@ def _secret_leaves(value: Any, path: KeyPath = (), previous: object = None) -> I
     elif isinstance(value, str) and value.strip() and not SHORT_VARIABLE.fullmatch(value):
         if is_secret_place(path, previous) or has_secret_shape(value):
             yield path, value
-    elif type(value) is int and value and is_secret_path(path):
+    elif isinstance(value, int) and not isinstance(value, bool) and value and is_secret_path(path):
         yield path, str(value)
 
 
