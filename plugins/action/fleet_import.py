@@ -63,7 +63,7 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
         refuse_unfit_controller()
         sources = [("file", "found")]
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC, required_one_of=sources, mutually_exclusive=sources)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC, required_one_of=sources, mutually_exclusive=sources)
         require_libraries("An import", "json5", *(["dotenv"] if args["found"] else []))
         try:
             # YAML cannot write Ansible's tagged values.

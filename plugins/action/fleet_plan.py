@@ -76,7 +76,7 @@ class ActionModule(ActionBase):
         refuse_unfit_controller()
         from ..plugin_utils._plan.fleet import plan_fleet, plan_revocation  # noqa: PLC0415 - needs netaddr
 
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         task_vars = task_vars or {}
         hosts = list(self._hosts(task_vars))
         if args["revoke"] is not None:

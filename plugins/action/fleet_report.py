@@ -37,7 +37,7 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         if args["report_dir"]:
             require_libraries("verify.yml", "jmespath")
         data = report(task_vars or {}, args["hosts"])

@@ -44,7 +44,7 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         try:
             return self._restore(task_vars or {}, Path(args["src"]).resolve(), replace=args["replace"])
         except (HostError, OSError) as error:

@@ -13,7 +13,7 @@ from ..plugin_utils._run.run_name import has_ended, this_run
 class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         args["run"] = args["run"] or this_run()
         result: dict[str, Any] = self._execute_module(module_args=args, task_vars=task_vars)
         if (holder := result.get("holder")) and (args["force"] or has_ended(holder)):

@@ -51,7 +51,7 @@ class ActionModule(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         super().run(tmp, task_vars)
-        _, args = self.validate_argument_spec(ARGUMENT_SPEC)
+        _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         findings = Findings()
         place = Place(findings, "localhost")
         given = {name: gather(args[name], place.at(f"skill_{name}")) for name in FIELDS}

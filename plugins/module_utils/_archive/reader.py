@@ -65,7 +65,7 @@ class _Layout:
         self.kinds: dict[str, bytes] = {}
 
     def admit(self, entry: tarfile.TarInfo) -> str:
-        parent, _, last = entry.name.rpartition("/")
+        parent, _sep, last = entry.name.rpartition("/")
         if entry.name == FILES + path_of(entry.name) and path_of(entry.name) in self.awaited:
             self.root, self.kinds = path_of(entry.name), {}
             self.awaited.remove(self.root)
@@ -109,7 +109,7 @@ def _read(path: str, tar: tarfile.TarFile, visit: Visitor | None) -> Manifest:
         content = seal.content(tar, entry)
         if visit:
             visit(root, entry, content)
-        for _ in content:
+        for _chunk in content:
             pass
     digest = seal.digest.hexdigest()
     if not entry or layout.awaited:

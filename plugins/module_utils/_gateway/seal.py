@@ -41,7 +41,7 @@ def _sum_line(folder: str, path: str) -> str:
 
 def seal(host: Host, folder: str) -> None:
     listing = _listing(host, folder)
-    files = sorted(path for path, (kind, _) in _entries(listing).items() if kind.startswith("f"))
+    files = sorted(path for path, (kind, _rest) in _entries(listing).items() if kind.startswith("f"))
     Path(folder, SUMS).write_text("".join(f"{_sum_line(folder, path)}\n" for path in files), encoding="utf-8")
     Path(folder, LISTING).write_text(listing, encoding="utf-8")
 

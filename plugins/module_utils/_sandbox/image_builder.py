@@ -42,7 +42,7 @@ def _bootstrap(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:
         # setsid: on failure mmdebstrap hangs up its whole process group.
         command = ("setsid", "--wait", "mmdebstrap", *options, f"--customize-hook={no_services}")
         host.run(*command, recipe.suite, archive, *source, env={"TMPDIR": scratch}, timeout=3600)
-        repository, _, tag = recipe.base_image.partition(":")
+        repository, _sep, tag = recipe.base_image.partition(":")
         engine.import_image_from_file(archive, repository, tag, changes=[f"LABEL {FLEET_LABEL}={fleet}"])
 
 

@@ -31,7 +31,7 @@ def operator_session(host: Host) -> Session | None:
         for entry in Path(f"/proc/{pid}/environ").read_bytes().split(b"\0"):
             if entry.startswith(b"SSH_CONNECTION="):
                 client, _client_port, server, port = entry.decode().partition("=")[2].split()
-                client, _, zone = client.removeprefix("::ffff:").partition("%")
+                client, _sep, zone = client.removeprefix("::ffff:").partition("%")
                 return Session(client, int(port), zone or _arrival(host, client, server.removeprefix("::ffff:")))
         pid = int(re.findall(rb"^PPid:\s*(\d+)", Path(f"/proc/{pid}/status").read_bytes(), re.MULTILINE)[0])
     return None

@@ -49,8 +49,8 @@ def parse_listeners(text: str) -> list[Listener]:
     found = []
     # Any user can put a line break in a process's name, but no name is long enough to forge this much of a line.
     for protocol, local, rest in re.findall(r"^(tcp|udp) +[A-Z-]{5,} +\d+ +\d+ +(\S+:\d+) (.*)", text, re.MULTILINE):
-        place, _, port = local.rpartition(":")
-        address, _, device = place.replace("[", "").replace("]", "").partition("%")
+        place, _sep, port = local.rpartition(":")
+        address, _sep, device = place.replace("[", "").replace("]", "").partition("%")
         # Under socket activation systemd holds the socket too; the service is the more telling owner.
         owners = sorted(re.findall(r'\("(.*?)",pid=(\d+)', rest), key=lambda owner: owner[1] == "1")
         program, pid = (owners[0][0], int(owners[0][1])) if owners else (None, None)

@@ -75,5 +75,5 @@ def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = F
 
 def guard(*, needed: bool) -> contextlib.AbstractContextManager[None]:
     """A module that is used alone belongs to no run."""
-    fleet, _, run = os.environ.get(VARIABLE, "").partition(" ")
+    fleet, _sep, run = os.environ.get(VARIABLE, "").partition(" ")
     return claimed(fleet, run) if run and needed else contextlib.nullcontext()

@@ -70,7 +70,7 @@ def server_key(secret: str) -> str:
     """An OAuth secret makes an ephemeral, unapproved node unless told otherwise, and no server wants that."""
     if not secret.startswith(OAUTH_PREFIX):
         return secret
-    bare, _, query = secret.partition("?")
+    bare, _sep, query = secret.partition("?")
     given = [part for part in query.split("&") if part]
     names = {part.partition("=")[0] for part in given}
     defaults = [part for part in ("ephemeral=false", "preauthorized=true") if part.partition("=")[0] not in names]

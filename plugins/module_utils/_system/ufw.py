@@ -58,9 +58,9 @@ class Rule:
 
 
 def _incoming(line: str) -> Rule | None:
-    body, _, comment = line.partition(" comment=")
+    body, _sep, comment = line.partition(" comment=")
     action, protocol, ports, address, _source_port, source, *rest = body.split()
-    direction, _, interface = (rest[-1] if rest else "in").partition("_")
+    direction, _sep, interface = (rest[-1] if rest else "in").partition("_")
     if direction != "in" or action.startswith("route:"):
         return None
     if not re.fullmatch(r"any|\d+([:,]\d+)*", ports):

@@ -21,7 +21,7 @@ def _assignments(texts: Iterable[str]) -> Iterable[tuple[str, str]]:
         # Not splitlines(), which also breaks at characters that systemd takes as text.
         lines = [line.strip() for line in text.split("\n") if not line.lstrip().startswith(("#", ";"))]
         for line in "\n".join(lines).replace("\\\n", " ").split("\n"):
-            key, _, value = line.partition("=")
+            key, _sep, value = line.partition("=")
             yield key.strip(), value.strip()
 
 

@@ -95,7 +95,7 @@ def proxy_check(config: str, allow: list[str]) -> Check:
     patterns = re.findall(r"^acl names_(\d+) dstdom_regex -n -i (\S+)\$$", config, re.MULTILINE)
     live = {(pattern.replace("\\", "").lstrip("^"), port) for port, pattern in patterns}
     parts = [entry.lstrip("*").partition(":") for entry in allow if entry != "public"]
-    planned = {(domain, port) for domain, _, given in parts for port in ([given] if given else ["80", "443"])}
+    planned = {(domain, port) for domain, _sep, given in parts for port in ([given] if given else ["80", "443"])}
     access = re.findall(r"^http_access (.*)", config, re.MULTILINE)
     denials = {"deny !sandbox", "deny private", *(["deny !listed why"] if planned else [])}
     ports = {port for _domain, port in planned}

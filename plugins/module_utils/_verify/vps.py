@@ -16,7 +16,7 @@ _WHAT = "agents' sessions see no socket under /run, such as a resolver's"
 def sockets_in(folder: str) -> list[str]:
     # os.walk would take a folder that it cannot read for an empty one.
     os.listdir(folder)
-    paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    paths = (Path(parent, name) for parent, _folders, names in os.walk(folder) for name in names)
     return sorted(str(path.relative_to(folder)) for path in paths if not path.is_symlink() and path.is_socket())
 
 

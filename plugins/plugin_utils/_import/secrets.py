@@ -101,7 +101,7 @@ def fill_in_secrets(draft: Draft, environment: Mapping[str, str]) -> set[str]:
         return {key: filled(inner, (*path, key)) for key, inner in value.items()} if isinstance(value, dict) else value
 
     draft.config = filled(draft.config, ())
-    rest = " ".join(str(value) for _, value in leaves(draft.config))
+    rest = " ".join(str(value) for _path, value in leaves(draft.config))
     return used - set(re.findall(r"\w+", rest))
 
 

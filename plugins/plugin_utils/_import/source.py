@@ -79,7 +79,7 @@ class _Loader:
 
         def mapping(pairs: Iterable[tuple[str, Any]]) -> Data:
             listed = list(pairs)
-            for key, count in Counter(key for key, _ in listed).items():
+            for key, count in Counter(key for key, _value in listed).items():
                 if count > 1:
                     text = f"is in one object of {posixpath.basename(path)} {count} times; OpenClaw too reads the last"
                     self.notes.append(Note(Kind.NOT_CARRIED, (), f"{whole_characters(key)} {text}"))

@@ -167,7 +167,7 @@ def agent_id(name: str) -> str:
 
 def split_address(address: str) -> tuple[str, str]:
     """NAME@GATEWAY. The gateway is empty if it was left out."""
-    name, _, gateway = address.partition("@")
+    name, _sep, gateway = address.partition("@")
     return name.strip(), gateway.strip()
 
 

@@ -14,7 +14,7 @@ from .raw_config import RawReader
 
 
 def _why_forbidden(gateway: Member, agent: Agent, bind: str) -> str | None:
-    source, _, rest = bind.partition(":")
+    source, _sep, rest = bind.partition(":")
     target = normal_path(rest.partition(":")[0])
     if "$" in bind:
         return "OpenClaw would fill in the variable, so the folder cannot be checked"

@@ -91,5 +91,5 @@ def endpoint_doors(config: Data) -> Doors:
     # A file that is included here can hold a channel or a binding, and only the host has it.
     places = [(), ("hooks",), ("bindings",), ("broadcast",), ("gateway",), ("plugins",)]
     included = any("$include" in dig(config, *keys) for keys in places)
-    if included or any("$include" in path for path, _ in leaves(dig(config, "channels"))):
+    if included or any("$include" in path for path, _value in leaves(dig(config, "channels"))):
         yield Door("config", "an included file", Who.UNKNOWN), everyone

@@ -95,7 +95,7 @@ def _bindings(config: Data) -> Iterator[tuple[str, _Binding]]:
                 ),
             )
     for key, entry in dig(config, "broadcast").items():
-        channel, _, peer_id = key.partition(":") if ":" in key else ("whatsapp", "", key)
+        channel, _sep, peer_id = key.partition(":") if ":" in key else ("whatsapp", "", key)
         for agent in texts(dig(entry).get("agents", entry)):
             yield channel.lower(), _Binding(Route(normal_id(agent)), WILDCARD, peer=peer_id, extra=True)
 

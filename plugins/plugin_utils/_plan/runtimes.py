@@ -68,7 +68,7 @@ def _uses_codex(config: Data) -> bool:
 
 def other_runtime(config: Data, entry: Data, model: str) -> str | None:
     """The program that runs the turn in OpenClaw's place, with tools of its own on the host."""
-    provider, _, name = model.partition("/")
+    provider, _sep, name = model.partition("/")
     if provider.lower() in PROGRAMS:
         return provider.lower()
     if dig(entry, "runtime").get("type") == "acp":

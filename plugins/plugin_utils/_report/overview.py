@@ -12,7 +12,7 @@ def overview(plans: dict[str, Data]) -> Data:
         "kind": "plan",
         "fleet": hosts[0][1]["settings"]["fleet_name"] if hosts else "",
         "hosts": [{"name": name, "gateway": "gateway" in plan, "vps": "vps" in plan} for name, plan in hosts],
-        "agents": [agent for _, plan in hosts if "gateway" in plan for agent in plan["gateway"]["reach"]],
+        "agents": [agent for _name, plan in hosts if "gateway" in plan for agent in plan["gateway"]["reach"]],
         "checks": [],
         "denied": [],
         "installed": [],

@@ -66,5 +66,5 @@ def report_page(data: Data) -> str:
         flags=flags(data),
         installs=installs(data),
         checks=checks,
-        more_checks=len(data["checks"]) - sum(len(listed) for _, _, listed in checks),
+        more_checks=len(data["checks"]) - sum(len(listed) for *_heading, listed in checks),
     )

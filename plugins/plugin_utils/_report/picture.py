@@ -106,8 +106,8 @@ def _rail(x: int, right: int, place: Place, y: int, users: list[int], *, straigh
 
 
 def _places(layout: Layout, left: int, right: int, failures: dict[str, int]) -> Iterator[str]:
-    rails = {place: left + 22 + index * (LANE + 3) for index, (place, _, _) in enumerate(layout.places)}
-    wires = {user: rails[place] for place, _, users in layout.places for user in users}
+    rails = {place: left + 22 + index * (LANE + 3) for index, (place, *_rest) in enumerate(layout.places)}
+    wires = {user: rails[place] for place, _y, users in layout.places for user in users}
     yield from (f'<path class="wire" d="M{left - PADDING} {y}H{end}"/>' for y, end in sorted(wires.items()))
     for place, y, users in layout.places:
         if users:
@@ -123,9 +123,9 @@ def _legend(layout: Layout) -> Iterator[tuple[str, str]]:
         yield _arrow("M0 0", 28, 0, fronted=False), "may message"
     if True in kinds:
         yield _arrow("M0 0", 28, 0, fronted=True), "may message its front agent"
-    if any(users for _, _, users in layout.places):
+    if any(users for *_place, users in layout.places):
         yield '<path class="wire" d="M0 0H22"/><circle class="vps" cx="22" cy="0" r="4"/>', "reaches"
-    if any(row.agent and not row.agent["sandboxed"] for row, _ in layout.agents):
+    if any(row.agent and not row.agent["sandboxed"] for row, _y in layout.agents):
         yield '<g class="loose"><rect y="-7" width="27" height="14" rx="4"/></g>', "reaches all that its gateway does"
 
 

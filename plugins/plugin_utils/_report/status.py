@@ -63,7 +63,7 @@ def host_status(name: str, plan: Data, results: list[Data]) -> Data:
     if silent := [result for result in results if not answer(result)]:
         health = "down" if silent[0].get("unreachable") else "failed"
         return {"health": health, "faults": [str(silent[0].get("msg", "it gave no answer"))], "drift": None}
-    _, survey, live = results
+    survey, live = results[1:]
     parts = _of_gateway(plan["gateway"], live) if "gateway" in plan else {}
     faults = list(_faults(live, parts))
     return {

@@ -69,7 +69,7 @@ def _grouped(data: Data, *verdicts: str) -> tuple[list[Trouble], int]:
                 groups[key].append(plain(subject(check), 140))
     found = list(groups.items())
     shown = [Trouble(*key, first_few(list(dict.fromkeys(who)), MOST_SUBJECTS)) for key, who in found[:MOST_TROUBLES]]
-    return shown, sum(len(who) for _, who in found[MOST_TROUBLES:])
+    return shown, sum(len(who) for _trouble, who in found[MOST_TROUBLES:])
 
 
 def troubles(data: Data) -> tuple[list[Trouble], int]:
