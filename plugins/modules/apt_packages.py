@@ -7,7 +7,7 @@ DOCUMENTATION = r"""
 module: apt_packages
 short_description: Install Debian packages, waiting for apt's lock
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Installs the packages that are missing, and records which those were. With O(state=absent) it removes only
@@ -17,6 +17,7 @@ description:
     upgrade has started one that this module installed, it is stopped once, unless its config was changed.
   - Unlike M(ansible.builtin.apt) it needs no C(python3-apt), so check mode works on a bare host.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
   - clawfleet.sandbox._common.state
 options:

@@ -7,12 +7,14 @@ DOCUMENTATION = r"""
 module: fleet_backup
 short_description: Back a fleet host up to the controller
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Archives a gateway's state, workspaces and keys, or a VPS's shared folder, homes and host key, streams the archive
     to the controller and verifies it there. It holds secrets, and is not encrypted.
   - M(clawfleet.sandbox.fleet_plan) must have run.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Checks that the host can be backed up, and writes nothing.

@@ -7,10 +7,11 @@ DOCUMENTATION = r"""
 module: host_status_info
 short_description: Report a host's versions and health
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(status.yml). What is not installed or not running is reported as null, and never started.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   user: {description: "The gateway's user, on a gateway.", type: str}

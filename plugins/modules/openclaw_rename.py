@@ -7,13 +7,14 @@ DOCUMENTATION = r"""
 module: openclaw_rename
 short_description: Move an agent's history, workspace and key to a new id
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Stops the gateway, copies the databases to C(~/clawfleet-backups), and moves what the old id had. Run
     M(clawfleet.sandbox.openclaw_gateway) next, with a config that has the new id.
   - If both ids have a history or a workspace, nothing is changed. A rename that was cut off is finished by the next.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 options:
   agents:

@@ -7,12 +7,14 @@ DOCUMENTATION = r"""
 module: skill_sandbox
 short_description: Show or write the Docker sandbox of an untrusted skill
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Picks the tightest profile for a skill's permissions, and shows a Dockerfile, a C(docker run) script and a Compose
     file for it. It works on the controller, and starts nothing.
   - Never overwrites a file, and writes nothing when it fails.
   - Its messages call an option by the variable of the playbook C(skill_sandbox), such as C(skill_dir) for O(dir).
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 attributes:
   check_mode:
     description: Reports as usual, and writes nothing.

@@ -7,13 +7,14 @@ DOCUMENTATION = r"""
 module: token_rotation
 short_description: Replace a gateway's token, its link key, and the pair tokens that derive from them
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Changes tokens in the live config of M(clawfleet.sandbox.openclaw_gateway), and nothing else there. If the gateway
     does not become ready on them, the previous ones are put back. A stopped gateway stays stopped.
   - A link key's steps each wait until the one before is done on its gateway and on all its peers.
 extends_documentation_fragment:
+  - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
 attributes:
   idempotent:
