@@ -39,53 +39,53 @@
         - name: Make each agent's next SSH key
           clawfleet.sandbox.ssh_key_rotation:
             step: offer
-            agents: "{{ __fleet_due }}"
+            agents: "{{ __fleet_now }}"
             user: "{{ __fleet_plan['settings']['openclaw_user'] }}"
           vars:
-            __fleet_due: "{{ lookup('clawfleet.sandbox.rotation_step', 'ssh_agents', 'offer') }}"
-          when: __fleet_due | length > 0
+            __fleet_now: "{{ lookup('clawfleet.sandbox.rotation_step', 'ssh_agents', 'offer') }}"
+          when: __fleet_now | length > 0
           register: __fleet_rotation_key_offer
 
         - name: Admit it beside the old one
           clawfleet.sandbox.vps_account:
-            accounts: "{{ __fleet_due }}"
+            accounts: "{{ __fleet_now }}"
             fleet: "{{ fleet_name }}"
           vars:
-            __fleet_due: "{{ lookup('clawfleet.sandbox.rotation_step', 'accounts', 'offer') }}"
-          when: __fleet_due | length > 0
+            __fleet_now: "{{ lookup('clawfleet.sandbox.rotation_step', 'accounts', 'offer') }}"
+          when: __fleet_now | length > 0
           register: __fleet_rotation_key_admit
 
         - name: Switch to it, if it logs in
           clawfleet.sandbox.ssh_key_rotation:
             step: switch
-            agents: "{{ __fleet_due }}"
+            agents: "{{ __fleet_now }}"
             user: "{{ __fleet_plan['settings']['openclaw_user'] }}"
           vars:
-            __fleet_due: "{{ lookup('clawfleet.sandbox.rotation_step', 'ssh_agents', 'switch') }}"
-          when: __fleet_due | length > 0 and not ansible_check_mode
+            __fleet_now: "{{ lookup('clawfleet.sandbox.rotation_step', 'ssh_agents', 'switch') }}"
+          when: __fleet_now | length > 0 and not ansible_check_mode
           register: __fleet_rotation_key_switch
 
         - name: Drop the old key, and end its sessions
           clawfleet.sandbox.vps_account:
-            accounts: "{{ __fleet_due }}"
+            accounts: "{{ __fleet_now }}"
             fleet: "{{ fleet_name }}"
           vars:
-            __fleet_due: "{{ lookup('clawfleet.sandbox.rotation_step', 'accounts', 'switch') }}"
-          when: __fleet_due | length > 0
+            __fleet_now: "{{ lookup('clawfleet.sandbox.rotation_step', 'accounts', 'switch') }}"
+          when: __fleet_now | length > 0
           register: __fleet_rotation_key_drop
 
         - name: Renew the gateway's token, and those between its own agents
           clawfleet.sandbox.token_rotation:
             step: renew
-            renew: "{{ __fleet_due }}"
+            renew: "{{ __fleet_now }}"
             <<: &gateway
               config: "{{ __fleet_plan['gateway']['config'] }}"
               pair_tokens: "{{ __fleet_plan['gateway']['link']['pair_tokens'] }}"
               user: "{{ __fleet_plan['settings']['openclaw_user'] }}"
               timeout: "{{ __fleet_plan['settings']['openclaw_timeout'] }}"
           vars:
-            __fleet_due: "{{ lookup('clawfleet.sandbox.rotation_step', 'renewals') }}"
-          when: __fleet_due | length > 0
+            __fleet_now: "{{ lookup('clawfleet.sandbox.rotation_step', 'renewals') }}"
+          when: __fleet_now | length > 0
 
         - name: Rotate the keys that link gateways
           when: lookup('clawfleet.sandbox.rotation_step', 'peers') | length > 0

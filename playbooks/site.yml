@@ -32,21 +32,16 @@
 
     - name: Survey it
       ansible.builtin.import_tasks: tasks/survey.yml
-      when: lookup('clawfleet.sandbox.host_plan', 'surveyable')
+      when: __fleet_settings['fleet_survey']
 
-    - name: Pick the hosts that have work
+    - name: Pick the hosts that have work, and among them the gateways to upgrade
       ansible.builtin.group_by:
-        key: fleet_with_work
+        key: "{{ __fleet_upgrading | ternary('fleet_upgrades', 'fleet_with_work') }}"
+        parents: "{{ __fleet_upgrading | ternary('fleet_with_work', 'all') }}"
+      vars:
+        __fleet_upgrading: "{{ lookup('clawfleet.sandbox.host_plan', 'upgrading') }}"
       changed_when: false
-      when: lookup('clawfleet.sandbox.host_plan', 'has_work')
-
-    - name: Pick the gateways to upgrade
-      ansible.builtin.group_by:
-        key: fleet_upgrades
-      changed_when: false
-      when:
-        - "'openclaw_gateways' in group_names"
-        - common_host['upgrading'] or common_host['openclaw_version'] not in [none, openclaw_version]
+      when: __fleet_due | length > 0
 
 # The next three plays include their tasks, so that a run with nothing to change does not load the roles.
 # Ansible ends the run on the spot when all of a batch fails, so no host holds a claim while it waits for another batch.
@@ -75,19 +70,16 @@
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
-  vars:
-    __fleet_is_gateway: "{{ 'openclaw_gateways' in group_names }}"
-    __fleet_is_vps: "{{ 'shared_vps' in group_names }}"
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
     - name: Claim the host
-      ansible.builtin.import_tasks: tasks/lock.yml
+      ansible.builtin.import_tasks: tasks/claim.yml
       tags: [always]
 
     - name: Prepare under the claim
       block:
         - name: Check, join and prepare the host
-          ansible.builtin.include_tasks: tasks/prepare.yml
+          ansible.builtin.include_tasks: steps/prepare.yml
           tags: [always]
 
         - name: Give it back until its turn
@@ -119,14 +111,11 @@
     - name: Build under a claim
       block:
         - name: Claim the gateway for its turn
-          ansible.builtin.import_tasks: tasks/lock.yml
+          ansible.builtin.import_tasks: tasks/claim.yml
           when: __fleet_in_batches
 
         - name: Build the gateway
-          ansible.builtin.include_tasks:
-            file: tasks/build.yml
-            apply:
-              notify: Verify what changed
+          ansible.builtin.include_tasks: tasks/build.yml
 
         - name: Give it back after its turn
           ansible.builtin.import_tasks: tasks/unlock.yml
@@ -134,11 +123,6 @@
       rescue:
         - name: Give up on the gateway
           ansible.builtin.import_tasks: tasks/give_up.yml
-
-  handlers:
-    - name: Verify what changed
-      ansible.builtin.set_fact:
-        __fleet_changed: true
 
 - name: Admit the agents, and verify
   hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
@@ -159,8 +143,6 @@
           ansible.builtin.include_tasks: tasks/verify_due.yml
           when:
             - "'openclaw_gateways' in group_names and not ansible_check_mode"
-            # With --tags, a gateway that has work may not have been built.
-            - "'fleet_with_work' not in group_names or fleet_stale_result is defined"
             - __fleet_settings['fleet_verify'] and lookup('clawfleet.sandbox.host_plan', 'needs_verifying')
           tags: [always]
       always:
@@ -168,22 +150,23 @@
           ansible.builtin.import_tasks: tasks/unlock_all.yml
           tags: [always]
 
-    - name: Show what is pending, and the command for a first turn
-      ansible.builtin.debug:
-        msg: "{{ __fleet_summary }}"
-      vars:
-        __fleet_summary: "{{ lookup('clawfleet.sandbox.host_plan', 'summary') }}"
-      when: __fleet_summary | length > 0
+    - name: Report
       tags: [always]
-
-    - name: Compare what was found with the plan  # noqa: run-once[task]
-      clawfleet.sandbox.fleet_report:
-        hosts: "{{ __fleet_probed }}"
-      vars:
-        __fleet_probed: >-
-          {{ ansible_play_hosts | map('extract', hostvars) | selectattr('fleet_verify_result', 'defined')
-             | rejectattr('fleet_verify_result', 'skipped') | map(attribute='inventory_hostname') }}
-      run_once: true
       become: false
-      when: __fleet_probed | length > 0
-      tags: [always]
+      run_once: true  # noqa: run-once[task]
+      block:
+        - name: Compare what was found with the plan
+          clawfleet.sandbox.fleet_report:
+            hosts: "{{ __fleet_probed }}"
+            brief: true
+          vars:
+            __fleet_probed: >-
+              {{ ansible_play_hosts | map('extract', hostvars) | selectattr('fleet_verify_result', 'defined')
+                 | rejectattr('fleet_verify_result', 'skipped') | map(attribute='inventory_hostname') }}
+          when: __fleet_probed | length > 0
+      always:
+        - name: Say what the run did
+          ansible.builtin.debug:
+            msg: "{{ lookup('clawfleet.sandbox.host_plan', 'outcome') }}"
+          vars:
+            __fleet_closing: true

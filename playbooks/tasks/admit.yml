@@ -1,12 +1,9 @@
 ---
 - name: Claim the VPS for its turn
-  ansible.builtin.import_tasks: lock.yml
+  ansible.builtin.import_tasks: claim.yml
   when: __fleet_in_batches
   tags: [vps]
 
-- name: Admit the agents
-  ansible.builtin.import_role:
-    name: clawfleet.sandbox.shared_vps
-    tasks_from: accounts
+- name: Take the steps that are due
+  ansible.builtin.import_tasks: ../steps/admit.yml
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
-  tags: [vps]

@@ -7,5 +7,5 @@
     __fleet_secrets: >-
       {{ openclaw_providers | default({})
          | clawfleet.sandbox.secret_values(openclaw_secrets | default({}), openclaw_gateway_token | default(none))
-         | combine(__openclaw_planned_secrets) }}
+         | combine(__fleet_bot_tokens) }}
   register: fleet_survey_result

@@ -14,8 +14,9 @@ from ..module_utils._system.host import Host
 from ..plugin_utils._controller.requirements import refuse_unfit_controller
 from ..plugin_utils._inventory.gather import UnrenderableError
 from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP, HostInput
-from ..plugin_utils._inventory.problems import report_lines
+from ..plugin_utils._inventory.problems import Place, report_lines
 from ..plugin_utils._report.review import review_files, write_review
+from ..plugin_utils._run.ignored import warn_of_ignored
 from ..plugin_utils._run.plan_store import load_plan, save_plans
 
 if TYPE_CHECKING:
@@ -91,6 +92,8 @@ class ActionModule(ActionBase):
             revoked = reported_marks(hosts, set(task_vars["ansible_play_hosts_all"]))
             plan = plan_fleet(hosts, **options, revoked=revoked)
             reviewed = plan.hosts
+            for name, given in hosts:
+                warn_of_ignored(given.variables, Place(plan.findings, name))
         if mistakes := report_lines(plan.findings.problems):
             count = f"{len(mistakes)} mistakes" if len(mistakes) > 1 else "a mistake"
             return {"failed": True, "msg": f"The inventory has {count}. No host was changed.", "mistakes": mistakes}

@@ -16,10 +16,14 @@ from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._report.findings import checks_of, denied_of, installed_of
 from ..plugin_utils._report.overview import Report, overview
 from ..plugin_utils._report.page import report_page
-from ..plugin_utils._report.table import report_table
+from ..plugin_utils._report.table import report_findings, report_table
 from ..plugin_utils._run.plan_store import load_plan
 
-ARGUMENT_SPEC = {"hosts": {"type": "list", "elements": "str", "required": True}, "report_dir": {"type": "path"}}
+ARGUMENT_SPEC = {
+    "hosts": {"type": "list", "elements": "str", "required": True},
+    "report_dir": {"type": "path"},
+    "brief": {"type": "bool", "default": False},
+}
 
 
 def report(task_vars: dict[str, Any], hosts: list[str]) -> Report:
@@ -41,7 +45,8 @@ class ActionModule(ActionBase):
         if args["report_dir"]:
             require_libraries("verify.yml", "jmespath")
         data = report(task_vars or {}, args["hosts"])
-        text = report_table(data)
+        failures = sum(check["verdict"] == "fail" for check in data["checks"])
+        text = report_findings(data) if args["brief"] and not (failures or Display().verbosity) else report_table(data)
         if args["report_dir"] and not self._task.check_mode:
             folder, owner = Path(args["report_dir"]).resolve(), own_account()
             try:
@@ -50,7 +55,7 @@ class ActionModule(ActionBase):
             except OSError as error:
                 raise AnsibleActionFail(f"Cannot write to {folder}: {error}. Set report_dir to another.") from error
             text += f"\nThe full report is {folder}/report.html"
-        Display().display(text)
-        failures = sum(check["verdict"] == "fail" for check in data["checks"])
+        if text:
+            Display().display(text)
         outcome = {"failed": True, "msg": f"{failures} of the checks failed. See above."} if failures else {}
         return {"changed": False, "failures": failures, **outcome}

@@ -43,15 +43,17 @@ from ..plugin_utils._inventory.model import HostInput
 from ..plugin_utils._inventory.problems import Findings, Place, report_lines
 from ..plugin_utils._inventory.settings import OPENCLAW
 from ..plugin_utils._plan.config import environment, lone_gateway_config
+from ..plugin_utils._run.plugin_files import plugin_files, plugin_packages
 
 
 def gateway_files(variables: Mapping[str, Any], host: str) -> dict[str, Any]:
     place = Place(Findings(), host)
     settings = read_settings(OPENCLAW, HostInput(variables, is_gateway=True, is_vps=False), place)
-    files = {"config": lone_gateway_config(settings, place), "environment": environment(settings, place)}
+    config, named = lone_gateway_config(settings, place), environment(settings, place)
     if place.findings.problems:
         raise AnsibleFilterError("\n".join(report_lines(place.findings.problems)))
-    return files
+    pinned = plugin_packages(config, version) if (version := variables.get("openclaw_version")) else []
+    return {"config": config, "environment": named, "plugin_files": plugin_files(config), "plugin_packages": pinned}
 
 
 class FilterModule:

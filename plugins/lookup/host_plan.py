@@ -6,23 +6,23 @@ DOCUMENTATION = r"""
 name: host_plan
 short_description: This host's part of the fleet's plan
 version_added: 0.1.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
-  - For this collection's playbooks. The layout of what it returns is internal, and may change.
+  - The layout of what it returns is internal, and may change.
   - It fails unless M(clawfleet.sandbox.fleet_plan) has run.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 options:
   _terms:
     description:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
-      - >-
-        V(config), V(rules), V(peers), V(proxies), V(fence_link), V(ssh), V(workspaces), V(bridges) and V(accounts)
-        hold what hosts reported in this run.
+      - The name of a role's variable gives its value in a fleet, with what hosts have reported in this run.
+      - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(due) the names of those that must run.
+      - V(upgrading) is whether the run changes the gateway's version of OpenClaw.
       - V(all_checks) and V(quick_checks) are what verification should find.
       - V(needs_verifying) is whether a gateway is due for the quick checks, and V(verified) is its record of them.
-      - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(surveyable) whether they tell all.
-      - V(has_work) is whether the roles must run.
       - V(run) is the environment that ties a module to the claim of M(clawfleet.sandbox.run_lock).
-      - V(summary) is what the operator is told at the end.
+      - V(outcome) is what the operator is told at the end, of all the play's hosts.
     type: list
     elements: str
     required: true
@@ -40,58 +40,55 @@ _raw:
   type: list
 """
 
-import functools
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._system.run_lock import VARIABLE as RUN_VARIABLE
-from ..plugin_utils._run import discovered, survey
+from ..plugin_utils._report.outcome import outcome
 from ..plugin_utils._run.expectations import expectations, unverified
 from ..plugin_utils._run.plan_store import load_plan
+from ..plugin_utils._run.results import Results
 from ..plugin_utils._run.run_name import this_run
+from ..plugin_utils._run.step import template_of, value_of
+from ..plugin_utils._run.steps import VARIABLES
+from ..plugin_utils._run.survey import survey
 
 
 class LookupModule(LookupBase):
+    def _overrides(self, variables: Any) -> dict[str, Any]:
+        """The roles' variables that from_plan.yml does not set, or sets in vain."""
+        given = (
+            name for name, found in VARIABLES.items() if name in variables and variables[name] != template_of(found)
+        )
+        return {name: self._templar.template(variables[name]) for name in given}
+
     def run(self, terms: list[str], variables: Any = None, **_options: Any) -> list[Any]:
         host = str(variables["inventory_hostname"])
+        tags = (tuple(variables[name]) for name in ("ansible_run_tags", "ansible_skip_tags"))
+        results = Results(variables["hostvars"].raw_get, load_plan, variables["ansible_check_mode"], *tags)
+        at, plan_of = results.scene(host), results.plan_of
+        known = (at.plan, host, at.reports, plan_of)
 
-        @functools.cache
-        def variables_of(name: str) -> Any:
-            return variables["hostvars"].raw_get(name)
+        def may_be_verified() -> bool:
+            """Not while --tags has left some of its work undone."""
+            return all(results.selects(step.tag) for step in results.work.due(host))
 
-        def reports(name: str, registered: str) -> dict[str, Any]:
-            result = variables_of(name).get(registered)
-            if (not result or result.get("skipped")) and registered != survey.RESULT:
-                return survey.stand_in(reports(name, survey.RESULT), registered)
-            return discovered.answer(result)
-
-        changed = "__fleet_changed" in variables or "fleet_upgrades" in variables["group_names"]
-        standing = functools.partial(unverified, plan_of=load_plan, changed=changed)
-        parts: dict[str, Callable[..., Any]] = {
-            "plan": lambda plan, *_: plan,
-            "settings": lambda plan, *_: plan["settings"],
-            "config": discovered.config,
-            "rules": discovered.rules,
-            "workspaces": discovered.workspaces,
-            "proxies": discovered.proxies,
-            "peers": discovered.peers,
-            "fence_link": discovered.fence_link,
-            "ssh": discovered.ssh,
-            # Under --check a bare VPS has no address yet, and its bridge must still show as a change.
-            "bridges": functools.partial(discovered.bridges, placeholder=variables["ansible_check_mode"]),
-            "accounts": discovered.accounts,
-            "all_checks": functools.partial(expectations, plan_of=load_plan, full=True),
-            "quick_checks": functools.partial(expectations, plan_of=load_plan, full=False, changed=changed),
-            "needs_verifying": lambda *given: changed or bool(standing(*given).due),
-            "verified": lambda *given: standing(*given).record(),
-            "summary": discovered.summary,
-            "survey": functools.partial(survey.steps, plan_of=load_plan),
-            "surveyable": lambda plan, *_: (
-                plan["settings"]["fleet_survey"] and not survey.overridden_inputs(variables_of(host))
+        parts: dict[str, Callable[[], Any]] = {
+            "plan": lambda: at.plan,
+            "settings": lambda: at.plan["settings"],
+            "survey": lambda: survey(replace(at, overrides=self._overrides(variables)), plan_of),
+            "due": lambda: [step.name for step in results.work.due(host)],
+            "upgrading": lambda: results.is_upgraded(host),
+            "all_checks": lambda: expectations(*known, full=True),
+            "quick_checks": lambda: expectations(*known, full=False, upgraded=results.is_upgraded(host)),
+            "needs_verifying": lambda: (
+                may_be_verified() and bool(results.has_changed(host) or unverified(*known, upgraded=False).due)
             ),
-            "has_work": survey.has_work,
-            "run": lambda plan, *_: {RUN_VARIABLE: f"{plan['settings']['fleet_name']} {this_run()}"},
+            "verified": lambda: unverified(*known, upgraded=results.is_upgraded(host)).record(),
+            "outcome": lambda: outcome(results, variables["ansible_play_hosts_all"], variables["ansible_play_hosts"]),
+            "run": lambda: {RUN_VARIABLE: f"{at.plan['settings']['fleet_name']} {this_run()}"},
         }
-        return [parts[term](load_plan(host), host, reports) for term in terms]
+        return [parts[term]() if term in parts else value_of(VARIABLES[term], at) for term in terms]

@@ -6,9 +6,11 @@ DOCUMENTATION = r"""
 name: rollout
 short_description: The hosts and batches of the play that builds the gateways
 version_added: 0.2.0
-author: The clawfleet.sandbox maintainers
+author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - For C(site.yml). A play's keywords cannot see the inventory, where C(fleet_batch) is set.
+extends_documentation_fragment:
+  - clawfleet.sandbox._internal
 """
 
 EXAMPLES = r"""

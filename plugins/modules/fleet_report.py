@@ -27,6 +27,7 @@ attributes:
 options:
   hosts: {description: The hosts that were to be verified., type: list, elements: str, required: true}
   report_dir: {description: A folder on the controller for C(report.json) and C(report.html)., type: path}
+  brief: {description: "Unless a check fails, show only the notes and what is unproven.", type: bool, default: false}
 """
 
 EXAMPLES = r"""

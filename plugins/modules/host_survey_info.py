@@ -14,15 +14,21 @@ description:
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.fleet
 options:
   steps:
     description: By a name of your choice, a mapping of C(module) and its C(options).
     type: dict
-    required: true
+    default: {}
   secrets:
     description: What goes into each step's option C(secrets) or C(tokens), which O(steps) would show.
     type: dict
     default: {}
+  preflight:
+    description:
+      - The options of M(clawfleet.sandbox.host_info), whose results are then returned too.
+      - The controller packs each module once in a run, so one module for both looks is quicker than two.
+    type: dict
 """
 
 EXAMPLES = r"""
@@ -38,6 +44,10 @@ steps:
   description: By step, what its module returned, with its C(changes) and an C(error) that is null if it did not fail.
   returned: success
   type: dict
+last_visit:
+  description: For O(clawfleet.sandbox.run_lock#module:surveyed_after).
+  returned: with O(preflight)
+  type: str
 """
 
 from ..module_utils._backends.host_survey_info import ARGUMENT_SPEC, apply

@@ -126,6 +126,10 @@ accepted:
   description: A digest of what OpenClaw accepted; null if it was not asked, or a plugin was still missing.
   returned: when O(state=present)
   type: str
+config_changes:
+  description: The ids of the agents that were C(added) and C(removed), and the other C(keys) that changed; or null.
+  returned: when O(state=present)
+  type: dict
 backup:
   description: The archive of the gateway as it was.
   returned: when a gateway was taken over

@@ -27,6 +27,7 @@ options:
     default: false
   run: {description: This run's name. It is made up if omitted., type: str}
   ended: {description: A run whose claim no longer counts., type: str}
+  surveyed_after: {description: The C(last_visit) that this run's preflight found., type: str}
 """
 
 EXAMPLES = r"""
@@ -36,6 +37,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+overtaken:
+  description: Whether another run has worked on the host since the survey.
+  returned: success, but not in check mode
+  type: bool
 holder:
   description: The run that has the host.
   returned: failure

@@ -6,7 +6,7 @@ from harness import fleet
 
 EXPLORE = """
 The lab stays up.
-  A shell on a host:  PYTHONPATH=molecule .venv/bin/python -m lab shell gateway-a
+  A shell on a host:  PYTHONPATH=tests .venv/bin/python -m lab shell gateway-a
   A turn, there:      openclaw agent --agent scout --message 'CALL exec {"command": "ssh vps ls -l /workspace"}'
   Repair drift:       .venv/bin/ansible-playbook -i inventories/lab site.yml -e lab_bots=true --diff
   Remove the lab:     make demo-down"""

@@ -62,9 +62,14 @@ class Run:
 
 
 def ansible_environment() -> dict[str, str]:
-    """Without molecule's settings, so that runs are those of a user."""
+    """Without molecule's settings, so that runs are those of a user, but with the output that shows every task."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith(("ANSIBLE_", "MOLECULE_"))}
-    return {**kept, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{kept['PATH']}", "ANSIBLE_NOCOLOR": "1"}
+    return {
+        **kept,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{kept['PATH']}",
+        "ANSIBLE_NOCOLOR": "1",
+        "ANSIBLE_STDOUT_CALLBACK": "default",
+    }
 
 
 def playbook(

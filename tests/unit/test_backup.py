@@ -15,7 +15,7 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import 
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import unpacker as archive_unpacker
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import host_restore as backend
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import revocations, upgrade
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import revocations, versions
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.backup_scope import identity, refuse_misfit
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import acl
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
@@ -87,7 +87,7 @@ def test_only_the_wanted_version_stays_to_start_on_restored_state(
     write_record(Host(), "gateway", {"config": "/config"})
     write_record(Host(), "openclaw", {"version": "2026.9.6"})
     backend.make_way(Host(), {"version": wanted}, {"user": "openclaw"})
-    assert (command.exists(), upgrade.version_in_use() is not None) == (stays, stays)
+    assert (command.exists(), versions.version_in_use() is not None) == (stays, stays)
 
 
 @needs_root

@@ -10,6 +10,7 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import release as openclaw_release
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import upgrade as upgrades
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import versions
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
@@ -77,9 +78,9 @@ def test_after_a_killed_run(
     monkeypatch.setattr(backend, "put_back", lambda _host, _user, upgrade: undone.append(upgrade) or [])
     gateway_on(OLD, phase)
     assert backend.prepare(Host(), {"version": wanted, "user": "root"}) == {"needed": wanted == NEW}
-    assert (bool(undone), bool(upgrades.under_way())) == (put_back, goes_on)
+    assert (bool(undone), bool(versions.under_way())) == (put_back, goes_on)
     if phase == "switching":
-        assert (undone[0] if undone else upgrades.under_way())["keep_new_state"]
+        assert (undone[0] if undone else versions.under_way())["keep_new_state"]
 
 
 def test_pruning_keeps_what_the_two_commands_use(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
@@ -91,7 +92,7 @@ def test_pruning_keeps_what_the_two_commands_use(tmp_path: Path, monkeypatch: py
     assert sorted(path.name for path in tmp_path.iterdir()) == [*used, "plugin"]
 
 
-@pytest.mark.parametrize("version", openclaw_release.SUPPORTED_VERSIONS)
+@pytest.mark.parametrize("version", versions.SUPPORTED_VERSIONS)
 def test_each_supported_version_is_pinned_and_names_no_registry(version: str) -> None:
     folder = REPOSITORY / "roles/openclaw/files" / version
     packages = json.loads((folder / "package-lock.json").read_text())["packages"]

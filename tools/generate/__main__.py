@@ -8,10 +8,12 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from . import REPOSITORY
+from .interfaces import role_interfaces
 from .readmes import role_readmes
+from .tasks import fleet_variables, step_tasks
 
 # In order: a generator may read what an earlier one wrote. Paths are absolute, or relative to the repository.
-GENERATORS: tuple[Callable[[], dict[Path, str]], ...] = (role_readmes,)
+GENERATORS: tuple[Callable[[], dict[Path, str]], ...] = (role_interfaces, step_tasks, fleet_variables, role_readmes)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -9,7 +9,7 @@ from .._archive import writer as archive_writer
 from .._archive.state_folder import StateFolder
 from .._core.errors import HostError
 from .._gateway import backup_scope as scope
-from .._gateway import upgrade
+from .._gateway import versions
 from .._gateway.revocations import all_marks
 from .._system.files import remove, write_record
 from .._system.host import Host
@@ -28,7 +28,7 @@ def refuse_unfit(params: Params) -> None:
     signs = {"user": params["user"] and scope.state_folder(params), "shared_folder": HOST_KEY_PATH}
     if not any(params[option] and os.path.exists(path) for option, path in signs.items()):
         raise HostError("This host has not been built, so there is nothing to back up. Run site.yml or restore.yml.")
-    if upgrade.under_way():
+    if versions.under_way():
         raise HostError("An upgrade is under way, or was cut off. Let site.yml finish it first.")
 
 
@@ -41,12 +41,12 @@ def make(host: Host, params: Params) -> Params:
         return {}
     about = {
         **scope.identity(params),
-        "openclaw": params["user"] and upgrade.version_in_use(),
+        "openclaw": params["user"] and versions.version_in_use(),
         "revoked": all_marks().get(params["fleet"], []),
     }
     state = StateFolder(scope.state_folder(params), params["workspaces"]) if params["user"] else None
     manifest = archive_writer.write(host, dest, roots, about, state)
-    if upgrade.under_way() or about["openclaw"] != (params["user"] and upgrade.version_in_use()):
+    if versions.under_way() or about["openclaw"] != (params["user"] and versions.version_in_use()):
         os.unlink(dest)
         raise HostError("An upgrade began meanwhile, so the databases may be of two versions. Back up again after it.")
     # So that the user who logged in can fetch it as a stream, which is not possible through sudo.

@@ -7,7 +7,7 @@ import platform
 
 from .._core.errors import HostError
 from .._core.names import INTERFACE_PREFIX, SSH_DIR, fleet_in
-from .._gateway import link_keys, upgrade
+from .._gateway import link_keys, versions
 from .._gateway.link_proxy import CONFIG_PATH, SERVICE, SOCKET
 from .._gateway.revocations import all_marks
 from .._gateway.verified import read_verified
@@ -93,9 +93,9 @@ def apply(host: Host, params: Params) -> Params:
         "proxies": sorted(agents_with_traces()),
         "revoked": all_marks(),
         "tailnet_address": first_ipv4(interfaces.get(TAILNET_INTERFACE, [])),
-        "openclaw_version": upgrade.version_in_use(),
+        "openclaw_version": versions.version_in_use(),
         "verified": read_verified(user),
-        "upgrading": bool(upgrade.under_way()),
+        "upgrading": bool(versions.under_way()),
         **(public_keys(host) if params["public_keys"] else {}),
         "user": user and {"uid": user.uid, "gid": user.gid},
     }

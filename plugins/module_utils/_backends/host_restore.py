@@ -12,7 +12,7 @@ from .._core.errors import HostError
 from .._core.mounts import system_folder_reason
 from .._core.names import USER_NAME, require
 from .._gateway import backup_scope as scope
-from .._gateway import revocations, upgrade
+from .._gateway import revocations, upgrade, versions
 from .._gateway.cli import COMMAND
 from .._gateway.halt import halt
 from .._system import accounts, systemd
@@ -75,7 +75,7 @@ def make_way(host: Host, params: Params, manifest: Manifest) -> None:
     if manifest.get("user"):
         halt(host)
         # Another version must not start on this state. The archive is the way back, so site.yml may install afresh.
-        if upgrade.under_way() or upgrade.version_in_use() not in (None, params["version"]):
+        if versions.under_way() or versions.version_in_use() not in (None, params["version"]):
             if not command_is_foreign():
                 remove(host, COMMAND)
             upgrade.forget(host)

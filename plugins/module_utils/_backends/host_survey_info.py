@@ -2,62 +2,99 @@
 
 from __future__ import annotations
 
+from types import ModuleType
+
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._core.errors import HostError
 from .._system.host import Host
-from .._system.module import Params
-from . import (
-    apt_packages,
-    discord_bot_info,
-    docker_engine,
-    gateway_link,
-    openclaw_gateway,
-    openclaw_install,
-    openclaw_rename,
-    openclaw_workspace,
-    sandbox_container,
-    sandbox_egress,
-    sandbox_fence,
-    sandbox_image,
-    sandbox_network,
-    sandbox_ssh,
-    socat_bridge,
-    tailscale_node,
-    ufw_firewall,
-    vps_account,
-    vps_sshd,
-)
+from .._system.module import FLEET, Params
+from .._system.run_lock import last_visit
 
 ARGUMENT_SPEC: Params = {
-    "steps": {"type": "dict", "required": True},
+    "steps": {"type": "dict", "default": {}},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "preflight": {"type": "dict"},
+    **FLEET,
 }
-BACKENDS = {
-    backend.__name__.rpartition(".")[2]: backend
-    for backend in (
-        *(apt_packages, discord_bot_info, docker_engine, gateway_link, openclaw_gateway, openclaw_install),
-        *(openclaw_rename, openclaw_workspace, sandbox_container, sandbox_egress, sandbox_fence, sandbox_image),
-        *(sandbox_network, sandbox_ssh, socat_bridge, tailscale_node, ufw_firewall, vps_account, vps_sshd),
+
+
+# A host compiles what it imports anew in each call, so it imports only the group that it is asked for.
+def _of_any_host() -> list[ModuleType]:
+    from . import apt_packages, tailscale_node, ufw_firewall  # noqa: PLC0415
+
+    return [apt_packages, tailscale_node, ufw_firewall]
+
+
+def _of_a_vps() -> list[ModuleType]:
+    from . import vps_account, vps_sshd  # noqa: PLC0415
+
+    return [vps_account, vps_sshd]
+
+
+def _of_a_gateway() -> list[ModuleType]:
+    from . import (  # noqa: PLC0415
+        discord_bot_info,
+        docker_engine,
+        gateway_link,
+        openclaw_gateway,
+        openclaw_install,
+        openclaw_rename,
+        openclaw_workspace,
+        sandbox_container,
+        sandbox_egress,
+        sandbox_fence,
+        sandbox_image,
+        sandbox_network,
+        sandbox_ssh,
+        socat_bridge,
     )
-}
+
+    return [
+        *(discord_bot_info, docker_engine, gateway_link, openclaw_gateway, openclaw_install, openclaw_rename),
+        *(openclaw_workspace, sandbox_container, sandbox_egress, sandbox_fence, sandbox_image, sandbox_network),
+        *(sandbox_ssh, socat_bridge),
+    ]
+
+
+def backend_of(module: str) -> ModuleType:
+    known: dict[str, ModuleType] = {}
+    for group in (_of_any_host, _of_a_vps, _of_a_gateway):
+        known |= {backend.__name__.rpartition(".")[2]: backend for backend in group()}
+        if module in known:
+            return known[module]
+    raise HostError(f"A step's module must be one of {', '.join(sorted(known))}, not {module!r}.")
+
+
+def _validated(spec: Params, options: Params) -> Params:
+    read = ArgumentSpecValidator(spec).validate(options)
+    if read.error_messages:
+        raise HostError(" ".join(read.error_messages))
+    return dict(read.validated_parameters)
 
 
 def look(host: Host, module: str, options: Params, secrets: Params) -> Params:
-    if not (backend := BACKENDS.get(module)):
-        raise HostError(f"A step's module must be one of {', '.join(BACKENDS)}, not {module!r}.")
+    backend, onlooker = backend_of(module), Host(check_mode=True, warnings=host.warnings, secrets=host.secrets)
     spec: Params = backend.ARGUMENT_SPEC
-    read = ArgumentSpecValidator(spec).validate(options | dict.fromkeys(spec.keys() & {"secrets", "tokens"}, secrets))
-    onlooker = Host(check_mode=True, warnings=host.warnings, secrets=host.secrets)
     try:
-        if read.error_messages:
-            raise HostError(" ".join(read.error_messages))
-        result = {**backend.apply(onlooker, read.validated_parameters), "error": None}
+        params = _validated(spec, options | dict.fromkeys(spec.keys() & {"secrets", "tokens"}, secrets))
+        result = {**backend.apply(onlooker, params), "error": None}
     except (HostError, OSError) as error:
         result = {"error": str(error)}
     return {**result, "changes": [change.subject for change in onlooker.changes]}
 
 
+def _preflight(host: Host, params: Params) -> Params:
+    from . import host_info  # noqa: PLC0415
+
+    # Read first, so that whatever another run does from now on counts as after it.
+    visit = last_visit(params["fleet"])
+    return {**host_info.apply(host, _validated(host_info.ARGUMENT_SPEC, params["preflight"])), "last_visit": visit}
+
+
 def apply(host: Host, params: Params) -> Params:
-    steps = params["steps"].items()
-    return {"steps": {name: look(host, step["module"], step["options"], params["secrets"]) for name, step in steps}}
+    found = {} if params["preflight"] is None else _preflight(host, params)
+    looks = {
+        name: look(host, step["module"], step["options"], params["secrets"]) for name, step in params["steps"].items()
+    }
+    return {**found, "steps": looks}

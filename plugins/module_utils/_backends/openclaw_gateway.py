@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._core.errors import HostError
 from .._core.names import MARK, PLUGIN_DIR
-from .._gateway import plugins, process, service, takeover, upgrade
+from .._gateway import plugins, process, service, takeover, versions
 from .._gateway.cli import COMMAND, NoVerdictError
 from .._gateway.config import GatewayFiles, refuse_foreign_config
 from .._gateway.git_guard import GIT_GUARD
@@ -127,7 +127,7 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
 
 def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
     # An upgrade goes back as a whole, with the program and the state.
-    if upgrade.under_way() or not files.restore():
+    if versions.under_way() or not files.restore():
         return ""
     try:
         systemd.restart(host, UNIT)
@@ -223,4 +223,4 @@ def apply(host: Host, params: Params) -> Params:
         f"The gateway runs, but its channel {name} is failing. status.yml says why, as does `journalctl -u {UNIT}`."
         for name in sorted(probe.failing_channels())
     )
-    return {**result, "accepted": files.accepted}
+    return {**result, "accepted": files.accepted, "config_changes": files.summary() if files.changed_keys else None}

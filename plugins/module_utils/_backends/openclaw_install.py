@@ -8,12 +8,13 @@ from .._archive import state_backup
 from .._core.errors import HostError
 from .._core.names import MARK, PATH, URL, USER_NAME, VERSION, require
 from .._gateway import unit as gateway_unit
-from .._gateway import upgrade
+from .._gateway import upgrade, versions
 from .._gateway.backup_scope import forget_archives
 from .._gateway.cli import COMMAND
-from .._gateway.config import CONFIG_RECORD, refuse_foreign_config
+from .._gateway.config import refuse_foreign_config
 from .._gateway.release import PREFIX, ensure_node, ensure_openclaw
-from .._gateway.upgrade import VERSION_RECORD as RECORD
+from .._gateway.versions import CONFIG_RECORD
+from .._gateway.versions import VERSION_RECORD as RECORD
 from .._system import accounts
 from .._system.files import (
     back_up,
@@ -115,6 +116,6 @@ def apply(host: Host, params: Params) -> Params:
             back_up(host, COMMAND)
         ensure_file(host, COMMAND, gateway_unit.command(user, node, program), 0o755)
         # In an upgrade the new version counts only once it has proved healthy.
-        if not upgrade.under_way():
+        if not versions.under_way():
             write_record(host, RECORD, {"version": version})
     return {"uid": user.uid, "gid": user.gid}

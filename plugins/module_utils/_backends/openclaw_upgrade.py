@@ -18,7 +18,7 @@ from .._archive.unpacker import unpack
 from .._core.errors import HostError
 from .._core.names import PLUGIN_DIR, STATE_DIR
 from .._gateway import release as openclaw_release
-from .._gateway import service
+from .._gateway import service, versions
 from .._gateway import upgrade as upgrades
 from .._gateway.agent_state import AGENT_DATABASE
 from .._gateway.cli import COMMAND
@@ -37,7 +37,7 @@ ARGUMENT_SPEC: Params = {
     "timeout": {"type": "int", "default": 420},
 }
 # With the state folder, which holds the config, the secrets and the plugins from npm.
-PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, systemd.unit_path(UNIT), record_path(upgrades.VERSION_RECORD))
+PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, systemd.unit_path(UNIT), record_path(versions.VERSION_RECORD))
 BOT_SECONDS = 90
 
 
@@ -62,19 +62,19 @@ def live_probe(user: Account) -> service.Probe:
 
 def prepare(host: Host, params: Params) -> Params:
     """An unfinished upgrade goes on if it is still wanted, because the new version may have been at work since."""
-    wanted, upgrade = params["version"], upgrades.under_way()
-    upgrades.refuse_unsupported(upgrade.get("from") or upgrades.version_in_use(), wanted)
+    wanted, upgrade = params["version"], versions.under_way()
+    upgrades.refuse_unsupported(upgrade.get("from") or versions.version_in_use(), wanted)
     if upgrade and upgrade["phase"] == "switching":
-        write_record(host, upgrades.RECORD, {**upgrade, "keep_new_state": True})
+        write_record(host, versions.UPGRADE_RECORD, {**upgrade, "keep_new_state": True})
     if upgrade and (upgrade["to"], upgrade["phase"]) != (wanted, "switching"):
         host.warnings.append(f"An upgrade to {upgrade['to']} was cut off. {roll_back(host, params)['outcome']}")
-    return {"needed": bool(upgrades.under_way()) or upgrades.version_in_use() not in (None, wanted)}
+    return {"needed": bool(versions.under_way()) or versions.version_in_use() not in (None, wanted)}
 
 
 def begin(host: Host, params: Params) -> Params:
-    wanted, current = params["version"], upgrades.version_in_use()
+    wanted, current = params["version"], versions.version_in_use()
     upgrades.refuse_unsupported(current, wanted)
-    if upgrades.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
+    if versions.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
         return {}
     user, unit = host.account(params["user"]), systemd.show_unit(host, UNIT)
     probe = live_probe(user)
@@ -85,10 +85,10 @@ def begin(host: Host, params: Params) -> Params:
         "was_running": not unit.given_up,
         "working_channels": sorted(probe.channels - probe.failing_channels()) if unit.active else [],
     }
-    write_record(host, upgrades.RECORD, {**upgrade, "phase": "saving"})
+    write_record(host, versions.UPGRADE_RECORD, {**upgrade, "phase": "saving"})
     systemd.stop(host, unit)
     state_backup.save(host, upgrades.BACKUP, state_folder(user), also=PROGRAM_FILES)
-    write_record(host, upgrades.RECORD, {**upgrade, "phase": "switching"})
+    write_record(host, versions.UPGRADE_RECORD, {**upgrade, "phase": "switching"})
     return {}
 
 
@@ -125,19 +125,19 @@ def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | Non
 
 
 def commit(host: Host, params: Params) -> Params:
-    if not (upgrade := upgrades.under_way()) or not host.change("upgrade", "under way", "committed"):
+    if not (upgrade := versions.under_way()) or not host.change("upgrade", "under way", "committed"):
         return {}
     if found := fault(host, host.account(params["user"]), upgrade, params["timeout"]):
         raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{service.log_tail(host)}")
     openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
-    write_record(host, upgrades.VERSION_RECORD, {"version": upgrade["to"]})
-    write_record(host, upgrades.RECORD, {})
+    write_record(host, versions.VERSION_RECORD, {"version": upgrade["to"]})
+    write_record(host, versions.UPGRADE_RECORD, {})
     return {"outcome": f"OpenClaw went from {upgrade['from']} to {upgrade['to']}."}
 
 
 def put_back(host: Host, user: Account, upgrade: Params) -> list[str]:
     def make_way() -> None:
-        write_record(host, upgrades.RECORD, {**upgrade, "phase": "undoing"})
+        write_record(host, versions.UPGRADE_RECORD, {**upgrade, "phase": "undoing"})
         halt(host)
 
     archive = state_backup.archive_path(upgrades.BACKUP)
@@ -151,12 +151,12 @@ def put_back(host: Host, user: Account, upgrade: Params) -> list[str]:
     )
     systemd.reload_manager(host)
     # The backup must never be put back again over what the old version does from here on.
-    write_record(host, upgrades.RECORD, {**upgrade, "phase": "saving"})
+    write_record(host, versions.UPGRADE_RECORD, {**upgrade, "phase": "saving"})
     return kept
 
 
 def roll_back(host: Host, params: Params) -> Params:
-    if not (upgrade := upgrades.under_way()):
+    if not (upgrade := versions.under_way()):
         return {"outcome": "The gateway was not touched."}
     if not host.change("upgrade", "under way", "rolled back"):
         return {"outcome": "It would be rolled back."}
@@ -170,7 +170,7 @@ def roll_back(host: Host, params: Params) -> Params:
         outcome += ", and the gateway is ready." if upgrade["was_running"] else ". The gateway is stopped, as it was."
     except HostError as error:
         outcome += f", but that does not work either. {error}"
-    write_record(host, upgrades.RECORD, {})
+    write_record(host, versions.UPGRADE_RECORD, {})
     return {"outcome": outcome + "".join(f"\nThe state that {upgrade['to']} left is in {path}." for path in kept)}
 
 

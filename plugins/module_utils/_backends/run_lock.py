@@ -9,6 +9,7 @@ from .._system.run_lock import BusyError, claimed
 ARGUMENT_SPEC: Params = {
     "run": {"type": "str"},
     "ended": {"type": "str"},
+    "surveyed_after": {"type": "str"},
     "force": {"type": "bool", "default": False},
     **STATE,
     **FLEET,
@@ -19,7 +20,10 @@ def apply(host: Host, params: Params) -> Params:
     if host.check_mode:
         return {}
     try:
-        with claimed(params["fleet"], params["run"], ended=params["ended"], release=params["state"] == "absent"):
-            return {}
+        run, release = params["run"], params["state"] == "absent"
+        with claimed(params["fleet"], run, ended=params["ended"], release=release) as last:
+            return {
+                "overtaken": last is None or not (last == params["surveyed_after"] or last.startswith(f"{run} at "))
+            }
     except BusyError as busy:
         return {} if params["state"] == "absent" else {"failed": True, "msg": str(busy), "holder": busy.holder}

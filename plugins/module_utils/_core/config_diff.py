@@ -6,12 +6,20 @@ import json
 import re
 from collections.abc import Iterator
 
+from .names import FINGERPRINT_VARIABLE, PLUGIN_ID
+
 KeyPath = tuple[str, ...]
 _SECRET_KEY = re.compile(
     r"(token|secret|password|passwd|passphrase|credentials?|_key|(api|private|secret|access|signing)[_-]?keys?)$"
 )
 # Places where a secret goes by any name, or by none.
-_OPAQUE_KEYS = {"env", "headers", "args"}
+_OPAQUE_KEYS = {"headers", "args"}
+# Variables have shorter names for secrets than a config has.
+_SECRET_VARIABLE = re.compile(r"(^|_)(pass|pw|pwd|pat|key|auth|dsn|pin|salt)(_|$)|token|secret|passw", re.IGNORECASE)
+# A long word, a long number, or a word that mixes letters and digits.
+_RANDOM = re.compile(r"[^\W_]{20}|\d{6}|(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{6}", re.IGNORECASE)
+# What goes when an agent or one of its grants does.
+_OF_AGENTS = (("agents", "entries"), ("bindings",), ("plugins", "entries", PLUGIN_ID))
 # A webhook's token is a long part of its path.
 _URL_WITH_SECRET = re.compile(r"://([^/]*@|.*\?|[^/]*/.*[\w-]{16})")
 _MISSING = object()
@@ -43,15 +51,27 @@ def changed_paths(old: object, new: object) -> list[KeyPath]:
     return sorted(path for path in {*before, *after} if before.get(path, _MISSING) != after.get(path, _MISSING))
 
 
+def _may_be_secret(path: KeyPath, value: object, *, wanted: bool) -> bool:
+    """`wanted` is whether the new config has that key. Text that only the old one has may be anyone's."""
+    if type(value) not in (str, int) or path[-1] == FINGERPRINT_VARIABLE:
+        return False
+    if is_secret_path(path) or not _OPAQUE_KEYS.isdisjoint(path) or _URL_WITH_SECRET.search(str(value)):
+        return True
+    if "env" in path and (_SECRET_VARIABLE.search(path[-1]) or _RANDOM.search(str(value))):
+        return True
+    if wanted or not isinstance(value, str):
+        return False
+    ours = any(path[: len(start)] == start for start in _OF_AGENTS)
+    return not ours or (path[-1] not in ("image", "workspace", "model") and _RANDOM.search(value) is not None)
+
+
 def describe(old: object, new: object) -> tuple[str, str]:
-    """One line for each value that differs. Text that only the old file has may be anything, so it stays hidden."""
+    """One line for each value that differs."""
     before, after = dict(leaves(old)), dict(leaves(new))
 
     def line(path: KeyPath, value: object) -> str:
-        secret = type(value) in (str, int) and (is_secret_path(path) or not _OPAQUE_KEYS.isdisjoint(path))
-        unknown = isinstance(value, str) and (path not in after or _URL_WITH_SECRET.search(value))
-        shown = "(hidden)" if secret or unknown else json.dumps(value, ensure_ascii=False)
-        return f"{'.'.join(path)}: {shown}\n"
+        hidden = _may_be_secret(path, value, wanted=path in after)
+        return f"{'.'.join(path)}: {'(hidden)' if hidden else json.dumps(value, ensure_ascii=False)}\n"
 
     paths = [path for path in changed_paths(old, new) if path]
     return (

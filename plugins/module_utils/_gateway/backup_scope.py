@@ -14,7 +14,7 @@ from .._system.host import Host
 from .._vps.agent_sshd import HOMES, HOST_KEY_PATH
 from .link_keys import KEY_PATH
 from .unit import config_path
-from .upgrade import is_newer
+from .versions import is_newer
 
 Scope = Mapping[str, Any]
 SCOPE_SPEC: dict[str, Any] = {

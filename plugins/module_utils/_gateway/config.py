@@ -12,6 +12,7 @@ from typing import Any
 
 from .._core.agent_entries import exact_ids, merge_patch
 from .._core.config_diff import changed_paths, describe
+from .._core.config_keys import dig
 from .._core.errors import HostError
 from .._core.names import PLUGIN_DIR, PLUGIN_ID
 from .._system.files import (
@@ -30,10 +31,9 @@ from .._system.host import Account, Host
 from .cli import COMMAND, OpenClaw, refusal
 from .git_guard import GIT_GUARD, git_guard, sandboxed_folders
 from .link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
-from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path
+from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path, variables_in
+from .versions import CONFIG_RECORD
 
-# JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
-CONFIG_RECORD = "gateway"
 # Once a gateway has started without one of our plugins, OpenClaw says this until it next starts with it.
 _AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" (channel )?settings cannot be checked until')
 
@@ -129,14 +129,35 @@ class GatewayFiles:
     def write(self) -> None:
         self._guard_git(self.config)
         write_record(self.host, CONFIG_RECORD, {"config": self.path})
-        for path in (self.secrets_path, ENVIRONMENT_PATH):
-            ensure_file(self.host, path, self.new[path], *self.access[path], secret=True)
-        if not self.config_differs:
-            ensure_access(self.host, self.path, *self.access[self.path])
-            return
-        before, after = describe(self.old_config, self.config)
-        if self.host.change(self.path, before or "(absent, or laid out differently)", after):
-            write_file(self.path, self.new[self.path], *self.access[self.path])
+        for path, text in self.new.items():
+            if file_holds(path, text):
+                ensure_access(self.host, path, *self.access[path])
+                continue
+            before, after = describe(*self._contents(path))
+            if self.host.change(path, before or "(absent, or laid out differently)", after):
+                write_file(path, text, *self.access[path])
+
+    def _contents(self, path: str) -> tuple[object, object]:
+        """A file's old and new values, under keys that tell a diff which to hide."""
+        if path == self.path:
+            return self.old_config, self.config
+        texts = (self.old[path], self.new[path])
+        if path == self.secrets_path:
+            old, new = ({name: {"secret": value} for name, value in json_object(text).items()} for text in texts)
+            return old, new
+        variables = (variables_in(text or "") for text in texts)
+        before, after = ({name: self._marked(value) for name, value in found.items()} for found in variables)
+        return {"env": before}, {"env": after}
+
+    def _marked(self, value: str) -> object:
+        return {"secret": value} if any(secret in value for secret in self.host.secrets if secret) else value
+
+    def summary(self) -> dict[str, Any]:
+        """Which agents come and go, and which other keys change. It holds no values."""
+        old, new = (set(dig(config, "agents", "entries")) for config in (self.old_config, self.config))
+        whole = {("agents", "entries", name) for name in old ^ new}
+        keys = dict.fromkeys(path[:4] for path in self.changed_keys if path and path[:3] not in whole)
+        return {"added": sorted(new - old), "removed": sorted(old - new), "keys": [list(key) for key in keys]}
 
     def restore(self) -> bool:
         """False if there is nothing to go back to."""

@@ -18,7 +18,6 @@ from .._system.host import SYSTEM_PATH, Host, output_tail
 from .git_guard import GIT_GUARD
 from .seal import SUMS, flaw, seal
 
-SUPPORTED_VERSIONS = ("2026.9.5", "2026.9.6")
 PREFIX = "/opt/clawfleet"
 _PACKAGE = "node_modules/openclaw"
 _NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}

@@ -25,11 +25,11 @@ from .._system.network import listeners
 from . import hand_built, service
 from .channels import chat_channels
 from .cli import COMMAND, OpenClaw
-from .config import CONFIG_RECORD, is_managed
+from .config import is_managed
 from .git_guard import GIT_GUARD
 from .launcher import LAUNCHER_PATH
 from .unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path
-from .upgrade import VERSION_RECORD
+from .versions import CONFIG_RECORD, VERSION_RECORD
 
 # Present only while a takeover is under way, so that a run that was cut off can be finished or undone.
 RECORD = "adoption"

@@ -34,6 +34,19 @@ def environment_file(environment: Mapping[str, str]) -> str:
     return header() + "".join(lines)
 
 
+def variables_in(text: str) -> dict[str, str]:
+    """What environment_file was given. Empty for a file that someone has broken."""
+    try:
+        words = shlex.split(text, comments=True)
+    except ValueError:
+        return {}
+    return {
+        name: value
+        for name, is_set, value in (word.partition("=") for word in words)
+        if is_set and VARIABLE.matches(name)
+    }
+
+
 def command(user: Account, node_folder: str, program: str) -> str:
     """The `openclaw` command: the same user and environment for the service, for Ansible and for people."""
     name = require(USER_NAME, user.name, "user")

@@ -1,33 +1,14 @@
-"""Which version a gateway's state belongs to, and the record of an upgrade that is under way."""
+"""The refusals that keep a gateway from changing its version without a way back."""
 
 from __future__ import annotations
 
-from typing import Any
-
 from .._archive import state_backup
 from .._core.errors import HostError
-from .._system.files import read_record, remove, write_record
+from .._system.files import remove, write_record
 from .._system.host import Host
-from .config import CONFIG_RECORD
-from .release import SUPPORTED_VERSIONS
+from .versions import SUPPORTED_VERSIONS, UPGRADE_RECORD, VERSION_RECORD, is_newer, under_way, version_in_use
 
-VERSION_RECORD = "openclaw"
-RECORD = "upgrade"
 BACKUP = "before-upgrade"
-
-
-def under_way() -> dict[str, Any]:
-    """Empty unless an upgrade has begun, and has been neither committed nor rolled back."""
-    return read_record(RECORD)
-
-
-def version_in_use() -> str | None:
-    """None until a gateway of ours has run, because only then is there state to lose."""
-    return read_record(VERSION_RECORD).get("version") if read_record(CONFIG_RECORD) else None
-
-
-def is_newer(version: str, other: str) -> bool:
-    return [*map(int, version.split("."))] > [*map(int, other.split("."))]
 
 
 def refuse_unsupported(current: str | None, wanted: str) -> None:
@@ -58,6 +39,6 @@ def refuse_unguarded_switch(host: Host, wanted: str) -> None:
 
 
 def forget(host: Host) -> None:
-    for name in (RECORD, VERSION_RECORD):
+    for name in (UPGRADE_RECORD, VERSION_RECORD):
         write_record(host, name, {})
     remove(host, state_backup.archive_path(BACKUP))

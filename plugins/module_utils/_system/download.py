@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import hashlib
-import http.client
 import shutil
-
-from ansible.module_utils.urls import open_url
 
 from .._core.errors import HostError
 
 
 def download(url: str, path: str, setting: str, sha256: str | None = None) -> None:
     """`setting` names what the operator changes to use another source."""
+    # They are slow to load, and most runs download nothing.
+    import http.client  # noqa: PLC0415
+
+    from ansible.module_utils.urls import open_url  # noqa: PLC0415
+
     try:
         with open_url(url, timeout=30) as response, open(path, "wb") as file:
             shutil.copyfileobj(response, file)

@@ -1,4 +1,4 @@
-"""Files and folders that only root or the gateway's user can write. For agents' folders see _hostile.py."""
+"""Files and folders that only root or the gateway's user can write. For agents' folders see hostile.py."""
 
 from __future__ import annotations
 
@@ -64,16 +64,13 @@ def file_holds(path: str, text: str) -> bool:
     return not os.path.islink(path) and read_text(path) == text
 
 
-def ensure_file(
-    host: Host, path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, secret: bool = False
-) -> bool:
-    """True if the content had to change. A secret file's diff says only that much."""
+def ensure_file(host: Host, path: str, text: str, mode: int = 0o644, owner: Account = ROOT) -> bool:
+    """True if the content had to change."""
     if file_holds(path, text):
         ensure_access(host, path, mode, owner)
         return False
     old = read_text(path)
-    shown = ("(old content, hidden)", "(new content, hidden)") if secret else (without_secrets(old or "", text), text)
-    if host.change(path, "absent" if old is None else shown[0], shown[1]):
+    if host.change(path, "absent" if old is None else without_secrets(old, text), text):
         write_file(path, text, mode, owner)
     return True
 

@@ -31,6 +31,8 @@ class Change:
     subject: str
     before: str
     after: str
+    # Another module makes this change, and shows it.
+    awaited: bool = False
 
     def as_diff(self) -> dict[str, str]:
         before, after = (side.rstrip("\n") + "\n" for side in (self.before, self.after))
@@ -54,7 +56,7 @@ class Host:
         """A prerequisite is absent. Under --check an earlier task may be about to supply it."""
         if not self.check_mode:
             raise HostError(f"{what} is missing. {fix}")
-        self.change(what, "missing", "present")
+        self.changes.append(Change(what, "missing", "present", awaited=True))
 
     def has_program(self, name: str) -> bool:
         return shutil.which(name, path=SYSTEM_PATH) is not None

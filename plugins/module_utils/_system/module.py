@@ -11,7 +11,7 @@ from ansible.module_utils.basic import AnsibleModule
 from .._core.errors import HostError
 from .._core.names import DEFAULT_FLEET, FLEET_NAME, require
 from .host import Host
-from .run_lock import guard
+from .run_lock import guard, in_a_run
 
 Params = dict[str, Any]
 
@@ -69,7 +69,9 @@ def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes
         module.warn(warning)
     result.update(changed=bool(host.changes), changes=[change.subject for change in host.changes])
     if module._diff:
-        result["diff"] = [change.as_diff() for change in host.changes]
+        result["diff"] = [
+            change.as_diff() for change in dict.fromkeys(host.changes) if not (change.awaited and in_a_run())
+        ]
     result = masked(result, secrets)
     if result.pop("failed", False):
         module.fail_json(**result)

@@ -14,7 +14,8 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from .._core.errors import HostError
-from .host import wait_until
+from .files import read_text, write_file
+from .host import own_account, wait_until
 
 # The playbooks set it for all their tasks, to the fleet's name, a space and the run's.
 VARIABLE = "CLAWFLEET_RUN"
@@ -52,9 +53,21 @@ def _write(file: TextIO, run: str) -> None:
     file.flush()
 
 
+def last_visit(fleet: str) -> str:
+    """The run that last worked on the host, and when. A survey stands only while no other run has."""
+    return read_text(f"{FOLDER}/clawfleet-{fleet}.last") or ""
+
+
+def _note_visit(fleet: str, run: str) -> None:
+    write_file(f"{FOLDER}/clawfleet-{fleet}.last", f"{run} at {time.time_ns()}", 0o600, own_account(), sync=False)
+
+
 @contextlib.contextmanager
-def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = False) -> Iterator[None]:
-    """`ended` is a run that is known to be over. A failure ends the claim, because it ends the run on this host."""
+def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = False) -> Iterator[str | None]:
+    """`ended` is a run that is known to be over. A failure ends the claim, because it ends the run on this host.
+
+    Yields the last visit before this one, or None if a run was cut off here, and so could not note its end.
+    """
     descriptor = os.open(f"{FOLDER}/clawfleet-{fleet}.run", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
     with open(descriptor, "a+", encoding="utf-8") as file:
         # A run that lost its connection to the host has left a step behind too.
@@ -67,13 +80,18 @@ def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = F
         _write(file, run)
         kept = ""
         try:
-            yield
+            yield last_visit(fleet) if holder in ("", run) else None
             kept = "" if release else run
         finally:
+            _note_visit(fleet, run)
             _write(file, kept)
 
 
-def guard(*, needed: bool) -> contextlib.AbstractContextManager[None]:
+def in_a_run() -> bool:
+    return VARIABLE in os.environ
+
+
+def guard(*, needed: bool) -> contextlib.AbstractContextManager[object]:
     """A module that is used alone belongs to no run."""
     fleet, _sep, run = os.environ.get(VARIABLE, "").partition(" ")
     return claimed(fleet, run) if run and needed else contextlib.nullcontext()

@@ -8,7 +8,7 @@ from typing import Any
 from ...module_utils._core import names
 from ...module_utils._core.errors import HostError
 from ...module_utils._core.subnets import DEFAULT_POOL
-from ...module_utils._gateway.release import SUPPORTED_VERSIONS
+from ...module_utils._gateway.versions import SUPPORTED_VERSIONS
 from ...module_utils._sandbox.image_recipe import DEFAULT_BASE, DEFAULT_SUITE
 from ...module_utils._system.ufw_policy import parse_service
 from . import readers as r

@@ -88,10 +88,17 @@ def _grants(data: Report) -> Iterator[str]:
         yield f"  and {left_out:,} more"
 
 
+def _all_findings(data: Report) -> list[str]:
+    return [*_findings(*notes(data), "noted"), *_findings(*troubles(data), "failed or unproven")]
+
+
+def report_findings(data: Report) -> str:
+    return "\n".join(_all_findings(data))
+
+
 def report_table(data: Report) -> str:
     """Ends with the verdict, which is then what stays on the screen."""
     rows = all_rows(data)
     head = headline(data, rows)
-    findings = [*_findings(*notes(data), "noted"), *_findings(*troubles(data), "failed or unproven")]
-    parts = [*_grid(data, rows), *_profiles(data), *findings, *_denied(data), *_grants(data)]
+    parts = [*_grid(data, rows), *_profiles(data), *_all_findings(data), *_denied(data), *_grants(data)]
     return "\n".join([*parts, "", f"{head.title}. {head.detail}"])

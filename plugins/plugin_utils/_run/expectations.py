@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from .._plan.types import HostPlan, Ssh
 from . import discovered
 from .discovered import Data, Reports
 from .unverified import Unverified
 
-PlanOf = Callable[[str], Data]
+PlanOf = Callable[[str], HostPlan]
 
 
-def _vps(item: Data | None, known: Data, plan_of: PlanOf, reports: Reports, *, full: bool) -> Data | None:
+def _vps(item: Ssh | None, known: Data, plan_of: PlanOf, reports: Reports, *, full: bool) -> Data | None:
     """The quick form leaves out a VPS that this run has not brought up to date."""
     name = item and item.get("vps_host")
     in_order = name and reports(name, "shared_vps_sshd_result") and reports(name, "shared_vps_accounts_result")
@@ -26,7 +27,7 @@ def _vps(item: Data | None, known: Data, plan_of: PlanOf, reports: Reports, *, f
     }
 
 
-def _targets(plan: Data, host: str, plan_of: PlanOf, reports: Reports, agents: list[Data]) -> list[Data]:
+def _targets(plan: HostPlan, host: str, plan_of: PlanOf, reports: Reports, agents: list[Data]) -> list[Data]:
     port, peers = plan["settings"]["fleet_link_port"], discovered.peers(plan, host, reports)
     servers = dict.fromkeys(item["vps_host"] for item in plan["gateway"]["ssh"] if "vps_host" in item)
     others = [*servers, *(peer["name"] for peer in peers)][:3]
@@ -38,7 +39,7 @@ def _targets(plan: Data, host: str, plan_of: PlanOf, reports: Reports, agents: l
     return [dict(zip(("area", "what", "address", "port"), one, strict=True)) for one in found if one[2]]
 
 
-def _agents(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> list[Data]:
+def _agents(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, full: bool) -> list[Data]:
     gateway = plan["gateway"]
     known = reports(host, "common_host")["known_vps"] | {
         item["vps"]: item for item in discovered.ssh(plan, host, reports) if item["address"]
@@ -67,15 +68,15 @@ def _agents(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: b
     ]
 
 
-def unverified(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, changed: bool) -> Unverified:
-    return Unverified(plan, host, reports, _agents(plan, host, reports, plan_of, full=False), changed)
+def unverified(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, upgraded: bool) -> Unverified:
+    return Unverified(plan, host, reports, _agents(plan, host, reports, plan_of, full=False), upgraded)
 
 
-def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, changed: bool) -> Data:
+def _of_gateway(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, upgraded: bool) -> Data:
     gateway, link = plan["gateway"], discovered.fence_link(plan, host, reports)
     agents = _agents(plan, host, reports, plan_of, full=full)
     return {
-        "agents": agents if full else Unverified(plan, host, reports, agents, changed).due,
+        "agents": agents if full else Unverified(plan, host, reports, agents, upgraded).due,
         "config": discovered.config(plan, host, reports),
         "openings": gateway["openings"],
         "callers": link and link["callers"],
@@ -84,8 +85,8 @@ def _of_gateway(plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, ful
 
 
 def expectations(
-    plan: Data, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, changed: bool = False
+    plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, full: bool, upgraded: bool = False
 ) -> Data:
     limits = {key: plan["settings"].get(f"shared_vps_{key}") for key in ("egress", "memory_mb", "processes", "disk_mb")}
-    found = _of_gateway(plan, host, reports, plan_of, full=full, changed=changed) if "gateway" in plan else {}
+    found = _of_gateway(plan, host, reports, plan_of, full=full, upgraded=upgraded) if "gateway" in plan else {}
     return {**found, "vps": limits if full and "vps" in plan else None}

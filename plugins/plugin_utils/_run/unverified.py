@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,14 +10,9 @@ from functools import cached_property
 from ...module_utils._core.agent_entries import merge_patch
 from ...module_utils._core.config_keys import PLUGIN_SETTINGS, dig
 from ...module_utils._core.names import PLUGIN_ID, digest
-from . import survey
+from .._plan.types import HostPlan
+from .changes import found_and_made, named_in
 from .discovered import Data, Reports
-
-# The survey's steps that keep something for each agent. A change by any other step concerns every agent.
-_FOR_EACH_AGENT = {
-    *("docker_networks_result", "fence", "fleet_stale_result", "openclaw_agents_ssh_result", "renames"),
-    *("sandbox_egress_result", "sandbox_image_result", "socat_bridges_result", "ufw", "workspaces"),
-}
 
 
 def _digest(*parts: object) -> str:
@@ -44,13 +38,13 @@ def _split(config: Data) -> tuple[Data, dict[str, list[object]]]:
 
 @dataclass(frozen=True)
 class Unverified:
-    plan: Data
+    plan: HostPlan
     host: str
     reports: Reports
     # What verification would expect of each agent.
     agents: list[Data]
-    # Whether any task has changed the gateway.
-    changed: bool
+    # Whether the run upgrades the gateway, which no step's changes show.
+    upgraded: bool
 
     @cached_property
     def _recorded(self) -> Data:
@@ -64,34 +58,15 @@ class Unverified:
         common = _digest(shared, gateway["environment"], settings["openclaw_version"])
         return {one["name"]: _digest(common, own[one["name"]], {**one, "vps": None}) for one in self.agents}
 
-    def _changes(self) -> Iterator[tuple[str, str]]:
-        """Each with its step. The survey speaks for the tasks that register nothing, or have not run yet."""
-        surveyed = self.reports(self.host, survey.RESULT).get("steps", {})
-        for step in {"tailscale_result", *surveyed}:
-            registered = self.reports(self.host, step) if step.endswith("_result") else {}
-            result = registered or surveyed.get(step, {})
-            yield from ((step, subject) for subject in result.get("changes", []))
-            if result.get("error"):
-                yield step, ""
-
-    def _named_in(self, subject: str) -> set[str]:
-        entries = dig(self.plan["gateway"]["config"], "agents", "entries")
-        return {
-            name
-            for name, entry in entries.items()
-            for word in (name, entry["workspace"], dig(entry, "sandbox", "docker").get("image"))
-            if word and word in subject and re.search(rf"(?<!\w){re.escape(word)}(?!\w)", subject)
-        }
-
     def _changed_here(self) -> set[str]:
-        everyone, changes, found = set(self._planned), list(self._changes()), set()
-        if self.changed and not (changes and self.reports(self.host, survey.RESULT)):
+        everyone, changes, found = set(self._planned), list(found_and_made(self.host, self.reports)), set()
+        if self.upgraded:
             return everyone
         replanned = self._planned != {name: entry["plan"] for name, entry in self._recorded.items()}
         for step, subject in changes:
-            if step not in _FOR_EACH_AGENT and not subject.endswith("/openclaw.json"):
+            if not step.for_each_agent and not subject.endswith("/openclaw.json"):
                 return everyone
-            named = self._named_in(subject) if step in _FOR_EACH_AGENT else set()
+            named = named_in(subject, self.plan["gateway"]) if step.for_each_agent else set()
             # The fence and the config follow the agents' plans. If those are as before, this is drift, for all to feel.
             if not named and not replanned:
                 return everyone

@@ -4,8 +4,6 @@
   ansible.builtin.include_tasks: inspect.yml
   when: common_host is not defined
 
-- name: Install missing packages
-  clawfleet.sandbox.apt_packages:
-    name: "{{ common_packages }}"
-    lock_timeout: "{{ common_lock_timeout }}"
+- name: Install what is missing
+  ansible.builtin.import_tasks: steps/packages.yml
   when: common_packages is not subset(common_host['packages']) or common_host['stock_services'] | length > 0

@@ -1,8 +1,3 @@
 ---
-- name: Remove the networks of agents that are gone
-  clawfleet.sandbox.sandbox_network:
-    networks: "{{ docker_agent_networks }}"
-    pool: "{{ docker_network_pool }}"
-    fleet: "{{ docker_fleet }}"
-    exclusive: true
-  when: docker_networks_result['unlisted'] | length > 0
+- name: Remove old networks
+  ansible.builtin.import_tasks: steps/old_networks.yml

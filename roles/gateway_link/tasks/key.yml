@@ -2,10 +2,9 @@
 - name: Install OpenSSL
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
+    rolespec_validate: false
   vars:
-    common_packages: [openssl]
+    common_packages: "{{ query('clawfleet.sandbox.step_packages', 'link_key') }}"
 
-- name: Make the key that links this gateway to others
-  clawfleet.sandbox.gateway_link:
-  register: gateway_link_key_result
-  when: common_host['link'] is none or common_host['link']['public_key'] is none
+- name: Make the key
+  ansible.builtin.import_tasks: steps/link_key.yml

@@ -2,21 +2,17 @@
 - name: Install what agents need
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
+    rolespec_validate: false
   vars:
     common_packages: >-
-      {{ ['openssh-client'] + (['python3-json5'] if openclaw_agents_entries else []) }}
+      {{ query('clawfleet.sandbox.step_packages', 'keys', 'workspaces')
+         + (['python3-json5'] if openclaw_agents_entries else []) }}
 
-- name: Give each agent its key for the VPS
-  clawfleet.sandbox.sandbox_ssh:
-    agents: "{{ openclaw_agents_ssh }}"
-    user: "{{ openclaw_agents_user }}"
-  register: openclaw_agents_ssh_result
+- name: Make the keys
+  ansible.builtin.import_tasks: steps/keys.yml
 
-- name: Prepare the workspaces
-  clawfleet.sandbox.openclaw_workspace:
-    workspaces: "{{ openclaw_agents_workspaces }}"
-    user: "{{ openclaw_agents_user }}"
-  when: openclaw_agents_workspaces | length > 0
+- name: Make the workspaces
+  ansible.builtin.import_tasks: steps/workspaces.yml
 
 - name: Edit the agents in a config that is kept by hand
   clawfleet.sandbox.openclaw_agent:

@@ -1,15 +1,3 @@
 ---
-- name: Remove the images that no agent has any more
-  clawfleet.sandbox.sandbox_image:
-    images: "{{ sandbox_image_list }}"
-    base: "{{ sandbox_image_base }}"
-    bootstrap: "{{ sandbox_image_bootstrap }}"
-    suite: "{{ sandbox_image_suite }}"
-    apt_mirror: "{{ sandbox_image_apt_mirror | default(omit, true) }}"
-    pip_index: "{{ sandbox_image_pip_index | default(omit, true) }}"
-    npm_registry: "{{ sandbox_image_npm_registry | default(omit, true) }}"
-    refresh: "{{ sandbox_image_refresh | default(omit, true) }}"
-    user: "{{ sandbox_image_user }}"
-    fleet: "{{ sandbox_image_fleet }}"
-    exclusive: true
-  when: sandbox_image_result['unlisted'] | length > 0
+- name: Remove old images
+  ansible.builtin.import_tasks: steps/old_images.yml

@@ -7,14 +7,9 @@
 - name: Install socat
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
+    rolespec_validate: false
   vars:
-    common_packages: [socat, iproute2]
+    common_packages: "{{ query('clawfleet.sandbox.step_packages', 'bridges') }}"
 
-- name: Run the bridges
-  clawfleet.sandbox.socat_bridge:
-    bridges: "{{ __socat_bridges_on_docker0 if socat_bridges_list is none else socat_bridges_list }}"
-    exclusive: "{{ socat_bridges_exclusive }}"
-    fenced: "{{ socat_bridges_fenced }}"
-    adopt: "{{ socat_bridges_adopt }}"
-    fleet: "{{ socat_bridges_fleet }}"
-  register: socat_bridges_result
+- name: Run socat
+  ansible.builtin.import_tasks: steps/bridges.yml

@@ -2,13 +2,9 @@
 - name: Install nftables
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
+    rolespec_validate: false
   vars:
-    common_packages: [nftables]
+    common_packages: "{{ query('clawfleet.sandbox.step_packages', 'fence') }}"
 
-- name: Keep each sandbox to its own bridges
-  clawfleet.sandbox.sandbox_fence:
-    openings: "{{ ufw_fence_openings }}"
-    names: "{{ ufw_fence_names }}"
-    proxy: "{{ ufw_fence_proxy }}"
-    link: "{{ ufw_fence_link | default(omit, true) }}"
-    fleet: "{{ ufw_fleet }}"
+- name: Load the fence
+  ansible.builtin.import_tasks: steps/fence.yml

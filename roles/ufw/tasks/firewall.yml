@@ -2,13 +2,9 @@
 - name: Install ufw
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
+    rolespec_validate: false
   vars:
-    common_packages: [ufw, iproute2]
+    common_packages: "{{ query('clawfleet.sandbox.step_packages', 'firewall') }}"
 
-- name: Deny all but the derived rules
-  clawfleet.sandbox.ufw_firewall:
-    rules: "{{ ufw_rules }}"
-    allow: "{{ ufw_allow }}"
-    cut_off: "{{ ufw_cut_off }}"
-    ssh_from: "{{ ufw_ssh_from }}"
-    fleet: "{{ ufw_fleet }}"
+- name: Run ufw
+  ansible.builtin.import_tasks: steps/firewall.yml
