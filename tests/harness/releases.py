@@ -87,7 +87,7 @@ def public_names(tree: Path) -> Names:
         "playbooks": [path.stem for path in tree.glob("playbooks/*.yml")],
         "playbook variables": _found(tree, "playbooks/**/*.yml", r"\b([a-z]\w+) \| default"),
         "tags": re.findall(r"\w+", " ".join(_found(tree, "playbooks/**/*.yml", r"\btags: \[(.*)\]"))),
-        "role results": _found(tree, "roles/*/tasks/*.yml", r"register: ([a-z]\w+)"),
+        "role results": _found(tree, "roles/*/tasks/**/*.yml", r"register: ([a-z]\w+)"),
         **{f"{kind}s": [path.stem for path in tree.glob(f"plugins/{kind}/*.py")] for kind in ("filter", "lookup")},
     }
     for name in (path.stem for path in tree.glob("plugins/modules/[a-z]*.py")):

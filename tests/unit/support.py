@@ -40,7 +40,7 @@ def with_scout(entry: str = "", rest: str = "") -> str:
 
 def sound(gateway: str | Data, **others: Any) -> Data:
     plans, findings = plan(gateway, **others)
-    assert findings.problems == []
+    assert findings.problems == [], findings.problems
     return plans
 
 

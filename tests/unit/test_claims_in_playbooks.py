@@ -17,7 +17,7 @@ from .support import REPOSITORY, ansible
 GATEWAYS = ("first", "second", "third")
 PREFLIGHT = """
 - ansible.builtin.set_fact:
-    common_host: {revoked: {}, upgrading: "{{ upgrading | default(false) }}", openclaw_version: null}
+    common_host: {revoked: {}, upgrading: "{{ upgrading | default(false) }}", openclaw_version: null, user: null}
 """
 # It notes who holds the claim during the work, and then meets the fault that the inventory has for this step.
 WORK = """
@@ -41,12 +41,10 @@ def collection(tmp_path_factory):
         if module.stem != "run_lock":
             module.write_text("#!/usr/bin/python\nraise SystemExit('this module has no stub')\n")
     (root / "playbooks/tasks/preflight.yml").write_text(PREFLIGHT)
-    for step in ("upgrade", "prepare", "build"):
-        (root / f"playbooks/tasks/{step}.yml").write_text(WORK.replace("STEP", step))
-    (root / "roles/shared_vps/tasks/accounts.yml").write_text(WORK.replace("STEP", "admit"))
+    for step in ("tasks/upgrade", "steps/prepare", "tasks/build", "steps/admit"):
+        (root / f"playbooks/{step}.yml").write_text(WORK.replace("STEP", step.partition("/")[2]))
     for path, real, stub in (
         ("plugins/module_utils/_system/run_lock.py", 'FOLDER = "/run"', 'FOLDER = os.environ.get("CLAIMS")'),
-        ("plugins/lookup/host_plan.py", "discovered.summary", 'lambda *_: ""'),
         ("playbooks/site.yml", "need_secrets: true", "need_secrets: false"),
     ):
         text = (root / path).read_text()
@@ -67,7 +65,13 @@ def site(collection, tmp_path):
         return {"folder": str(folder), "ansible_python_interpreter": str(folder / "python"), **variables}
 
     def run(common, **faults):
-        local = {"ansible_connection": "local", "ansible_become": False, "fleet_survey": False, "openclaw_agents": {}}
+        local = {
+            "ansible_connection": "local",
+            "ansible_become": False,
+            "fleet_survey": False,
+            "openclaw_agents": {},
+            "fleet_verify": False,
+        }
         gateways = {name: host(name, {**common, **faults.get(name, {})}) for name in GATEWAYS}
         groups = {
             "all": {"vars": local},

@@ -38,3 +38,15 @@ def test_text_under_a_key_that_goes_away_is_hidden() -> None:
 def test_other_values_are_shown() -> None:
     old, new = {"bind": "lan", "maxTokens": 1, "same": "x"}, {"bind": "loopback", "maxTokens": 2, "same": "x"}
     assert describe(old, new) == ('bind: "lan"\nmaxTokens: 1\n', 'bind: "loopback"\nmaxTokens: 2\n')
+
+
+def test_plain_variables_and_what_a_removed_agent_had_are_shown() -> None:
+    docker = {"image": "clawfleet-sandbox:0a1b2c3d4e5f", "env": {"TZ": "Europe/Berlin", "DB_PASS": "plain"}}
+    shown, _ = describe(nested("agents.entries.scout", {"name": "Scout", "note": SECRET, "docker": docker}), {})
+    assert [line.partition("scout.")[2] for line in shown.splitlines()] == [
+        "docker.env.DB_PASS: (hidden)",
+        'docker.env.TZ: "Europe/Berlin"',
+        'docker.image: "clawfleet-sandbox:0a1b2c3d4e5f"',
+        'name: "Scout"',
+        "note: (hidden)",
+    ]

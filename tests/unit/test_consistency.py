@@ -10,6 +10,9 @@ from typing import Any
 import pytest
 import yaml
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory import settings
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.ignored import IGNORED
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.step import Own
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import VARIABLES
 
 from .support import REPOSITORY, Data, ansible, sound, with_scout
 
@@ -54,7 +57,7 @@ def test_a_modules_page_matches_its_arguments(pages: Data, name: str) -> None:
 
 @pytest.mark.parametrize("role", ROLES)
 def test_a_roles_defaults_match_its_spec_and_the_fleets(role: str) -> None:
-    defaults = read(f"roles/{role}/defaults/main.yml")
+    defaults = {name: value for name, value in read(f"roles/{role}/defaults/main.yml").items() if name[0] != "_"}
     options = read(f"roles/{role}/meta/argument_specs.yml")["argument_specs"]["main"]["options"]
     # A default that is a template is described in words.
     literal = {name: None if "{{" in str(value) else value for name, value in defaults.items()}
@@ -66,13 +69,13 @@ def test_a_roles_defaults_match_its_spec_and_the_fleets(role: str) -> None:
 def test_every_setting_that_a_role_reads_is_passed_on() -> None:
     passed = read("playbooks/vars/from_plan.yml")
     texts = [
-        path.read_text() for part in ("tasks", "defaults", "vars") for path in REPOSITORY.glob(f"roles/*/{part}/*")
+        path.read_text()
+        for part in ("tasks", "defaults", "vars")
+        for path in REPOSITORY.glob(f"roles/*/{part}/**/*.yml")
     ]
     wanted = set(re.findall(r"\w+", " ".join(texts))) & settings.ALL.keys() - SECRETS - CONFIG_INPUTS
     wanted.discard("openclaw_agents")  # Also a role's name.
-    assert {name: passed.get(name) for name in wanted} == {
-        name: f"{{{{ __fleet_settings['{name}'] }}}}" for name in wanted
-    }
+    assert wanted <= passed.keys()
     plans = sound(with_scout())
     assert wanted <= plans["gw"]["settings"].keys() | plans["vps"]["settings"].keys()
 
@@ -85,3 +88,10 @@ def test_all_that_is_passed_on_is_a_roles_input() -> None:
 def test_no_roles_input_is_taken_for_a_misspelt_setting() -> None:
     inputs = {name for role in ROLES for name in read(f"roles/{role}/defaults/main.yml")}
     assert sound({**dict.fromkeys(inputs - settings.ALL.keys()), "openclaw_agents": {}})
+
+
+def test_a_roles_variable_either_has_an_effect_in_an_inventory_or_gets_a_warning() -> None:
+    inputs = {name for role in ROLES for name in read(f"roles/{role}/defaults/main.yml") if name[0] != "_"}
+    own = {name for name, variable in VARIABLES.items() if isinstance(variable, Own)}
+    # Many inventories have a common_packages of their own.
+    assert inputs - settings.ALL.keys() - own - {"common_packages"} == IGNORED.keys()

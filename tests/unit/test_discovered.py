@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import pytest
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.next_steps import next_steps
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import discovered
 
 from .support import PUBLIC_KEY, Data, at, sound, with_scout
@@ -41,15 +42,14 @@ def test_what_hosts_report_is_filled_in(plans: Data) -> None:
     assert discovered.accounts(plans["vps"], "vps", reports()) == [
         {"name": "fleet-gw-scout", "public_key": "key", "source": "100.64.0.2"}
     ]
-    assert "sudo openclaw agent --agent scout" in discovered.summary(*arguments)
-    assert "Pending" not in discovered.summary(*arguments)
+    assert next_steps(*arguments) == []
 
 
 @pytest.mark.parametrize("silent", ["gw", "tailscale_result", "openclaw_agents_ssh_result"])
 def test_a_silent_gateway_keeps_its_account_and_sends_no_key(plans: Data, silent: str) -> None:
     [account] = discovered.accounts(plans["vps"], "vps", reports(silent))
     assert (account["name"], account["public_key"]) == ("fleet-gw-scout", None)
-    assert "a run that includes gw" in discovered.summary(plans["vps"], "vps", reports(silent))
+    assert "a run that includes gw" in next_steps(plans["vps"], "vps", reports(silent))[0]
 
 
 def test_a_silent_vps_keeps_its_bridge(plans: Data) -> None:
@@ -57,7 +57,7 @@ def test_a_silent_vps_keeps_its_bridge(plans: Data) -> None:
     [ssh] = discovered.ssh(*arguments)
     assert (ssh["address"], ssh["host_key"]) == (None, None)
     assert discovered.bridges(*arguments) == discovered.bridges(plans["gw"], "gw", reports())
-    assert "Pending: vps" in discovered.summary(*arguments)
+    assert "Pending: vps" in next_steps(*arguments)[0]
 
 
 def test_a_bridge_to_a_vps_that_was_never_seen_waits(plans: Data) -> None:
@@ -68,6 +68,6 @@ def test_a_bridge_to_a_vps_that_was_never_seen_waits(plans: Data) -> None:
 
 def test_what_a_guest_is_told_can_be_pasted_into_their_inventory() -> None:
     host = sound(with_scout(), vps={"shared_vps_guests": {"ann": PUBLIC_KEY}})["vps"]
-    guest = sound(with_scout(discovered.summary(host, "vps", reports()).splitlines()[-1]))["gw"]
+    guest = sound(with_scout(next_steps(host, "vps", reports())[-1].splitlines()[-1]))["gw"]
     [ssh] = discovered.ssh(guest, "gw", reports("vps"))
     assert ssh.items() >= {**SSHD, "account": "fleet-guest-ann"}.items()

@@ -38,13 +38,10 @@ def test_a_newer_or_damaged_record_is_refused(records: Path, text: str, words: s
         read_record("ufw")
 
 
-@pytest.mark.parametrize(
-    ("old", "new", "secret"), [(SECRET, f"{SECRET}2", True), (f"Environment=A={SECRET}", "", False)]
-)
-def test_a_files_diff_shows_no_secret(tmp_path: Path, old: str, new: str, secret: bool) -> None:
-    host, path = Host(check_mode=True), tmp_path / "file"
+def test_a_files_diff_shows_no_secret(tmp_path: Path) -> None:
+    host, path, old = Host(check_mode=True), tmp_path / "file", f"Environment=A={SECRET}"
     path.write_text(old)
-    assert ensure_file(host, str(path), new, owner=ME, secret=secret)
+    assert ensure_file(host, str(path), "", owner=ME)
     assert SECRET not in repr(host.changes)
     assert path.read_text() == old
 

@@ -59,3 +59,16 @@ def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     given = {since: {"gateway": "other"}} if since in ("config", "secrets", "environment") else {}
     call(check_mode=False, accepted=accepted, plugin_files=since == "plugin", **given)
     assert len(asked) == (1 if since == "nothing" else 2)
+
+
+def test_a_diff_of_the_secrets_and_the_environment_hides_only_the_secrets(tmp_path, monkeypatch, records):
+    monkeypatch.setattr(gateway_config, "ENVIRONMENT_PATH", str(tmp_path / "gateway.env"))
+    monkeypatch.setattr(gateway_config, "GIT_GUARD", str(tmp_path / "git"))
+    (tmp_path / "gateway.env").write_text("TZ=UTC\nBY_HAND=planted\nNOTES=planted\n")
+    environment = {"TZ": "Europe/Berlin", "NOTES": {"secret": "notes"}}
+    params = {"config": {}, "pair_tokens": {}, "secrets": {"notes": 'planted "anew"'}, "environment": environment}
+    GatewayFiles(host := Host(check_mode=True), Account("claw", 1000, 1000, str(tmp_path)), params).write()
+    shown = "".join(change.before + change.after for change in host.changes)
+    assert "planted" not in shown
+    assert {'env.TZ: "UTC"', 'env.TZ: "Europe/Berlin"', "env.BY_HAND: (hidden)"} < set(shown.splitlines())
+    assert "notes.secret: (new, hidden)" in shown

@@ -10,6 +10,7 @@ import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import run_lock
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.run_lock import BusyError, claimed
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_workspace
+from ansible_collections.clawfleet.sandbox.plugins.modules import run_lock as run_lock_module
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.run_name import has_ended, this_run
 
 
@@ -86,3 +87,14 @@ def test_giving_back_outwaits_a_step_that_lost_its_connection(tmp_path):
         giving.join(2.6)
     giving.join()
     assert (tmp_path / "clawfleet-ours.run").read_text() == ""
+
+
+def test_a_claim_tells_whether_another_run_has_come_since_the_survey(run_module):
+    def overtaken(run, **options):
+        return run_module(run_lock_module, fleet="ours", run=run, **options)["overtaken"]
+
+    claim("first", release=True)
+    assert not overtaken("second", surveyed_after=(surveyed := run_lock.last_visit("ours")), state="absent")
+    assert not overtaken("second", surveyed_after=surveyed, state="absent")
+    assert overtaken("third", surveyed_after=surveyed)
+    assert overtaken("fourth", surveyed_after=run_lock.last_visit("ours"), ended="third")

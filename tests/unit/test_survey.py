@@ -1,146 +1,121 @@
-"""The survey asks what site.yml's tasks would, and lets a host skip them only if none would change it."""
+"""The survey looks at each host once, and a run takes only the steps that differ or need one that does."""
 
 from __future__ import annotations
 
-import re
-from collections import defaultdict
-
 import pytest
-import yaml
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.host_survey_info import BACKENDS
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.host_survey_info import backend_of
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.preflight import USED_PACKAGES
 from ansible_collections.clawfleet.sandbox.plugins.modules import host_survey_info
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import survey, survey_steps
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.discovered import SURVEY
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.step import Elsewhere
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import STEPS
 
-from .support import PUBLIC_KEY, REPOSITORY, SECRET, sound
+from .step_support import PLANS, asked, results, seen
+from .support import SECRET
 
-PREFIX = "clawfleet.sandbox."
-# They only look, or come before the survey, or have nothing to do in a fleet.
-NOT_SURVEYED = {
-    *("agent_revocation", "fleet_plan", "fleet_report", "host_info", "host_survey_info", "openclaw_agent"),
-    *("run_lock", "sandbox_verify_info", "verification_record"),
+AFTER_KEYS = "keys old_keys sandboxes bridges"
+AFTER_LINK = "link gateway sandboxes"
+AFTER_NETWORKS = f"networks old_networks firewall workspaces gateway proxies {AFTER_KEYS}"
+AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gateway {AFTER_KEYS}"
+# By the step that differs, all that is due on each host.
+DUE = {
+    **{f"{name}@gw": {"gw": name} for name in ("discord", "fence", "firewall", "sandboxes", "bridges", "proxies")},
+    **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
+    "gateway@gw": {"gw": "gateway sandboxes"},
+    "workspaces@gw": {"gw": "workspaces gateway sandboxes"},
+    "images@gw": {"gw": "images old_images sandboxes"},
+    "link@gw": {"gw": AFTER_LINK},
+    "keys@gw": {"gw": AFTER_KEYS, "vps": "accounts"},
+    "renames@gw": {"gw": f"renames renames_trial workspaces gateway {AFTER_KEYS}", "vps": "accounts"},
+    "networks@gw": {"gw": AFTER_NETWORKS, "vps": "accounts"},
+    "install@gw": {"gw": AFTER_INSTALL, "vps": "accounts"},
+    "engine@gw": {"gw": f"engine {AFTER_NETWORKS} {AFTER_INSTALL}", "vps": "accounts"},
+    "link_key@gw": {"gw": f"link_key fence {AFTER_LINK}", "other": f"fence {AFTER_LINK}"},
+    "tailscale@gw": {
+        "gw": f"tailscale fence firewall proxies {AFTER_LINK}",
+        "other": f"fence {AFTER_LINK}",
+        "vps": "accounts",
+    },
+    "sshd@vps": {"vps": "sshd accounts", "gw": AFTER_KEYS},
+    "tailscale@vps": {"vps": "tailscale vps_firewall sshd accounts", "gw": AFTER_KEYS},
+    "packages@vps": {"vps": "packages tailscale vps_firewall sshd accounts", "gw": AFTER_KEYS},
 }
-# Secrets travel apart, and the rest say only how to make a change.
-NOT_COMPARED = {"secrets", "tokens", "auth_key", "lock_timeout", "source", "accepted"}
-# These are no part of a run on a host that is in order.
-NOT_FOLLOWED = ("tasks/upgrade.yml", "inspect.yml")
-GATEWAY = """
-sandbox_image_bootstrap: true
-discord_guilds: {home: {id: 200000000000000001, users: [100000000000000001]}}
-openclaw_agents:
-  scout: {vps: vps, talks_to: far@other, sandbox: {egress: [pypi.org]}, discord: {guilds: home}}
-"""
-PLANS = sound(GATEWAY, other="openclaw_agents: {far: {talks_to: scout@gw}}", vps={"shared_vps_egress": "public"})
-SEEN = {
-    "user": {"uid": 999, "gid": 999},
-    "addresses": dict.fromkeys(PLANS["gw"]["gateway"]["interfaces"], "10.213.0.17"),
-    "tailnet_address": "100.64.0.1",
-    "link": None,
-    "upgrading": False,
-    "known_vps": {},
-    "agent_keys": {"scout": PUBLIC_KEY},
-    "host_key": PUBLIC_KEY,
-}
 
 
-def tasks_in(tasks, folder):
-    for task in tasks:
-        if role := task.get("ansible.builtin.import_role"):
-            inner = REPOSITORY / "roles" / role["name"].removeprefix(PREFIX) / "tasks"
-            yield from tasks_in(yaml.safe_load((inner / f"{role.get('tasks_from', 'main')}.yml").read_text()), inner)
-        elif name := task.get("ansible.builtin.import_tasks"):
-            yield from tasks_in(yaml.safe_load((folder / name).read_text()), (folder / name).parent)
-        elif (name := task.get("ansible.builtin.include_tasks")) and name not in NOT_FOLLOWED:
-            name = name["file"] if isinstance(name, dict) else name
-            yield from tasks_in(yaml.safe_load((folder / name).read_text()), (folder / name).parent)
-        yield from tasks_in(task.get("block", []), folder)
-        yield task
+def due(*differing, **options):
+    work = results(*differing, **options).work
+    return {host: found for host in PLANS if (found := {step.name for step in work.due(host)})}
 
 
-def site_tasks():
-    folder = REPOSITORY / "playbooks"
-    plays = yaml.safe_load((folder / "site.yml").read_text())
-    return [task for play in plays for task in tasks_in(play["tasks"], folder)]
+def test_the_survey_can_run_every_step():
+    assert all(step.options.keys() <= backend_of(step.module).ARGUMENT_SPEC.keys() for step in STEPS.values())
 
 
-def steps_of(host, **seen):
-    def reports(name, registered):
-        return seen.get(name, SEEN) if registered == "common_host" else {}
-
-    return survey.steps(PLANS[host], host, reports, PLANS.get)
-
-
-def test_the_survey_passes_each_module_the_options_that_the_tasks_do(monkeypatch):
-    monkeypatch.setattr(survey_steps, "_step", lambda module, **options: {"module": module, "options": options})
-    steps, asked, surveyed = {**steps_of("vps"), **steps_of("gw")}, defaultdict(set), defaultdict(set)
-    for step in steps.values():
-        surveyed[step["module"]] |= step["options"].keys()
-    for task in site_tasks():
-        for module in {key.removeprefix(PREFIX) for key in task if key.startswith(PREFIX)} - NOT_SURVEYED:
-            asked[module] |= set(task[PREFIX + module] or ()) - NOT_COMPARED
-            if "register" in task:
-                assert steps[task["register"]]["module"] == module
-    assert surveyed == asked
-    assert BACKENDS.keys() == asked.keys()
+def test_a_step_comes_after_those_that_it_needs():
+    order = list(STEPS)
+    for step in STEPS.values():
+        needs = [need.step if isinstance(need, Elsewhere) else need for need in step.needs]
+        assert step.goes_with or step.name == "vps_firewall" or set(needs) <= set(order[: order.index(step.name)])
 
 
-def test_the_survey_looks_for_the_packages_that_the_roles_install():
-    lists = " ".join(str(task.get("vars", {}).get("common_packages")) for task in site_tasks())
-    surveyed = {name for host in ("gw", "vps") for name in steps_of(host)["packages"]["options"]["name"]}
-    assert surveyed == USED_PACKAGES.intersection(re.findall(r"[\w-]+", lists)) - {"python3-json5"}
-
-
-def test_steps_hold_what_other_hosts_showed():
-    gateway = steps_of("gw")
-    assert gateway["socat_bridges_result"]["options"]["bridges"][0]["target_host"] == "100.64.0.1"
-    assert gateway["sandbox_egress_result"]["options"]["agents"][0]["subnet"] == "10.213.0.16/28"
-    assert steps_of("vps")["shared_vps_accounts_result"]["options"]["accounts"][0]["public_key"] == PUBLIC_KEY
+def test_a_role_that_is_used_alone_can_tell_that_its_packages_are_there():
+    wanted = {name for host in PLANS for name in asked(host)[STEPS["packages"].register]["options"]["name"]}
+    assert wanted - USED_PACKAGES == {"docker.io", "docker-cli", "apparmor"}
 
 
 def test_a_silent_host_means_keep():
-    remembers = {**SEEN, "known_vps": {"vps": {"address": "100.64.0.9", "port": 22022}}}
-    bridges = steps_of("gw", gw=remembers, vps={})["socat_bridges_result"]["options"]["bridges"]
+    remembers = {**seen("gw"), "known_vps": {"vps": {"address": "100.64.0.9", "port": 22022}}}
+    bridges = asked("gw", gw=remembers, vps={})["socat_bridges_result"]["options"]["bridges"]
     assert bridges[0]["target_host"] == "100.64.0.9"
-    assert steps_of("vps", gw={})["shared_vps_accounts_result"]["options"]["accounts"][0]["public_key"] is None
+    assert asked("vps", gw={})["shared_vps_accounts_result"]["options"]["accounts"][0]["public_key"] is None
 
 
-def with_work(host=None, step=None, found=None, silent=()):
-    def reports(name, registered):
-        if name in silent or registered == "common_host":
-            return {} if name in silent else SEEN
-        steps = {key: {"changes": [], "error": None} for key in steps_of(name)}
-        return {"steps": steps | ({step: {"changes": [], "error": None, **found}} if name == host else {})}
-
-    return {name for name, plan in PLANS.items() if name not in silent and survey.has_work(plan, name, reports)}
+@pytest.mark.parametrize("differing", DUE)
+def test_a_step_that_differs_is_due_with_those_that_need_it_on_any_host(differing):
+    assert due(differing) == {host: set(names.split()) for host, names in DUE[differing].items()}
 
 
-@pytest.mark.parametrize("found", [{"changes": ["something"]}, {"error": "it failed"}])
-@pytest.mark.parametrize(
-    ("host", "step", "others"),
-    [
-        ("gw", "fence", set()),
-        ("gw", "openclaw_agents_ssh_result", {"vps"}),
-        ("gw", "gateway_link_key_result", {"other"}),
-        ("gw", "tailscale_result", {"other", "vps"}),
-        ("vps", "shared_vps_accounts_result", set()),
-        ("vps", "shared_vps_sshd_result", {"gw"}),
-    ],
-)
-def test_drift_gives_work_to_its_host_and_to_those_built_from_it(host, step, others, found):
-    assert with_work(host, step, found) == {host, *others}
+def test_every_surveyed_step_is_among_them():
+    assert {name.partition("@")[0] for name in DUE} == {step.name for step in STEPS.values() if not step.goes_with}
+
+
+def test_a_config_that_the_survey_could_not_judge_is_tried_before_anything_changes():
+    assert due("gateway@gw", found={"error": "it failed"}) == {"gw": {"config_trial", "gateway", "sandboxes"}}
 
 
 def test_a_fleet_in_order_has_no_work_even_with_a_host_down():
-    assert with_work() == with_work(silent=["vps"]) == with_work(silent=["gw"]) == set()
+    assert due() == due(silent=["vps"]) == due(silent=["gw"]) == {}
 
 
-def test_a_host_that_was_not_surveyed_has_work():
-    assert steps_of("gw", gw={**SEEN, "user": None}) == {}
-    assert survey.has_work(PLANS["gw"], "gw", lambda *_: {})
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {SURVEY: {"skipped": True}},
+        {"__fleet_overtaken": True},
+        {"common_host": {**seen("gw"), "upgrading": True}},
+        {"common_host": {**seen("gw"), "openclaw_version": "2026.9.4"}},
+    ],
+    ids=["not surveyed", "overtaken", "upgrade cut off", "upgrade"],
+)
+def test_without_a_survey_that_still_stands_every_step_is_due(variables):
+    assert due(registered={"gw": variables})["gw"] >= STEPS.keys() - {
+        "vps_firewall",
+        "sshd",
+        "accounts",
+        "config_trial",
+    }
 
 
-def test_a_roles_own_input_is_beyond_the_survey():
-    assert survey.overridden_inputs({"socat_bridges_adopt", "ufw_allow", "ansible_host"}) == {"socat_bridges_adopt"}
+def test_a_gateway_that_was_never_built_is_not_surveyed():
+    assert asked("gw", gw={**seen("gw"), "user": None}) == {}
+
+
+def test_the_survey_stands_in_for_a_step_only_while_those_that_it_needs_are_in_order():
+    assert results("tailscale@gw").reports("gw", "docker_networks_result")
+    assert not results("networks@gw").reports("gw", "docker_networks_result")
+    assert not results("engine@gw").reports("gw", "docker_networks_result")
+    failed = {"gw": {"docker_networks_result": {"failed": True}}}
+    assert not results(registered=failed).reports("gw", "docker_networks_result")
 
 
 def test_a_step_that_fails_stops_no_other_and_nothing_changes(run_module, tmp_path):

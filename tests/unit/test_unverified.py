@@ -8,8 +8,9 @@ import pytest
 import yaml
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import verified
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import survey
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.discovered import SURVEY
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.expectations import unverified
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import STEPS
 
 from .support import PUBLIC_KEY, needs_root, sound
 
@@ -25,19 +26,18 @@ def plans(agents=None, **variables):
     return sound({"openclaw_agents": merged, **variables})
 
 
-def run(record, planned=None, *, surveyed=None, vps=(), answer=None, changed=None, **registered):
+def run(record, planned=None, *, surveyed=None, vps=(), answer=None, upgraded=False, **registered):
     """`surveyed` and `vps` give each step's changes. With None for `vps`, that host is not in the run."""
-    planned, steps = planned or plans(), {"tailscale_result": [], **(surveyed or {})}
+    planned, steps = planned or plans(), {STEPS[name].register: found for name, found in (surveyed or {}).items()}
     results = {
         ("gw", "common_host"): {"verified": record, "known_vps": {"vps": SSHD}},
-        ("gw", survey.RESULT): {"steps": {step: {"changes": found, "error": None} for step, found in steps.items()}},
+        ("gw", SURVEY): {"steps": {step: {"changes": found, "error": None} for step, found in steps.items()}},
         ("gw", "fleet_verify_result"): answer or {},
         **{("gw", name): result for name, result in registered.items()},
     }
     for step in ("shared_vps_sshd_result", "shared_vps_accounts_result") if vps is not None else ():
         results["vps", step] = {**SSHD, "changes": dict(vps).get(step, [])}
-    changed = bool(surveyed) if changed is None else changed
-    return unverified(planned["gw"], "gw", lambda *key: results.get(key, {}), planned.get, changed=changed)
+    return unverified(planned["gw"], "gw", lambda *key: results.get(key, {}), planned.get, upgraded=upgraded)
 
 
 def due(*given, **options):
@@ -56,7 +56,7 @@ def test_without_a_record_everyone_is_due_and_with_one_nobody():
 
 
 def test_an_install_that_failed_half_way_verifies_more_than_its_last_changes_name():
-    assert due({}, surveyed={"socat_bridges_result": ["socat-bridge-scout-vps.service"]}) == EVERYONE
+    assert due({}, surveyed={"bridges": ["socat-bridge-scout-vps.service"]}) == EVERYONE
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_an_install_that_failed_half_way_verifies_more_than_its_last_changes_nam
     ids=["model", "tools", "unsandboxed", "grant", "added", "removed"],
 )
 def test_a_change_of_one_agents_plan_concerns_it_alone(agents, expected):
-    surveyed = {"openclaw_gateway_result": [CONFIG], "fence": ["nftables table inet clawfleet"]}
+    surveyed = {"gateway": [CONFIG], "fence": ["nftables table inet clawfleet"]}
     assert expected <= due(RECORD, plans(agents), surveyed=surveyed) <= expected | {f"{n}-front" for n in expected}
 
 
@@ -94,12 +94,12 @@ def test_a_change_of_the_gateways_plan_concerns_everyone(variables):
 @pytest.mark.parametrize(
     ("step", "subject", "expected"),
     [
-        ("socat_bridges_result", "socat-bridge-scout-vps.service", {"scout"}),
+        ("bridges", "socat-bridge-scout-vps.service", {"scout"}),
         ("workspaces", "block in /home/openclaw/workspaces/clerk/AGENTS.md", {"clerk"}),
-        ("sandbox_image_result", f"image {ENTRIES['clerk']['sandbox']['docker']['image']}", {"clerk"}),
+        ("images", f"image {ENTRIES['clerk']['sandbox']['docker']['image']}", {"clerk"}),
         ("fence", "nftables table inet clawfleet", EVERYONE),
-        ("openclaw_gateway_result", CONFIG, EVERYONE),
-        ("a_later_step", "something of scout's", EVERYONE),
+        ("gateway", CONFIG, EVERYONE),
+        ("link", "something of scout's", EVERYONE),
     ],
 )
 def test_mended_drift_concerns_those_that_it_names_or_else_everyone(step, subject, expected):
@@ -108,16 +108,16 @@ def test_mended_drift_concerns_those_that_it_names_or_else_everyone(step, subjec
 
 def test_a_restart_concerns_everyone_even_beside_one_agents_change():
     restarted = {"changes": [CONFIG, "clawfleet-gateway.service"]}
-    surveyed = {"openclaw_gateway_result": [CONFIG]}
+    surveyed = {"gateway": [CONFIG]}
     assert due(RECORD, plans({"clerk": {}}), surveyed=surveyed, openclaw_gateway_result=restarted) == EVERYONE
 
 
-def test_a_change_that_no_survey_explains_concerns_everyone():
-    assert due(RECORD, changed=True) == due(RECORD, changed=True, **{survey.RESULT: {}}) == EVERYONE
+def test_an_upgrade_concerns_everyone():
+    assert due(RECORD, upgraded=True) == EVERYONE
 
 
 def test_an_inventorys_own_variable_is_not_taken_for_a_steps_result():
-    assert due(RECORD, surveyed={"docker": []}, changed=False, docker={"changes": ["theirs"]}) == set()
+    assert due(RECORD, surveyed={"engine": []}, engine={"changes": ["theirs"]}) == set()
 
 
 def test_a_change_on_the_vps_concerns_the_agents_that_it_touches():
@@ -144,7 +144,7 @@ def test_only_a_pass_counts(answer, still_due):
 
 
 def test_a_run_that_stops_after_mending_an_agent_leaves_it_due():
-    assert due(run(RECORD, surveyed={"fleet_stale_result": ["sandbox of clerk"]}).record()) == {"clerk"}
+    assert due(run(RECORD, surveyed={"sandboxes": ["sandbox of clerk"]}).record()) == {"clerk"}
 
 
 @needs_root
