@@ -21,12 +21,13 @@ test: lint unit-cores
 test-full: lint unit-cores
 	set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
 
-lint: $(VENV)/ready galaxy
+lint: $(VENV)/ready
 	ruff check .
 	ruff format --check .
 	lint-imports --no-logo
 	mypy
 	ansible-lint
+	$(MAKE) galaxy
 
 # The importer's own ansible-lint run only warns, and `lint` has a stricter one.
 galaxy: $(VENV)/galaxy/ready
