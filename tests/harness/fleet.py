@@ -51,6 +51,13 @@ class Run:
         return {host: self.output.count(f"<{hosts.ADDRESSES[host]}> SSH: EXEC ") for host in self.changed}
 
     @property
+    def outcome(self) -> dict[str, str]:
+        """The lines with which site.yml ends, by the host or hosts that each is about."""
+        said = self.output.partition("TASK [Say what the run did]")[2].partition("\nPLAY RECAP")[0]
+        lines = yaml.safe_load(said.partition(" =>")[2])["msg"].splitlines()
+        return dict(line.split(": ", 1) for line in lines if ": " in line and not line.startswith((" ", "Pending")))
+
+    @property
     def text(self) -> str:
         """The output without the line breaks that YAML folds into long messages."""
         return " ".join(self.output.split())
@@ -111,6 +118,15 @@ def lab_agents(host: str) -> dict[str, Any]:
 
 def site(*options: str, host_vars: dict[str, dict[str, Any]] | None = None, fails: bool = False) -> Run:
     return playbook("site.yml", *options, host_vars=host_vars, fails=fails)
+
+
+def assert_nothing_is_left(*options: str, host_vars: dict[str, dict[str, Any]] | None = None) -> None:
+    """After a run that mended drift. A step that it should have taken too, and did not, would change something now."""
+    every_step = site("--diff", "--extra-vars", "fleet_survey=false", *options, host_vars=host_vars)
+    if not every_step.quiet:
+        raise AssertionError(f"the run before left work: {every_step!r}")
+    if not (surveyed := site(*options, host_vars=host_vars)).idle:
+        raise AssertionError(f"the survey finds work that no step does: {surveyed!r}")
 
 
 def sh(host: str, script: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 
 import pytest
-from harness.fleet import CONFIG, WORKSPACES, ask, in_sandbox, playbook, sh, site, work_together
+from harness.fleet import CONFIG, WORKSPACES, ask, assert_nothing_is_left, in_sandbox, playbook, sh, site, work_together
 from lab import hosts
 
 UNITS = "/etc/systemd/system"
@@ -139,8 +139,6 @@ def test_check_and_status_change_nothing_and_show_no_secret(surveyed, checked):
 @pytest.mark.usefixtures("checked")
 def test_one_run_mends_it_all():
     assert "lab-planted" not in site("-vvv", "--diff").output
-    again = site("--diff", "--extra-vars", "fleet_survey=false")
-    assert again.quiet, again
-    assert (again := site()).idle, again
+    assert_nothing_is_left()
     assert "written by lab-gateway-a-scout" in work_together("mended.txt")[1]
     assert "PONG" in ask("gateway-a", "scout", "archivist@gateway-b", "hello")

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness.fleet import GATEWAY_UNIT, playbook, say, sh, site, succeeds, wait_for_gateway
+from harness.fleet import GATEWAY_UNIT, assert_nothing_is_left, playbook, say, sh, site, succeeds, wait_for_gateway
 
 A, B = "gateway-a", "gateway-b"
 DROP_INS = f"/etc/systemd/system/{GATEWAY_UNIT}.d"
@@ -90,4 +90,4 @@ def test_one_run_mends_it_all():
     assert succeeds(B, f"test -f {DROP_INS}/files.conf && grep -q 'bind lan' {DROP_INS}/lan.conf.before-clawfleet-*")
     sh(B, f"rm -r {DROP_INS}; systemctl daemon-reload")
     assert say(B, "archivist", "hello") == "PONG"
-    assert (again := site()).idle, again
+    assert_nothing_is_left()

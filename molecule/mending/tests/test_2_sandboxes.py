@@ -2,7 +2,7 @@
 
 import json
 
-from harness.fleet import container_of, in_sandbox, playbook, sh, site, turn, wait_for
+from harness.fleet import assert_nothing_is_left, container_of, in_sandbox, playbook, sh, site, turn, wait_for
 
 A, B = "gateway-a", "gateway-b"
 FORKS = "sh -c 'for n in $(seq 1500); do sleep 1000 >/dev/null 2>&1 & done'"
@@ -41,4 +41,4 @@ def test_a_sandbox_that_cannot_start_a_process_is_named_and_replaced(tmp_path):
         assert container_of(host, agent) != old
     assert container_of(A, "clerk") == neighbour
     sh(A, f"docker exec {neighbour} rm -f /tmp/fill")
-    assert (again := site()).idle, again
+    assert_nothing_is_left()

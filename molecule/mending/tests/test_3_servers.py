@@ -8,7 +8,7 @@ import re
 from contextlib import contextmanager
 
 import pytest
-from harness.fleet import in_sandbox, playbook, sh, site, succeeds, wait_for
+from harness.fleet import assert_nothing_is_left, in_sandbox, playbook, sh, site, succeeds, wait_for
 from lab import decoys, hosts
 from lab.settings import ROUTER
 
@@ -203,7 +203,7 @@ def test_a_new_install_is_not_started_by_its_upgrade(tmp_path):
 
 @pytest.mark.usefixtures("mended")
 def test_the_next_run_is_idle_and_verify_passes(tmp_path):
-    assert (again := site(host_vars=PUBLIC_WEB)).idle, again
+    assert_nothing_is_left(host_vars=PUBLIC_WEB)
     assert failed_checks(tmp_path, fails=False) == {}
 
 

@@ -3,7 +3,7 @@
 import json
 import re
 
-from harness.fleet import CONFIG, lab_agents, sh, site, succeeds
+from harness.fleet import CONFIG, assert_nothing_is_left, lab_agents, sh, site, succeeds
 from lab import hosts
 
 A, B = "gateway-a", "gateway-b"
@@ -38,6 +38,7 @@ def test_agents_that_never_passed_are_verified_though_no_change_names_them():
     run = site("-v", "-e", "fleet_batch=1")
     assert verified(run) == {*json.loads(sh(A, f"cat {CONFIG}"))["agents"]["entries"], "archivist"}
     assert claims() == {}
+    assert_nothing_is_left()
 
 
 def test_the_next_run_verifies_nobody():
