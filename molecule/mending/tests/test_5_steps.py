@@ -11,10 +11,10 @@ BRIEF = {"ANSIBLE_STDOUT_CALLBACK": "clawfleet.sandbox.brief"}
 # Each is in one step alone, and mending it puts others out of order, some of them on other hosts.
 DRIFTS = {
     "network and link key": {
-        A: "docker rm -f $(docker ps -aq); docker network rm clawfleet-scout; "
-        "docker network create --internal --subnet $(grep -oP '(?<=HostName )[\\d.]+' "
-        "/var/lib/clawfleet/ssh/scout/config | sed 's/$/\\/28/' | python3 -c "
-        "'import ipaddress; print(ipaddress.ip_network(input(), strict=False))') in-the-way",
+        # The subnet is taken meanwhile, so the agent gets another.
+        A: "subnet=$(docker network inspect --format '{{(index .IPAM.Config 0).Subnet}}' clawfleet-scout); "
+        "docker rm -f $(docker ps -aq); docker network rm clawfleet-scout; "
+        "docker network create --internal --subnet $subnet in-the-way",
         B: "rm /var/lib/clawfleet/link/key.pem",
     },
     "the VPS's host key": {VPS: "rm /etc/clawfleet/sshd/host_key"},
