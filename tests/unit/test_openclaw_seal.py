@@ -56,7 +56,9 @@ def test_only_files_whose_time_moved_are_read_and_a_real_run_notes_their_new_tim
     read, sum_line = [], seals._sum_line
     monkeypatch.setattr(seals, "_sum_line", lambda *place: read.append(place[1]) or sum_line(*place))
     do(folder, "touch main.js")
-    assert [seals.flaw(host, folder) for host in (Host(check_mode=True), Host(), Host())] == [None] * 3
+    hosts = (Host(check_mode=True), Host(), Host(check_mode=True))
+    assert [seals.flaw(host, folder) for host in hosts] == [None] * 3
+    assert [host.has_chores for host in hosts] == [True, False, False]
     assert read == ["main.js"] * 2
 
 

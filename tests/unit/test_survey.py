@@ -83,6 +83,10 @@ def test_a_config_that_the_survey_could_not_judge_is_tried_before_anything_chang
     assert due("gateway@gw", found={"error": "it failed"}) == {"gw": {"config_trial", "gateway", "sandboxes"}}
 
 
+def test_a_chore_runs_its_step_alone():
+    assert due("install@gw", found={"has_chores": True}) == {"gw": {"install"}}
+
+
 def test_a_fleet_in_order_has_no_work_even_with_a_host_down():
     assert due() == due(silent=["vps"]) == due(silent=["gw"]) == {}
 

@@ -81,7 +81,7 @@ def look(host: Host, module: str, options: Params, secrets: Params) -> Params:
         result = {**backend.apply(onlooker, params), "error": None}
     except (HostError, OSError) as error:
         result = {"error": str(error)}
-    return {**result, "changes": [change.subject for change in onlooker.changes]}
+    return {**result, "changes": [change.subject for change in onlooker.changes], "has_chores": onlooker.has_chores}
 
 
 def _preflight(host: Host, params: Params) -> Params:

@@ -72,7 +72,9 @@ def flaw(host: Host, folder: str) -> str | None:
     if (now := _listing(host, folder)) == then:
         return None
     found = _differences(folder, _entries(then), _entries(now))
-    if not found and not host.check_mode:
+    if not found and host.check_mode:
+        host.has_chores = True
+    elif not found:
         # As after a copy to another disk. The next look need not hash them again.
         write_file(f"{folder}/{LISTING}", now, owner=own_account())
     more = [f"and {len(found) - MOST_NAMED} more"] if len(found) > MOST_NAMED else []

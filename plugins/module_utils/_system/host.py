@@ -46,6 +46,8 @@ class Host:
     warnings: list[str] = field(default_factory=list)
     # Secrets that were read or made on the host, which no_log cannot know of.
     secrets: set[str] = field(default_factory=set)
+    # Under --check: a real call would do something useful that is no change, such as refreshing a list.
+    has_chores: bool = False
 
     def change(self, subject: str, before: str, after: str) -> bool:
         """Record a difference. True means: go on and act on it."""

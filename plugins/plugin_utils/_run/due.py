@@ -46,7 +46,9 @@ class Work:
         return self.outdated(at.host) or not _surveyed(step, at) or any(self.is_due(*need) for need in _needs(step, at))
 
     def due(self, host: str) -> list[Step]:
-        return [step for step in STEPS.values() if self.is_due(host, step)]
+        """A chore changes nothing, so it makes only its own step run."""
+        at = self.scene_of(host)
+        return [step for step in STEPS.values() if self.is_due(host, step) or _surveyed(step, at).get("has_chores")]
 
 
 def _in_order(step: Step, at: Scene) -> bool:
