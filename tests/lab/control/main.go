@@ -1,4 +1,5 @@
-// The lab's Tailscale control server, with a relay and a stand-in for the OAuth API. Usage: control ADDRESS:PORT
+// The lab's Tailscale control server, with a relay and a stand-in for the OAuth API.
+// Usage: control ADDRESS:PORT NODES_FILE
 package main
 
 import (
@@ -44,14 +45,17 @@ func main() {
 		}}},
 	}
 
+	nodes := store{os.Args[2], &registrar{control: control}}
+	nodes.load()
+
 	// testcontrol panics on a path that it does not know, so it is handed only those that it does.
 	private := http.NewServeMux()
-	private.Handle("POST /machine/register", &registrar{control: control})
+	private.Handle("POST /machine/register", nodes.registrar)
 	private.Handle("POST /machine/map", control)
 	private.Handle("POST /machine/update-health", control)
 
 	public.Handle("/generate_204", control)
-	handleNoise(public, private)
+	handleNoise(public, nodes.saveAfter(private))
 	handleOAuth(public)
 	startTLS(listen.Addr().String(), public)
 	log.Fatal(http.ListenAndServe(listen.String(), public))
