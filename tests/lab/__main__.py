@@ -1,17 +1,16 @@
 """The command line."""
 
 import argparse
-import fcntl
 import os
-import subprocess
 import sys
+from functools import partial
 
 from lab import engine, hosts, lifecycle
-from lab.settings import EVERY_HOST, HOSTS, NAME
-from lab.util import LabError, say
+from lab.settings import EVERY_HOST, HOSTS
+from lab.util import say
 
 _HOST_COMMANDS = {
-    "reset": (hosts.reset, "replace hosts with bare ones"),
+    "reset": (hosts.reset, "replace hosts with bare ones; with no names, the whole lab"),
     "restart": (hosts.restart, "shut hosts down and boot them"),
     "stop": (hosts.stop, "shut hosts down"),
     "start": (hosts.start, "boot hosts"),
@@ -40,26 +39,20 @@ def _shell(host: str, words: list[str]) -> None:
     os.execvp(engine.CLIENT[0], [*engine.CLIENT, "exec", "--interactive", *terminal, host, *program])
 
 
-def main() -> None:
-    arguments = _parse()
-    if os.geteuid():
-        raise LabError("the lab needs root")
-    os.umask(0o022)  # packages and root file systems are built with it
+def main(arguments: argparse.Namespace) -> None:
     if arguments.command == "shell":
         _shell(arguments.host, arguments.words)
-    with open(f"/run/{NAME}.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with lifecycle.locked():
         if arguments.command == "up":
             lifecycle.up()
         elif arguments.command == "down":
             lifecycle.down(purge=arguments.purge)
+        elif arguments.command == "reset" and not arguments.hosts:
+            lifecycle.reset()
         else:
             _HOST_COMMANDS[arguments.command][0](*arguments.hosts)
             say(f"{arguments.command}: {', '.join(arguments.hosts or HOSTS)}")
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (LabError, subprocess.SubprocessError) as error:
-        sys.exit("\n".join([f"lab: {error}", *getattr(error, "__notes__", [])]))
+    lifecycle.run_command(partial(main, _parse()))

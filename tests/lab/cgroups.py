@@ -16,6 +16,13 @@ def pids() -> set[int]:
     return found - {0}  # 0 stands for a process that we cannot see
 
 
+def thaw() -> None:
+    """On cgroup v1, not even SIGKILL ends a process of a host that was left paused."""
+    for group in _groups():
+        with suppress(OSError), (group / "freezer.state").open("r+") as state:
+            state.write("THAWED")
+
+
 def remove() -> bool:
     """Remove those that are empty, and say whether that was all of them."""
     for group in _groups():

@@ -2,6 +2,8 @@
 
 import json
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from lab import network, rootfs
@@ -21,6 +23,7 @@ def start() -> None:
     config = {
         "hosts": [_SOCKET],
         "data-root": str(STATE / "docker"),
+        "storage-driver": "overlay2",  # see folders()
         "cgroup-parent": f"/{NAME}",
         "exec-opts": ["native.cgroupdriver=cgroupfs"],
         # The lab wires up the hosts itself: Docker's networks would put a resolver and NAT rules inside them.
@@ -47,6 +50,25 @@ def image(suite: str) -> str:
 def state_of(container: str) -> str:
     """Docker's word for it, such as "running" or "exited"; empty if there is no such container."""
     return docker("ps", "--all", f"--filter=name=^{container}$", "--format={{.State}}").strip()
+
+
+def folders(container: str) -> dict[str, Path]:
+    """All that it holds beyond its image."""
+    (found,) = json.loads(docker("container", "inspect", container))
+    (volume,) = (mount["Source"] for mount in found["Mounts"] if mount["Type"] == "volume")
+    return {"root": Path(found["GraphDriver"]["Data"]["UpperDir"]), "volume": Path(volume)}
+
+
+@contextmanager
+def paused(container: str) -> Iterator[None]:
+    running = state_of(container) == "running"
+    if running:
+        docker("pause", container)
+    try:
+        yield
+    finally:
+        if running:
+            docker("unpause", container)
 
 
 def discard(container: str) -> None:

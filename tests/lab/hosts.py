@@ -41,11 +41,21 @@ def run(
     return done
 
 
+def existing() -> list[str]:
+    return [name for name in EVERY_HOST if engine.state_of(name)]
+
+
+def create(*names: str) -> None:
+    """Make those that are missing, without booting them."""
+    missing = [host for host in _select(names) if not engine.state_of(host.name)]
+    in_parallel(engine.image, {host.suite for host in missing})
+    in_parallel(_create, missing)
+
+
 def start(*names: str) -> None:
     """Boot those that are not running, and wait for SSH."""
-    chosen = _select(names)
-    images = {suite: engine.image(suite) for suite in {host.suite for host in chosen}}
-    in_parallel(lambda host: _start(host, images[host.suite]), chosen)
+    create(*names)
+    in_parallel(_start, _select(names))
 
 
 def stop(*names: str) -> None:
@@ -63,8 +73,7 @@ def reset(*names: str) -> None:
     chosen = _select(names)
     in_parallel(_remove, chosen)
     if chosen == list(HOSTS.values()):
-        services.CONTROL.stop()
-        services.CONTROL.start()
+        services.replace_tailnet()
     start(*names)
 
 
@@ -76,10 +85,12 @@ def _select(names: tuple[str, ...]) -> list[Host]:
     return [host for host in EVERY_HOST.values() if host.name in (names or HOSTS)]
 
 
-def _start(host: Host, image: str) -> None:
-    if not engine.state_of(host.name):
-        identity = (f"--name={host.name}", f"--hostname={host.name}")
-        engine.docker("create", *identity, *_OPTIONS, image, "/usr/local/sbin/lab-boot")
+def _create(host: Host) -> None:
+    identity = (f"--name={host.name}", f"--hostname={host.name}")
+    engine.docker("create", *identity, *_OPTIONS, engine.image(host.suite), "/usr/local/sbin/lab-boot")
+
+
+def _start(host: Host) -> None:
     if engine.state_of(host.name) != "running":
         ssh.disconnect(host)
         engine.docker("start", host.name)

@@ -1,9 +1,12 @@
 """Bringing the whole lab up and down."""
 
+import fcntl
 import os
 import signal
-from collections.abc import Callable
-from contextlib import suppress
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from lab import (
@@ -18,11 +21,51 @@ from lab import (
     ssh,
 )
 from lab.mirror import node, npm, tailscale
-from lab.settings import CACHE, EVERY_HOST, HOSTS, STATE, SUITES
-from lab.util import in_parallel, remove_tree, say, wait_for, write
+from lab.settings import CACHE, EVERY_HOST, HOSTS, NAME, STATE, SUITES
+from lab.util import LabError, in_parallel, remove_tree, say, wait_for, write
+
+
+def run_command(command: Callable[[], None]) -> None:
+    """For a command line: a failure that is understood ends in its message."""
+    try:
+        if os.geteuid():
+            raise LabError("the lab needs root")
+        command()
+    except (LabError, subprocess.SubprocessError) as error:
+        sys.exit("\n".join([f"lab: {error}", *getattr(error, "__notes__", [])]))
+
+
+@contextmanager
+def locked() -> Iterator[None]:
+    """For whoever changes the lab or its cache."""
+    umask = os.umask(0o022)  # packages and root file systems are built with it
+    try:
+        with open(f"/run/{NAME}.lock", "w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+    finally:
+        os.umask(umask)
 
 
 def up() -> None:
+    _start_all_but_hosts()
+    hosts.start()
+    say(f"up: ssh -F {ssh.CONFIG} {'|'.join(HOSTS)}")
+
+
+def reset() -> None:
+    """A new lab: three bare hosts, no spares or decoys, and services that remember nothing."""
+    down()
+    up()
+
+
+def renew() -> None:
+    """A new lab that has no hosts yet."""
+    down()
+    _start_all_but_hosts()
+
+
+def _start_all_but_hosts() -> None:
     prerequisites.install()
     _fill_cache()
     if not (network.exists() and engine.DAEMON.running()):
@@ -34,13 +77,12 @@ def up() -> None:
     write(STATE / "node.sha256", node.sha256())
     write(STATE / "tailscale.fingerprint", tailscale.fingerprint())
     ssh.configure()
-    say("starting services and hosts")
+    say("starting services")
     in_parallel(lambda service: service.start(), services.ALL)
-    hosts.start()
-    say(f"up: ssh -F {ssh.CONFIG} {'|'.join(HOSTS)}")
 
 
 def down(*, purge: bool = False) -> None:
+    cgroups.thaw()
     for host in EVERY_HOST.values():
         ssh.disconnect(host)
     wait_for("the lab's processes to end", _kill)

@@ -1,16 +1,17 @@
 """How SSH clients outside the lab reach its hosts."""
 
 from lab import network
-from lab.settings import EVERY_HOST, STATE, Host
+from lab.settings import CACHE, EVERY_HOST, STATE, Host
 from lab.util import call, succeeds, write
 
 CONFIG = STATE / "ssh_config"
 _DIRECTORY = STATE / "ssh"
-_KEY = _DIRECTORY / "id_ed25519"
+_KEY = CACHE / "ssh/id_ed25519"  # saved hosts trust it
 
 
 def configure() -> None:
-    _DIRECTORY.mkdir(mode=0o700, exist_ok=True)
+    for directory in (_DIRECTORY, _KEY.parent):
+        directory.mkdir(mode=0o700, exist_ok=True)
     if not _KEY.exists():
         call("ssh-keygen", "-t", "ed25519", "-N", "", "-C", "lab", "-f", _KEY)
     write(CONFIG, "".join(map(_stanza, EVERY_HOST.values())))
