@@ -1,5 +1,5 @@
 ---
-# What every scenario shares. Each starts from bare hosts and removes the lab at its end.
+# What every scenario shares. Each starts in a new lab, by default with bare hosts, and removes it at its end.
 prerun: false
 ansible:
   cfg:

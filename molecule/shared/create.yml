@@ -3,9 +3,8 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Bring the lab up (a first build takes minutes) and reset its hosts
+    - name: Make a new lab (a first build takes minutes)
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, lab, "{{ item }}"]
+        argv: ["{{ ansible_playbook_python }}", -m, harness.built, bare]
         chdir: "{{ playbook_dir }}/../../tests"
-      loop: [up, reset]
       changed_when: true

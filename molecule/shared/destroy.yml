@@ -3,7 +3,7 @@
   hosts: localhost
   gather_facts: false
   tasks:
-    - name: Take the lab down, and keep its download cache
+    - name: Take the lab down, and keep its cache
       ansible.builtin.command:
         argv: ["{{ ansible_playbook_python }}", -m, lab, down]
         chdir: "{{ playbook_dir }}/../../tests"
