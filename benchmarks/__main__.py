@@ -17,7 +17,6 @@ def _fresh_lab() -> Iterator[None]:
         subprocess.run([sys.executable, "-m", "lab", command], check=True)
 
     try:
-        lab("up")
         lab("reset")
         yield
     finally:

@@ -11,8 +11,9 @@
         need_secrets: true
       run_once: true
 
+# Here the lookup is loaded in Ansible's main process. Otherwise each task would compile it anew for each host.
 - name: Survey the hosts
-  hosts: "{{ ['openclaw_gateways', 'shared_vps'] | select('in', groups) | list or '!all' }}"
+  hosts: "{{ lookup('clawfleet.sandbox.host_plan', 'members') }}"
   gather_facts: false
   become: true
   vars_files: [vars/from_plan.yml]
@@ -80,6 +81,7 @@
       block:
         - name: Check, join and prepare the host
           ansible.builtin.include_tasks: steps/prepare.yml
+          when: "'prepare' in lookup('clawfleet.sandbox.host_plan', 'phases')"
           tags: [always]
 
         - name: Give it back until its turn

@@ -18,10 +18,12 @@ options:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
       - The name of a role's variable gives its value in a fleet, with what hosts have reported in this run.
       - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(due) the names of those that must run.
+      - V(phases) is the lists in C(playbooks/steps) that have such a step.
       - V(upgrading) is whether the run changes the gateway's version of OpenClaw.
       - V(all_checks) and V(quick_checks) are what verification should find.
       - V(needs_verifying) is whether a gateway is due for the quick checks, and V(verified) is its record of them.
       - V(run) is the environment that ties a module to the claim of M(clawfleet.sandbox.run_lock).
+      - V(members) is a play's C(hosts) for the whole fleet.
       - V(outcome) is what the operator is told at the end, of all the play's hosts.
     type: list
     elements: str
@@ -47,13 +49,14 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._system.run_lock import VARIABLE as RUN_VARIABLE
+from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._report.outcome import outcome
 from ..plugin_utils._run.expectations import expectations, unverified
 from ..plugin_utils._run.plan_store import load_plan
 from ..plugin_utils._run.results import Results
 from ..plugin_utils._run.run_name import this_run
 from ..plugin_utils._run.step import template_of, value_of
-from ..plugin_utils._run.steps import VARIABLES
+from ..plugin_utils._run.steps import PHASES, VARIABLES
 from ..plugin_utils._run.survey import survey
 
 
@@ -66,6 +69,8 @@ class LookupModule(LookupBase):
         return {name: self._templar.template(variables[name]) for name in given}
 
     def run(self, terms: list[str], variables: Any = None, **_options: Any) -> list[Any]:
+        if terms == ["members"]:
+            return [[group for group in (GATEWAYS_GROUP, VPS_GROUP) if group in variables["groups"]] or "!all"]
         host = str(variables["inventory_hostname"])
         tags = (tuple(variables[name]) for name in ("ansible_run_tags", "ansible_skip_tags"))
         results = Results(variables["hostvars"].raw_get, load_plan, variables["ansible_check_mode"], *tags)
@@ -81,6 +86,9 @@ class LookupModule(LookupBase):
             "settings": lambda: at.plan["settings"],
             "survey": lambda: survey(replace(at, overrides=self._overrides(variables)), plan_of),
             "due": lambda: [step.name for step in results.work.due(host)],
+            "phases": lambda: [
+                name for name, steps in PHASES.items() if any(step in steps for step in results.work.due(host))
+            ],
             "upgrading": lambda: results.is_upgraded(host),
             "all_checks": lambda: expectations(*known, full=True),
             "quick_checks": lambda: expectations(*known, full=False, upgraded=results.is_upgraded(host)),

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from harness import built
 from harness.fleet import (
     GATEWAY_UNIT,
     PROJECT,
@@ -34,6 +35,7 @@ from lab.settings import EVERY_HOST, MIRROR_URL, STATE
 
 HOST, BOT = "spare-1", "900000000000000021"
 FILES = Path(__file__).with_name("files")
+LOCK = PROJECT / "roles/openclaw/files/2026.9.6"
 FOLDER = STATE / "adopted"
 CHANNEL = channel_in(HOME, 21)
 OLD_STATE = "/home/claw/.openclaw"
@@ -97,10 +99,10 @@ def imported_variables():
     return FOLDER / f"host_vars/{HOST}/openclaw.yml"
 
 
-def test_a_gateway_is_built_by_hand_and_told_things():
-    hosts.reset(HOST)
+def install_by_hand() -> None:
+    hosts.start(HOST)
     for name in ("package.json", "package-lock.json"):
-        text = (PROJECT / "roles/openclaw/files/2026.9.6" / name).read_text()
+        text = (LOCK / name).read_text()
         hosts.run(HOST, f"mkdir -p /srv/by-hand; cat > /srv/by-hand/{name}", stdin=text)
     hosts.run(
         HOST,
@@ -108,6 +110,12 @@ def test_a_gateway_is_built_by_hand_and_told_things():
         stdin=(FILES / "install.sh").read_text(),
         timeout=1500,
     )
+
+
+def test_a_gateway_is_built_by_hand_and_told_things():
+    built.hosts_from("adopt", install_by_hand, Path(__file__), FILES / "install.sh", LOCK)
+    # At boot they start before docker0 has its address, and give up.
+    sh(HOST, f"systemctl start docker; systemctl reset-failed {BRIDGES}; systemctl restart {BRIDGES}")
     as_owner(f"npm_config_registry={MIRROR_URL}/npm/ openclaw plugins install npm:@openclaw/discord@2026.9.6 --pin")
     files = {
         "openclaw.json": (FILES / "openclaw.json5").read_text(),

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from harness import built
 from harness.fleet import PROJECT, WORKSPACES, ask, container_of, in_sandbox, playbook, say, sh, turn
 from harness.releases import RELEASES, unpack, with_builder
 from lab import hosts
@@ -41,12 +42,15 @@ def records():
 
 @pytest.fixture(scope="module", params=RELEASES)
 def release(request, tmp_path_factory):
-    if request.param != RELEASES[0]:
-        hosts.reset(*hosts.ADDRESSES)
     release = Release(unpack(request.param, tmp_path_factory.mktemp("release")), tmp_path_factory.mktemp("backups"))
-    built = release.run("site.yml", "-vv", "-e", "fleet_verify=false", code=release.tree)
-    assert f"task path: {release.tree}/" in built.output
-    assert f"task path: {PROJECT}/" not in built.output
+
+    def build() -> None:
+        run = release.run("site.yml", "-vv", "-e", "fleet_verify=false", code=release.tree)
+        assert f"task path: {release.tree}/" in run.output
+        assert f"task path: {PROJECT}/" not in run.output
+
+    variables = json.dumps(with_builder(release.tree / "inventories/lab"))
+    built.hosts_from(f"released-{request.param}", build, request.param, variables, Path(__file__))
     return release
 
 

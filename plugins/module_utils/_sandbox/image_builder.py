@@ -36,11 +36,13 @@ def _bootstrap(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:
     with tempfile.TemporaryDirectory(dir="/var/tmp", prefix="clawfleet-") as scratch:
         archive = f"{scratch}/base.tar"
         options = ("--quiet", "--mode=root", "--variant=minbase", f"--keyring={DEBIAN_KEYRING}")
+        # As in Docker Hub's Debian. A build that is cut off starts again, so dpkg need not wait for the disk.
+        quick = "--dpkgopt=force-unsafe-io"
         source = [f"deb {recipe.apt_mirror} {recipe.suite} main"] if recipe.apt_mirror else []
         # Packages that start services must not try to during a build.
         no_services = 'printf "#!/bin/sh\\nexit 101\\n" >"$1/usr/sbin/policy-rc.d"; chmod 755 "$1/usr/sbin/policy-rc.d"'
         # setsid: on failure mmdebstrap hangs up its whole process group.
-        command = ("setsid", "--wait", "mmdebstrap", *options, f"--customize-hook={no_services}")
+        command = ("setsid", "--wait", "mmdebstrap", *options, quick, f"--customize-hook={no_services}")
         host.run(*command, recipe.suite, archive, *source, env={"TMPDIR": scratch}, timeout=3600)
         repository, _sep, tag = recipe.base_image.partition(":")
         engine.import_image_from_file(archive, repository, tag, changes=[f"LABEL {FLEET_LABEL}={fleet}"])
