@@ -37,7 +37,8 @@ def start(
     return subprocess.Popen(
         ["ansible-playbook", "-i", folder / "hosts.json", name, *options],
         cwd=PROJECT,
-        env=ansible_environment(),
+        # Otherwise Ansible names a task only once it has a result.
+        env={**ansible_environment(), "ANSIBLE_DISPLAY_SKIPPED_HOSTS": "true"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -34,6 +34,9 @@ SEEN = []
 def interrupt(folder, agents, number, record):
     task, seconds = POINTS[number]
     process = start(folder, agents, fleet_verify=False)
+    if task.startswith("Deny all"):
+        # The VPS's firewall has the same title, and comes first.
+        read_until(process, "Give each agent a network")
     read_until(process, task)
     time.sleep(seconds)
     assert process.poll() is None

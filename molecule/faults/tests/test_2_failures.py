@@ -91,7 +91,7 @@ def test_an_unreachable_gateway_keeps_its_keys(failing):
 
 def test_two_runs_at_once(failing, tmp_path_factory):
     first = start(tmp_path_factory.mktemp("first"), RENAMED)
-    read_until(first, "Keep each sandbox to its own bridges")
+    read_until(first, "Check, join and prepare the host")
     assert f"Another run is changing this host: process {first.pid} " in failing({"scout": {}}, "--limit", HOST)
     assert finish(first).status == 0
 
