@@ -5,6 +5,6 @@
   tasks:
     - name: Make a new lab (a first build takes minutes)
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, harness.built, bare]
+        argv: ["{{ ansible_playbook_python }}", -m, lab, reset]
         chdir: "{{ playbook_dir }}/../../tests"
       changed_when: true

@@ -5,6 +5,6 @@
   tasks:
     - name: Restore it into a new lab (if the cache lacks it, a build takes minutes)
       ansible.builtin.command:
-        argv: ["{{ ansible_playbook_python }}", -m, harness.built, fleet]
+        argv: ["{{ ansible_playbook_python }}", -m, harness.built]
         chdir: "{{ playbook_dir }}/../../tests"
       changed_when: true

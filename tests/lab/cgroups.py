@@ -17,7 +17,7 @@ def pids() -> set[int]:
 
 
 def thaw() -> None:
-    """On cgroup v1, not even SIGKILL ends a process of a host that was left paused."""
+    """On cgroup v1, not even SIGKILL ends a process of a container that was left paused."""
     for group in _groups():
         with suppress(OSError), (group / "freezer.state").open("r+") as state:
             state.write("THAWED")

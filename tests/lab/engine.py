@@ -2,8 +2,6 @@
 
 import json
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from lab import network, rootfs
@@ -57,18 +55,6 @@ def folders(container: str) -> dict[str, Path]:
     (found,) = json.loads(docker("container", "inspect", container))
     (volume,) = (mount["Source"] for mount in found["Mounts"] if mount["Type"] == "volume")
     return {"root": Path(found["GraphDriver"]["Data"]["UpperDir"]), "volume": Path(volume)}
-
-
-@contextmanager
-def paused(container: str) -> Iterator[None]:
-    running = state_of(container) == "running"
-    if running:
-        docker("pause", container)
-    try:
-        yield
-    finally:
-        if running:
-            docker("unpause", container)
 
 
 def discard(container: str) -> None:

@@ -30,15 +30,14 @@ def exists(name: str, key: str) -> bool:
 
 
 def save(name: str, key: str) -> None:
-    """A host that is running goes on, and its copy is as after a power cut."""
+    """The hosts must have been stopped."""
     say(f"{name}: saving")
     remove(name)
     with scratch() as work:
         draft = work / name
         draft.mkdir(mode=0o700)
         for host in hosts.existing():
-            with engine.paused(host):
-                _copy([(folder, draft / "hosts" / host / part) for part, folder in engine.folders(host).items()])
+            _copy([(folder, draft / "hosts" / host / part) for part, folder in engine.folders(host).items()])
         if services.TAILNET.exists():
             shutil.copy(services.TAILNET, draft)
         write(draft / "key", key)
