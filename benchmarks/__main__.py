@@ -6,6 +6,8 @@ import subprocess
 import sys
 from collections.abc import Iterator
 
+from lab import prerequisites
+
 from benchmarks import bridge, plan, runs
 
 BENCHMARKS = {"plan": plan.measure, "paths": plan.measure_paths, "bridge": bridge.measure, "runs": runs.measure}
@@ -26,7 +28,10 @@ def _fresh_lab() -> Iterator[None]:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
     parser.add_argument("names", nargs="+", choices=BENCHMARKS)
-    for name in parser.parse_args().names:
+    names = parser.parse_args().names
+    if "bridge" in names:
+        prerequisites.install()
+    for name in names:
         with _fresh_lab() if name == "runs" else contextlib.nullcontext():
             for work, figure, target, met in BENCHMARKS[name]():
                 print(f"{'met   ' if met else 'MISSED'} {work}: {figure}; target: {target}", flush=True)
