@@ -68,8 +68,9 @@ def before(release):
 
 
 def test_one_run_takes_it_over_and_verifies_every_agent(release, before):
-    assert "The fleet matches its plan" in release.run("site.yml").text
+    run = release.run("site.yml")
     for host in (A, B):
+        assert run.outcome[host].endswith(" checks passed"), run
         agents = json.loads(sh(host, "cat /var/lib/clawfleet/records/verified.json"))["agents"]
         assert {agent["passed"] for agent in agents.values()} == {True}
     assert identity() == before[0]
