@@ -64,7 +64,7 @@ def test_a_run_builds_equal_images_once_and_mends_roots_files():
     assert len(ours() - before) == 2
     assert in_sandbox(B, "builder", read).stdout.count("by-root") == 2
     assert sh(B, f"stat -c %U /run/private; rm /run/private {WORKSPACES}/builder/link") == "root"
-    assert f"archivist@gateway-b runs commands on its host for {OWNER} on discord" in run.output
+    assert "openclaw_agents.archivist.tools.elevated: lets those users' turns run commands on the host" in run.text
 
 
 def test_each_agent_has_its_image():
