@@ -68,7 +68,8 @@ def before(release):
 
 
 def test_one_run_takes_it_over_and_verifies_every_agent(release, before):
-    run = release.run("site.yml")
+    run = release.run("site.yml", "-v")
+    assert "The fleet matches its plan" in run.text
     for host in (A, B):
         assert run.outcome[host].endswith(" checks passed"), run
         agents = json.loads(sh(host, "cat /var/lib/clawfleet/records/verified.json"))["agents"]

@@ -60,11 +60,12 @@ def test_a_run_builds_equal_images_once_and_mends_roots_files():
     sh(B, f"umask 77; echo by-root | tee {left} /run/private; ln -sf /run/private {WORKSPACES}/builder/link")
     read = "sudo cat left /shared/notes/left"
     assert "by-root" not in in_sandbox(B, "builder", read).stdout
-    before, run = ours(), site(**changed_fleet())
+    before, run = ours(), site("-v", **changed_fleet())
     assert len(ours() - before) == 2
     assert in_sandbox(B, "builder", read).stdout.count("by-root") == 2
     assert sh(B, f"stat -c %U /run/private; rm /run/private {WORKSPACES}/builder/link") == "root"
     assert "openclaw_agents.archivist.tools.elevated: lets those users' turns run commands on the host" in run.text
+    assert f"archivist@gateway-b runs commands on its host for {OWNER} on discord" in run.output
 
 
 def test_each_agent_has_its_image():
