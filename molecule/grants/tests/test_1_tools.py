@@ -249,7 +249,7 @@ def test_the_gateway_runs_nothing_that_a_repository_in_a_workspace_names(tmp_pat
 
 def test_a_new_agent_is_guarded_and_verified_without_a_restart():
     before = gateway_pid(A)
-    run = site("--limit", A, host_vars={A: {**VARIABLES, "openclaw_agents": {**AGENTS, "late": {}}}})
+    run = site("--limit", A, "-v", host_vars={A: {**VARIABLES, "openclaw_agents": {**AGENTS, "late": {}}}})
     assert gateway_pid(A) == before
     assert f"late@{A}" in run.text
     assert "in-the-sandbox" in turn(A, "late", "test -e /.dockerenv && echo in-the-sandbox")
