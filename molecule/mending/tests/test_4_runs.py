@@ -65,3 +65,9 @@ def test_a_change_that_was_not_verified_is_verified_by_a_run_without_work():
     run = site("-v", "--limit", A)
     assert run.idle, run
     assert "main" in verified(run)
+
+
+def test_a_new_agent_is_verified_alone_and_its_leaving_concerns_nobody():
+    grown = {A: {"openclaw_agents": lab_agents(A) | {"newcomer": {}}}}
+    assert verified(site("-v", "--limit", A, host_vars=grown)) == {"newcomer"}
+    assert verified(site("-v", "--limit", A)) == set()
