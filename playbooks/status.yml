@@ -37,6 +37,8 @@
         - name: Read versions and health
           clawfleet.sandbox.host_status_info:
             user: "{{ __fleet_settings['openclaw_user'] | default(omit) }}"
+            releases: "{{ 'gateway' in __fleet_plan and status_releases | default(false) | bool }}"
+            npm_registry: "{{ __fleet_settings['openclaw_npm_registry'] | default(omit, true) }}"
           register: fleet_status_result
 
     - name: Report  # noqa: run-once[task]

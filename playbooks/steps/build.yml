@@ -48,6 +48,14 @@
   when: "'install' in __fleet_due"
   tags: [gateways]
 
+- name: Validate the config, changing nothing
+  ansible.builtin.import_role:
+    name: clawfleet.sandbox.openclaw
+    tasks_from: steps/config_trial
+    rolespec_validate: false
+  when: "'first_config_trial' in __fleet_due"
+  tags: [gateways]
+
 - name: Build the images (a first build takes minutes)
   ansible.builtin.import_role:
     name: clawfleet.sandbox.sandbox_image

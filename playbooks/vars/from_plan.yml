@@ -17,6 +17,7 @@ __openclaw_accepted: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_accep
 __openclaw_agents_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_agents_exclusive') }}"
 __openclaw_config: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_config') }}"
 __openclaw_environment: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_environment') }}"
+__openclaw_lock_digest: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_lock_digest') }}"
 __openclaw_pair_tokens: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_pair_tokens') }}"
 __openclaw_plugin_files: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_plugin_files') }}"
 __openclaw_plugin_packages: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_plugin_packages') }}"

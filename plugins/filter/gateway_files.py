@@ -37,23 +37,29 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
+from ansible.utils.display import Display
 
-from ..plugin_utils._inventory.members import read_settings
-from ..plugin_utils._inventory.model import HostInput
-from ..plugin_utils._inventory.problems import Findings, Place, report_lines
-from ..plugin_utils._inventory.settings import OPENCLAW
+from ..plugin_utils._inventory.members import read_lone_gateway
+from ..plugin_utils._inventory.problems import Findings, report_lines
 from ..plugin_utils._plan.config import environment, lone_gateway_config
+from ..plugin_utils._plan.plugin_config import planned_plugins
 from ..plugin_utils._run.plugin_files import plugin_files, plugin_packages
 
 
 def gateway_files(variables: Mapping[str, Any], host: str) -> dict[str, Any]:
-    place = Place(Findings(), host)
-    settings = read_settings(OPENCLAW, HostInput(variables, is_gateway=True, is_vps=False), place)
-    config, named = lone_gateway_config(settings, place), environment(settings, place)
-    if place.findings.problems:
-        raise AnsibleFilterError("\n".join(report_lines(place.findings.problems)))
-    pinned = plugin_packages(config, version) if (version := variables.get("openclaw_version")) else []
-    return {"config": config, "environment": named, "plugin_files": plugin_files(config), "plugin_packages": pinned}
+    gateway = read_lone_gateway(host, variables, findings := Findings())
+    config, named = lone_gateway_config(gateway), environment(gateway.settings, gateway.place)
+    if findings.problems:
+        raise AnsibleFilterError("\n".join(report_lines(findings.problems)))
+    for warning in report_lines(findings.warnings):
+        Display().warning(warning)
+    return {
+        "config": config,
+        "environment": named,
+        "lock_digest": gateway.release.digest,
+        "plugin_files": plugin_files(config),
+        "plugin_packages": plugin_packages(planned_plugins(gateway.plugins)),
+    }
 
 
 class FilterModule:

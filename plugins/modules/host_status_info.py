@@ -15,6 +15,8 @@ extends_documentation_fragment:
   - clawfleet.sandbox._common
 options:
   user: {description: "The gateway's user, on a gateway.", type: str}
+  releases: {description: Ask the registry for a newer OpenClaw., type: bool, default: false, version_added: 0.3.0}
+  npm_registry: {description: An npm mirror., type: str, version_added: 0.3.0}
 """
 
 EXAMPLES = r"""
@@ -32,6 +34,10 @@ tailnet:
   description: Its C(state), and the C(key_expiry), which is null for a key that does not expire.
   returned: success
   type: dict
+newer_openclaw:
+  description: The newest release of the gateway's line, stable or extended-stable; null if it has that.
+  returned: with O(releases)
+  type: str
 last_backup:
   description: When the last backup was made.
   returned: success

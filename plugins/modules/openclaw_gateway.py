@@ -22,6 +22,7 @@ description:
   - >-
     A gateway that runs with another command line, or listens beyond loopback against its config, is restarted. A
     drop-in that replaces the unit's C(ExecStart) is renamed, so that systemd ignores it. Other drop-ins stay.
+  - In an upgrade, or on state from an earlier release, it first runs C(openclaw doctor --fix) on a copy of the config.
   - After a failure the unit tries again, with a delay that grows to a minute, unless the config is invalid.
   - A chat channel that fails gets a warning. It causes no restart, and no config is put back for it.
   - With O(state=absent) the unit, secrets and environment go. The config and the gateway's state stay.
@@ -64,7 +65,9 @@ options:
     type: dict
     default: {}
   plugin_packages:
-    description: Plugins to install from npm.
+    description:
+      - Plugins to install from npm. One that an earlier call listed and this one does not is removed.
+      - If a new one does not load, the previous plugins and config are put back.
     type: list
     elements: dict
     default: []
@@ -72,6 +75,10 @@ options:
       name: {description: The package's name., type: str, required: true}
       version: {description: Its exact version., type: str, required: true}
       integrity: {description: "Its checksum, as in a lock file.", type: str, required: true}
+      packages:
+        description: For a plugin that does not hold its dependencies, the C(packages) of a lock file with it and them.
+        type: dict
+        version_added: 0.3.0
   npm_registry: {description: An npm mirror., type: str}
   user: {description: The service user., type: str, default: openclaw}
   fenced:

@@ -30,6 +30,12 @@ options:
     description: The texts of C(package.json) and C(package-lock.json) for that version, by file name.
     type: dict
     default: {}
+  lock_digest:
+    description:
+      - The SHA-256 sum of C(package-lock.json), with each run of white space as one space and none at the ends.
+      - With it, a version that was installed from another lock is installed again.
+    type: str
+    version_added: 0.3.0
   node_version: {description: Node's version., type: str, default: 24.16.0}
   node_url: {description: "Node's download site, or a mirror laid out like it.", type: str, default: "https://nodejs.org/dist"}
   node_sha256: {description: "The SHA-256 sum of Node's C(.tar.gz). Built in for the default version.", type: str}

@@ -13,7 +13,7 @@ description:
     The steps around M(clawfleet.sandbox.openclaw_install) and M(clawfleet.sandbox.openclaw_gateway) that make a change
     of version a transaction. The C(openclaw) role calls them in order.
   - A rollback discards what the new version has written to the state folder, unless an earlier run started it.
-  - It refuses a version that is not supported, and one below the gateway's.
+  - It refuses a release before 2026.9.5, and one that cannot read the gateway's databases.
 extends_documentation_fragment:
   - clawfleet.sandbox._common
 options:
@@ -22,7 +22,9 @@ options:
     description:
       - V(prepare) says whether an upgrade is needed. It rolls back one that was cut off and cannot go on.
       - V(begin) stops the gateway, and backs up its state, config, plugins, unit and command.
-      - V(commit) fails unless the new version is healthy. It removes all versions but that and the previous one.
+      - >-
+        V(commit) fails unless the new version is healthy, passes a message, and gives no sandboxed agent a tool beyond
+        its set. It removes all versions but that and the previous one.
       - V(roll_back) puts the backup in place, and starts the gateway if it was running.
     type: str
     required: true

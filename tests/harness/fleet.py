@@ -16,6 +16,7 @@ import yaml
 from lab import hosts
 from lab.discord import client as discord
 from lab.discord.world import COMMONS, OWNER
+from lab.network import ENTER
 
 PROJECT = Path(__file__).resolve().parents[2]
 GATEWAY_UNIT = "clawfleet-gateway.service"
@@ -87,8 +88,12 @@ def playbook(
     cwd: Path = PROJECT,
     env: dict[str, str] | None = None,
     inventory: Path = PROJECT / "inventories/lab",
+    sealed: bool = False,
 ) -> Run:
-    """`host_vars` replace the lab inventory's. The run must succeed, or with `fails` must not."""
+    """`host_vars` replace the lab inventory's. The run must succeed, or with `fails` must not.
+
+    With `sealed` the controller is on the lab's network too, for a playbook that has it ask a registry.
+    """
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "hosts.yml").write_text("all: {}\n")
         Path(folder, "host_vars").mkdir()
@@ -96,7 +101,16 @@ def playbook(
             variables = {**SCENARIO_VARS.get(host, {}), **(host_vars or {}).get(host, {})}
             Path(folder, "host_vars", f"{host}.yml").write_text(json.dumps(variables))
         done = subprocess.run(
-            ["ansible-playbook", "-i", inventory, "-i", f"{folder}/hosts.yml", name, *options],
+            [
+                *(ENTER if sealed else ()),
+                "ansible-playbook",
+                "-i",
+                inventory,
+                "-i",
+                f"{folder}/hosts.yml",
+                name,
+                *options,
+            ],
             cwd=cwd,
             env={**ansible_environment(), **(env or {})},
             stdin=subprocess.DEVNULL,

@@ -28,7 +28,7 @@ ufw_ssh_from: tailnet
 """
 GATEWAY = f"""
 openclaw_version: 2026.9.5
-openclaw_node_version: 24.1.0
+openclaw_node_version: 24.17.0
 openclaw_node_url: https://node.example
 openclaw_node_sha256: {"a" * 64}
 openclaw_npm_registry: https://npm.example

@@ -10,6 +10,7 @@ from .._gateway.channels import accounts_of, channel_faults
 from .._gateway.cli import OpenClaw
 from .._gateway.service import Probe, readiness
 from .._gateway.unit import UNIT, config_path, secrets_path
+from .._lock.registry import listing
 from .._sandbox.bridge import UNIT_PREFIX
 from .._sandbox.room import stuck
 from .._sandbox.state import agent_of, name_of
@@ -19,7 +20,11 @@ from .._system.files import json_object, read_record, read_text
 from .._system.host import Account, Host, find_account
 from .._system.module import Params
 
-ARGUMENT_SPEC: Params = {"user": {"type": "str"}}
+ARGUMENT_SPEC: Params = {
+    "user": {"type": "str"},
+    "releases": {"type": "bool", "default": False},
+    "npm_registry": {"type": "str"},
+}
 
 
 def tailnet_status(host: Host) -> Params:
@@ -73,12 +78,23 @@ def gateway_status(host: Host, user: Account | None) -> Params:
     return {"fault": fault, "bots": {}, "channels": {}, **channels, "bridges": running_bridges(host)}
 
 
+def newer_release(host: Host, version: str, registry: str | None) -> str | None:
+    """A registry that is down is no fault of the gateway's."""
+    try:
+        return listing(registry, "openclaw").newer_than(version)
+    except HostError as error:
+        host.warnings.append(f"The registry could not say whether a newer OpenClaw exists. {error}")
+        return None
+
+
 def apply(host: Host, params: Params) -> Params:
     tailnet, (docker, containers) = tailnet_status(host), docker_status()
     gateway = gateway_status(host, find_account(params["user"])) | sandbox_status(containers) if params["user"] else {}
+    if (version := read_record("openclaw").get("version")) and params["releases"]:
+        gateway["newer_openclaw"] = newer_release(host, version, params["npm_registry"])
     return {
         "versions": {
-            "openclaw": read_record("openclaw").get("version"),
+            "openclaw": version,
             "docker": docker,
             "tailscale": tailnet.get("Version", "").partition("-")[0] or None,
         },

@@ -8,11 +8,12 @@ from dataclasses import replace
 
 from .._core.errors import HostError
 from .._core.names import MARK, PLUGIN_DIR
-from .._gateway import plugins, process, service, takeover, versions
+from .._gateway import migration, plugins, process, service, takeover, versions
 from .._gateway.cli import COMMAND, NoVerdictError
 from .._gateway.config import GatewayFiles, refuse_foreign_config
 from .._gateway.git_guard import GIT_GUARD
 from .._gateway.launcher import LAUNCHER_PATH, launcher
+from .._gateway.packages import Packages, Pin
 from .._gateway.release import folders_in
 from .._gateway.seal import SUMS, UNSEALED, flaw
 from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
@@ -33,7 +34,10 @@ ARGUMENT_SPEC: Params = {
         "type": "list",
         "elements": "dict",
         "default": [],
-        "options": {key: {"type": "str", "required": True} for key in ("name", "version", "integrity")},
+        "options": {
+            **{key: {"type": "str", "required": True} for key in ("name", "version", "integrity")},
+            "packages": {"type": "dict"},
+        },
     },
     "npm_registry": {"type": "str"},
     "user": {"type": "str", "default": "openclaw"},
@@ -59,20 +63,20 @@ def validate(host: Host, files: GatewayFiles, *, plugins_missing: bool) -> None:
 
 
 def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
-    """Install the plugins, and have the config judged with them. True if a plugin changed."""
-    earlier, was_running = len(host.changes), not systemd.show_unit(host, UNIT).given_up
-    try:
-        if params["plugin_files"]:
-            plugins.ensure_own_plugin(host, params["plugin_files"])
-        for package in params["plugin_packages"]:
-            plugins.ensure_package(host, files.user, package, params["npm_registry"])
-        changed = len(host.changes) > earlier
-        if changed or params["accepted"] != files.fingerprint():
-            validate(host, files, plugins_missing=changed and host.check_mode)
-    except HostError:
-        if was_running and systemd.show_unit(host, UNIT).given_up:
-            systemd.restart(host, UNIT)
-        raise
+    """Migrate the state, install the plugins, and have the config judged with them. True if a plugin changed."""
+    earlier = len(host.changes)
+    if params["plugin_files"]:
+        plugins.ensure_own_plugin(host, params["plugin_files"])
+    # The installer may need migrated state, and the migration may need the new plugins.
+    migrating = migration.is_due(host, files.user)
+    unfinished = migrating and migration.attempt(host, files.user)
+    before_packages = len(host.changes)
+    Packages(host, files.user, params["npm_registry"]).ensure(params["plugin_packages"])
+    changed = len(host.changes) > earlier
+    if migrating:
+        migration.finish(host, files.user, again=bool(unfinished) or len(host.changes) > before_packages)
+    if changed or params["accepted"] != files.fingerprint():
+        validate(host, files, plugins_missing=changed and host.check_mode)
     return changed
 
 
@@ -80,7 +84,8 @@ def restart_reason(state: systemd.Unit, params: Params, files: GatewayFiles, *, 
     user = files.user
     read_at_start = (systemd.unit_path(UNIT), COMMAND, ENVIRONMENT_PATH, secrets_path(user.home))
     seals = [f"{folder}/{SUMS}" for folder in folders_in(read_text(COMMAND) or "")]
-    plugin_files = plugins.files_read_at_start(user, params["plugin_files"], params["plugin_packages"])
+    plugin_files = [f"{PLUGIN_DIR}/{name}" for name in params["plugin_files"]]
+    plugin_files += Packages(files.host, user).files_read_at_start(params["plugin_packages"])
     if replaced or files.startup_files_differ or state.predates(*read_at_start, *seals, *plugin_files):
         return "its unit, program, plugins, secrets or environment changed"
     if files.config_differs and not service.reloads_hot(files.changed_keys):
@@ -125,16 +130,25 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
     return "restart"
 
 
-def roll_back(host: Host, params: Params, files: GatewayFiles) -> str:
+def roll_back(host: Host, params: Params, files: GatewayFiles, pins: list[Pin], *, was_running: bool) -> str:
     # An upgrade goes back as a whole, with the program and the state.
-    if versions.under_way() or not files.restore():
+    if versions.under_way() or host.check_mode:
         return ""
+    earlier, restored, said = len(host.changes), files.restore(), ""
+    try:
+        Packages(host, files.user, params["npm_registry"]).ensure(pins)
+        said = "\nThe previous plugins were put back." if len(host.changes) > earlier else ""
+    except HostError as error:
+        said = f"\nThe previous plugins could not be put back. {error}"
+    if not restored and not (was_running and systemd.show_unit(host, UNIT).given_up):
+        return said
+    said += "\nThe previous config was put back" if restored else "\nThe config is unchanged"
     try:
         systemd.restart(host, UNIT)
         service.require_ready(host, service.Probe.of(files.old_config), params["timeout"])
     except HostError:
-        return "\nThe previous config was put back, and the gateway is not ready on that either."
-    return "\nThe previous config was put back, and the gateway is running on it."
+        return f"{said}, and the gateway is not ready on that either."
+    return f"{said}, and the gateway is running on it."
 
 
 def stop(host: Host, params: Params) -> None:
@@ -158,23 +172,20 @@ def report_missing_install(host: Host, params: Params) -> None:
 
 
 def update(host: Host, params: Params, files: GatewayFiles) -> Params:
-    new_plugins = False
-    if is_installed(host):
+    packages, wanted, installed = Packages(host, files.user), params["plugin_packages"], is_installed(host)
+    if installed:
         service.refuse_foreign_listener(host, service.Probe.of(files.config).port)
-        new_plugins = prepare(host, params, files)
     else:
         report_missing_install(host, params)
+    pins, was_running = packages.standing(wanted), installed and not systemd.show_unit(host, UNIT).given_up
+    on_trial = bool(versions.under_way() and wanted) or not all(map(packages.has, wanted))
     try:
-        return {"applied_by": activate(host, params, files, new_plugins=new_plugins)}
+        applied_by = activate(host, params, files, new_plugins=installed and prepare(host, params, files))
+        if on_trial and not host.check_mode:
+            packages.refuse_unloaded(wanted)
     except HostError as error:
-        raise HostError(f"{error}{roll_back(host, params, files)}") from error
-
-
-def lacks_packages(params: Params, files: GatewayFiles) -> bool:
-    trial = Host(check_mode=True)
-    for package in params["plugin_packages"]:
-        plugins.ensure_package(trial, files.user, package, None)
-    return bool(trial.changes)
+        raise HostError(f"{error}{roll_back(host, params, files, pins, was_running=was_running)}") from error
+    return {"applied_by": applied_by}
 
 
 def adopt(host: Host, params: Params, files: GatewayFiles) -> Params:
@@ -189,7 +200,7 @@ def adopt(host: Host, params: Params, files: GatewayFiles) -> Params:
                 files.validate(plugins_missing=True, judge=judge)
         else:
             # A package cannot be installed under a running gateway, so that one is stopped on a partial verdict.
-            if lacks_packages(params, files):
+            if not all(map(Packages(host, files.user).has, params["plugin_packages"])):
                 files.validate(plugins_missing=True)
                 old.begin()
             prepare(host, params, files)

@@ -7,12 +7,13 @@ import os
 from .._archive import state_backup
 from .._core.errors import HostError
 from .._core.names import MARK, PATH, URL, USER_NAME, VERSION, require
+from .._core.releases import RELEASE, TESTED
 from .._gateway import unit as gateway_unit
 from .._gateway import upgrade, versions
 from .._gateway.backup_scope import forget_archives
 from .._gateway.cli import COMMAND
 from .._gateway.config import refuse_foreign_config
-from .._gateway.release import PREFIX, ensure_node, ensure_openclaw
+from .._gateway.release import PREFIX, Lock, Node, ensure_node, ensure_openclaw
 from .._gateway.versions import CONFIG_RECORD
 from .._gateway.versions import VERSION_RECORD as RECORD
 from .._system import accounts
@@ -31,8 +32,9 @@ from .._system.module import STATE, Params
 
 DESCRIPTION = "OpenClaw gateway made by clawfleet.sandbox"
 ARGUMENT_SPEC: Params = {
-    "version": {"type": "str", "default": "2026.9.6"},
+    "version": {"type": "str", "default": TESTED[-1]},
     "manifests": {"type": "dict", "default": {}},
+    "lock_digest": {"type": "str"},
     "node_version": {"type": "str", "default": "24.16.0"},
     "node_url": {"type": "str", "default": "https://nodejs.org/dist"},
     "node_sha256": {"type": "str"},
@@ -96,7 +98,8 @@ def apply(host: Host, params: Params) -> Params:
         uninstall(host, params)
         return {}
     home = require(PATH, params["home"] or f"/home/{name}", "home")
-    version, node_version = (require(VERSION, params[key], key) for key in ("version", "node_version"))
+    version = require(RELEASE, params["version"], "version")
+    node_version = require(VERSION, params["node_version"], "node_version")
     registry = params["npm_registry"] and require(URL, params["npm_registry"], "npm_registry")
     if sorted(params["manifests"]) != ["package-lock.json", "package.json"]:
         raise HostError("manifests must hold package.json and package-lock.json, and nothing else.")
@@ -109,8 +112,8 @@ def apply(host: Host, params: Params) -> Params:
         upgrade.refuse_unguarded_switch(host, version)
 
     user = ensure_user(host, name, params["uid"], home)
-    node = ensure_node(host, node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"])
-    program = ensure_openclaw(host, version, node, params["manifests"], registry)
+    node = ensure_node(host, Node(node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"]))
+    program = ensure_openclaw(host, version, node, Lock(params["manifests"], params["lock_digest"]), registry)
     if params["activate"]:
         if command_is_foreign():
             back_up(host, COMMAND)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import glob
 import os
 import time
+from pathlib import Path
 
 from .._core.errors import HostError
 from .._core.names import AGENT_ID, PATH, SSH_DIR, require
-from .._gateway.agent_state import AGENT_DATABASE, SHARED_DATABASE, rename_in
+from .._gateway.agent_state import AGENT_DATABASE, KNOWN_SCHEMAS, SHARED_DATABASE, rename_in
 from .._gateway.config import configured_agents
+from .._gateway.migration import schema_of
 from .._gateway.unit import UNIT, config_path
 from .._system import systemd
 from .._system.files import ensure_folder, write_file
@@ -60,10 +62,26 @@ def pending_moves(item: Params, user: Account) -> dict[str, str]:
     return moves
 
 
+def databases_of(user: Account, agent: str) -> dict[str, str]:
+    """Those that exist, by kind."""
+    state = f"{user.home}/.openclaw"
+    paths = {SHARED_DATABASE: f"{state}/{SHARED_DATABASE}", AGENT_DATABASE: f"{state}/agents/{agent}/{AGENT_DATABASE}"}
+    return {kind: path for kind, path in paths.items() if os.path.isfile(path)}
+
+
+def refuse_unknown_schemas(user: Account, old: str, new: str) -> None:
+    for kind, path in databases_of(user, old).items():
+        if (schema := schema_of(Path(path))) not in KNOWN_SCHEMAS[kind]:
+            raise HostError(
+                f"{old} cannot be renamed to {new}, because {path} has schema {schema}, and a rename is known to work "
+                f"only on {' and '.join(map(str, KNOWN_SCHEMAS[kind]))}. Nothing was changed. Keep the name {old} and "
+                "set its identity.name, or remove renamed_from to start a new agent."
+            )
+
+
 def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
     state = f"{user.home}/.openclaw"
-    databases = [f"{state}/{SHARED_DATABASE}", f"{state}/agents/{old}/{AGENT_DATABASE}"]
-    if not (found := [path for path in databases if os.path.isfile(path)]):
+    if not (found := list(databases_of(user, old).values())):
         return
     backup = f"{user.home}/clawfleet-backups/rename-{old}-{time.strftime('%Y%m%dT%H%M%S')}"
     for folder in (os.path.dirname(backup), backup):
@@ -82,6 +100,8 @@ def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
 def apply(host: Host, params: Params) -> Params:
     user = host.account(params["user"])
     work = [(item, moves) for item in params["agents"] if (moves := pending_moves(item, user))]
+    for item, _moves in work:
+        refuse_unknown_schemas(user, item["renamed_from"], item["name"])
     if work:
         systemd.stop(host, systemd.show_unit(host, UNIT))
     for item, moves in work:

@@ -9,7 +9,6 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -21,14 +20,16 @@ from .._gateway import release as openclaw_release
 from .._gateway import service, versions
 from .._gateway import upgrade as upgrades
 from .._gateway.agent_state import AGENT_DATABASE
-from .._gateway.cli import COMMAND
+from .._gateway.cli import COMMAND, OpenClaw
 from .._gateway.config import configured_agents
 from .._gateway.halt import halt
-from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path
+from .._gateway.migration import schema_of
+from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path
 from .._system import systemd
 from .._system.files import json_object, read_text, record_path, write_record
 from .._system.host import Account, Host, wait_until
 from .._system.module import Params
+from .._verify import proof
 
 ARGUMENT_SPEC: Params = {
     "version": {"type": "str", "required": True},
@@ -39,6 +40,7 @@ ARGUMENT_SPEC: Params = {
 # With the state folder, which holds the config, the secrets and the plugins from npm.
 PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, systemd.unit_path(UNIT), record_path(versions.VERSION_RECORD))
 BOT_SECONDS = 90
+MOST_LISTED = 10
 
 
 @contextlib.contextmanager
@@ -74,7 +76,10 @@ def prepare(host: Host, params: Params) -> Params:
 def begin(host: Host, params: Params) -> Params:
     wanted, current = params["version"], versions.version_in_use()
     upgrades.refuse_unsupported(current, wanted)
-    if versions.under_way() or current in (None, wanted) or not host.change("OpenClaw", str(current), wanted):
+    if versions.under_way() or current in (None, wanted):
+        return {}
+    upgrades.refuse_older_databases(str(current), wanted)
+    if not host.change("OpenClaw", str(current), wanted):
         return {}
     user, unit = host.account(params["user"]), systemd.show_unit(host, UNIT)
     probe = live_probe(user)
@@ -92,20 +97,11 @@ def begin(host: Host, params: Params) -> Params:
     return {}
 
 
-def schema_of(path: Path) -> int | None:
-    with (
-        contextlib.suppress(sqlite3.Error),
-        contextlib.closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True, timeout=30)) as database,
-    ):
-        return int(database.execute("PRAGMA user_version").fetchone()[0])
-    return None
-
-
 def left_behind(user: Account, version: str) -> list[str]:
     """OpenClaw says that it is ready although it has shut out an agent whose database it could not migrate."""
-    agents, schema = configured_agents(config_path(user.home)), openclaw_release.agent_schema(version)
+    agents, schema = configured_agents(config_path(user.home)), openclaw_release.database_schemas(version).get("agent")
     databases = {agent: Path(state_folder(user), "agents", agent, AGENT_DATABASE) for agent in agents}
-    return [agent for agent, path in databases.items() if path.exists() and schema_of(path) != schema]
+    return [agent for agent, path in databases.items() if schema and path.exists() and schema_of(path) != schema]
 
 
 def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | None:
@@ -124,11 +120,25 @@ def fault(host: Host, user: Account, upgrade: Params, timeout: int) -> str | Non
     return None
 
 
+def failed_proofs(host: Host, user: Account) -> list[str]:
+    def say(agent: str, message: str) -> str:
+        words = ("--agent", agent, "--session-key", f"agent:{agent}:clawfleet-proof", "--message", message)
+        done = OpenClaw(host, user).run("agent", *words, "--timeout", "120", check=False)
+        return done.stderr + done.stdout
+
+    return proof.faults(json_object(read_text(config_path(user.home))), say, host.warnings.append)
+
+
 def commit(host: Host, params: Params) -> Params:
     if not (upgrade := versions.under_way()) or not host.change("upgrade", "under way", "committed"):
         return {}
-    if found := fault(host, host.account(params["user"]), upgrade, params["timeout"]):
+    user = host.account(params["user"])
+    host.secrets.update(map(str, json_object(read_text(secrets_path(user.home))).values()))
+    if found := fault(host, user, upgrade, params["timeout"]):
         raise HostError(f"The upgraded gateway is not healthy: {found}. Its log ends:\n{service.log_tail(host)}")
+    if failed := failed_proofs(host, user):
+        listed = "".join(f"\n- {line}" for line in failed[:MOST_LISTED])
+        raise HostError(f"OpenClaw {upgrade['to']} does not hold to the plan:{listed}")
     openclaw_release.prune(host, upgrade["command"] + (read_text(COMMAND) or ""))
     write_record(host, versions.VERSION_RECORD, {"version": upgrade["to"]})
     write_record(host, versions.UPGRADE_RECORD, {})

@@ -9,6 +9,17 @@ from .names import PLUGIN_ID
 
 PLUGIN_SETTINGS = ("plugins", "entries", PLUGIN_ID, "config")
 A2A_PEERS = ("channels", "a2a", "peers")
+_REFUSAL = '{"protocolVersion":1,"decision":"block","reason":"Add it to openclaw_plugins in the inventory."}'
+# OpenClaw would fetch any plugin that its config or its environment hints at. If the program fails, it refuses too.
+NO_OWN_INSTALLS = {
+    "security": {
+        "installPolicy": {
+            "enabled": True,
+            "targets": ["plugin"],
+            "exec": {"source": "exec", "command": "/usr/bin/echo", "args": [_REFUSAL]},
+        }
+    }
+}
 
 
 def dig(data: Any, *keys: str) -> dict[str, Any]:

@@ -13,6 +13,8 @@ from .._core.errors import HostError
 
 AGENT_DATABASE = "agent/openclaw-agent.sqlite"
 SHARED_DATABASE = "state/openclaw.sqlite"
+# By database, the schemas that the statements below were tried on.
+KNOWN_SCHEMAS = {AGENT_DATABASE: (21, 23), SHARED_DATABASE: (17, 18)}
 _ID_COLUMN = re.compile(r"(.*_)?agent_id")
 _KEY_COLUMN = re.compile(r"(.*_)?session_key|owner_key|spawned_by")
 _JSON_COLUMNS = {("session_nodes", "entry_json"), ("cron_jobs", "job_json")}

@@ -8,13 +8,13 @@ from typing import Any
 
 from .._archive.reader import Manifest
 from .._core.errors import HostError
-from .._core.names import DEFAULT_FLEET, PATH, SSH_DIR, USER_NAME, VERSION, require
+from .._core.names import DEFAULT_FLEET, PATH, SSH_DIR, USER_NAME, require
+from .._core.releases import RELEASE, goes_back
 from .._system.files import record_path, write_record
 from .._system.host import Host
 from .._vps.agent_sshd import HOMES, HOST_KEY_PATH
 from .link_keys import KEY_PATH
 from .unit import config_path
-from .versions import is_newer
 
 Scope = Mapping[str, Any]
 SCOPE_SPEC: dict[str, Any] = {
@@ -70,7 +70,7 @@ def refuse_misfit(archive: str, manifest: Manifest, scope: Scope) -> None:
                 "Set it as it was."
             )
     saved = manifest.get("openclaw")
-    if saved and scope["version"] and is_newer(require(VERSION, saved, "Its version"), scope["version"]):
+    if saved and scope["version"] and goes_back(require(RELEASE, saved, "Its version"), scope["version"]):
         raise HostError(
             f"{archive} was made on OpenClaw {saved}, whose databases {scope['version']} cannot read. "
             f"Set openclaw_version to {saved}."

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .._core.errors import HostError
 from .._system.files import staged
@@ -68,6 +70,17 @@ class OpenClaw:
             return parse_verdict(done.stdout)
         except ValueError as error:
             raise NoVerdictError(f"`openclaw config validate` gave no verdict: {output_tail(done)}") from error
+
+
+@contextlib.contextmanager
+def scratch_config(path: str, text: str, user: Account) -> Iterator[dict[str, str]]:
+    """The environment for a command that insists on rewriting its config: it gets one that nobody needs."""
+    with staged(path, text, 0o600, user) as scratch:
+        try:
+            yield {"CLAWFLEET_SCRATCH_CONFIG": scratch}
+        finally:
+            for leftover in Path(scratch).parent.glob(f"{Path(scratch).name}.*"):
+                leftover.unlink()
 
 
 def refusal(path: str, problems: list[str]) -> HostError:

@@ -34,8 +34,9 @@ from .link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
 from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path, variables_in
 from .versions import CONFIG_RECORD
 
-# Once a gateway has started without one of our plugins, OpenClaw says this until it next starts with it.
-_AWAITS_A_START = re.compile(r'Plugin "(clawfleet|discord)" (channel )?settings cannot be checked until')
+# OpenClaw says this of a plugin that the gateway has not yet started with.
+_AWAITS_A_START = re.compile(r'Plugin "[^"]+" (channel )?settings cannot be checked until')
+_AWAITS_A_PLUGIN = re.compile(r"unknown channel id|plugin not (found|installed)|web_search provider")
 
 
 def is_managed(path: str) -> bool:
@@ -98,6 +99,7 @@ class GatewayFiles:
         self.startup_files_differ = bool(differing - {self.path})
         self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
         self.accepted: str | None = None
+        self.written = False
 
     def fingerprint(self) -> str:
         """Of the files and the program that judges them. With the gateway's token in it, it betrays no secret."""
@@ -114,7 +116,8 @@ class GatewayFiles:
             verdict = replace(judge or OpenClaw(self.host, self.user), environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
             warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
-            if problems := verdict.errors + ([] if plugins_missing else warnings):
+            certain = [error for error in verdict.errors if not _AWAITS_A_PLUGIN.search(error)]
+            if problems := certain if plugins_missing else verdict.errors + warnings:
                 raise refusal(self.path, problems)
             self.accepted = None if plugins_missing else self.fingerprint()
 
@@ -127,6 +130,7 @@ class GatewayFiles:
             remove(self.host, GIT_GUARD)
 
     def write(self) -> None:
+        self.written = True
         self._guard_git(self.config)
         write_record(self.host, CONFIG_RECORD, {"config": self.path})
         for path, text in self.new.items():
@@ -161,7 +165,7 @@ class GatewayFiles:
 
     def restore(self) -> bool:
         """False if there is nothing to go back to."""
-        if self.host.check_mode or self.old[self.path] is None or self.old == self.new:
+        if not self.written or self.old[self.path] is None or self.old == self.new:
             return False
         self._guard_git(self.old_config)
         for path, text in self.old.items():

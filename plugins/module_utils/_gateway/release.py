@@ -9,17 +9,22 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from .._core.config_keys import dig
 from .._core.errors import HostError
+from .._core.lock_files import PACKAGES, packages_digest
 from .._system.download import download
 from .._system.files import json_object, make_parents, read_text, remove
-from .._system.host import SYSTEM_PATH, Host, output_tail
+from .._system.host import Host, own_account
+from .._system.npm import Npm
 from .git_guard import GIT_GUARD
 from .seal import SUMS, flaw, seal
 
 PREFIX = "/opt/clawfleet"
-_PACKAGE = "node_modules/openclaw"
+PACKAGE = "node_modules/openclaw"
+POSTINSTALL = "scripts/postinstall-bundled-plugins.mjs"
 _NODE_ARCHITECTURES = {"x86_64": "x64", "aarch64": "arm64"}
 # From the signed SHASUMS256.txt of each release.
 _NODE_SHA256 = {
@@ -28,19 +33,39 @@ _NODE_SHA256 = {
 }
 
 
+@dataclass(frozen=True)
+class Node:
+    version: str
+    url: str
+    sha256: str | None
+
+    @property
+    def folder(self) -> str:
+        return f"{PREFIX}/node-{self.version}"
+
+
+@dataclass(frozen=True)
+class Lock:
+    manifests: dict[str, str]
+    digest: str | None
+
+
 def package_folder(version: str) -> str:
-    return f"{PREFIX}/openclaw-{version}/{_PACKAGE}"
+    return f"{PREFIX}/openclaw-{version}/{PACKAGE}"
 
 
-def agent_schema(version: str) -> int:
-    """The version to which this release brings an agent's database."""
-    manifest = json_object(read_text(f"{package_folder(version)}/package.json"))
-    return int(manifest["openclaw"]["schemaVersions"]["agent"])
+def database_schemas(version: str) -> dict[str, int]:
+    """The versions to which an installed release brings its databases, `agent` and `state`. Empty for any other."""
+    return dig(json_object(read_text(f"{package_folder(version)}/package.json")), "openclaw", "schemaVersions")
 
 
 def folders_in(command: str) -> list[str]:
-    """The Node and the OpenClaw that the text of the openclaw command uses."""
-    return sorted(set(re.findall(rf"{re.escape(PREFIX)}/(?:node|openclaw)-[\d.]+", command)))
+    """The Node and the OpenClaw that the text of the openclaw command uses, in this order."""
+    return sorted(set(re.findall(rf"{re.escape(PREFIX)}/(?:node|openclaw)-[\w.-]+", command)))
+
+
+def release_in(command: str) -> str:
+    return "".join(folders_in(command)).partition(f"{PREFIX}/openclaw-")[2]
 
 
 def prune(host: Host, commands: str) -> None:
@@ -71,39 +96,49 @@ def _building(host: Host, folder: str) -> Iterator[tuple[str, str]]:
         os.umask(umask)
 
 
-def ensure_node(host: Host, version: str, url: str, sha256: str | None) -> str:
-    folder = f"{PREFIX}/node-{version}"
-    if not (found := flaw(host, folder)):
-        return folder
+def _node_archive(version: str, sha256: str | None) -> tuple[str, str]:
     name = f"node-v{version}-linux-{_NODE_ARCHITECTURES.get(platform.machine(), platform.machine())}"
-    checksum = sha256 or _NODE_SHA256.get(name)
-    if not checksum:
+    if not (checksum := sha256 or _NODE_SHA256.get(name)):
         raise HostError(f"No checksum is known for {name}.tar.gz. Set openclaw_node_sha256 from its SHASUMS256.txt.")
-    if host.change(f"Node in {folder}", found, version):
-        with _building(host, folder) as (draft, scratch):
-            archive = f"{scratch}/node.tar.gz"
-            download(f"{url.rstrip('/')}/v{version}/{name}.tar.gz", archive, "openclaw_node_url", checksum)
-            unpack = ("--strip-components=1", "--no-same-owner", "--no-same-permissions")
-            host.run("tar", "--extract", "--gzip", *unpack, "--file", archive, "--directory", draft, timeout=600)
+    return f"v{version}/{name}.tar.gz", checksum
+
+
+def fetch_node(host: Host, node: Node, folder: str, scratch: str) -> None:
+    (name, checksum), archive = _node_archive(node.version, node.sha256), f"{scratch}/node.tar.gz"
+    download(f"{node.url.rstrip('/')}/{name}", archive, "openclaw_node_url", checksum)
+    unpack = ("--strip-components=1", "--no-same-owner", "--no-same-permissions")
+    host.run("tar", "--extract", "--gzip", *unpack, "--file", archive, "--directory", folder, timeout=600)
+    host.run(f"{folder}/bin/node", "--version")
+
+
+def ensure_node(host: Host, node: Node) -> str:
+    if not (found := flaw(host, node.folder)):
+        return node.folder
+    # So that --check, too, says that a checksum is missing.
+    _node_archive(node.version, node.sha256)
+    if host.change(f"Node in {node.folder}", found, node.version):
+        with _building(host, node.folder) as (draft, scratch):
+            fetch_node(host, node, draft, scratch)
             os.symlink(GIT_GUARD, f"{draft}/bin/git")
-            host.run(f"{draft}/bin/node", "--version")
-    return folder
+    return node.folder
 
 
-def ensure_openclaw(host: Host, version: str, node: str, manifests: dict[str, str], registry: str | None) -> str:
+def _other_lock(folder: str, lock_digest: str | None) -> str | None:
+    differs = lock_digest and lock_digest != packages_digest(read_text(f"{folder}/{PACKAGES}") or "")
+    return "installed from another lock" if differs else None
+
+
+def ensure_openclaw(host: Host, version: str, node: str, lock: Lock, registry: str | None) -> str:
     """`npm ci` checks every package against the lock file. Of their install scripts only OpenClaw's own runs."""
     folder = f"{PREFIX}/openclaw-{version}"
-    program = f"{package_folder(version)}/openclaw.mjs"
-    if (found := flaw(host, folder)) and host.change(f"OpenClaw in {folder}", found, version):
+    found = flaw(host, folder) or _other_lock(folder, lock.digest)
+    if found and host.change(f"OpenClaw in {folder}", found, version):
         with _building(host, folder) as (draft, scratch):
-            for name, text in manifests.items():
+            for name, text in lock.manifests.items():
                 Path(draft, name).write_text(text, encoding="utf-8")
-            env = {"PATH": f"{node}/bin:{SYSTEM_PATH}", "HOME": scratch, "npm_config_update_notifier": "false"}
-            options = ["--ignore-scripts", "--no-audit", "--no-fund", "--fetch-retries=1", "--fetch-timeout=120000"]
-            options += [f"--registry={registry}"] if registry else []
-            done = host.run(f"{node}/bin/npm", "ci", *options, cwd=draft, env=env, check=False, timeout=1800)
-            if done.returncode:
-                raise HostError(f"npm failed. To use a mirror, set openclaw_npm_registry.\n{output_tail(done)}")
+            npm = Npm(host, f"{node}/bin", replace(own_account(), home=scratch), registry)
+            npm.run(draft, "ci")
             # It would otherwise run at the first start, as a user who cannot write here.
-            host.run(f"{node}/bin/node", "scripts/postinstall-bundled-plugins.mjs", cwd=f"{draft}/{_PACKAGE}", env=env)
-    return program
+            if Path(draft, PACKAGE, POSTINSTALL).exists():
+                host.run(f"{node}/bin/node", POSTINSTALL, cwd=f"{draft}/{PACKAGE}", env=npm.environment, user=npm.user)
+    return f"{package_folder(version)}/openclaw.mjs"

@@ -6,8 +6,6 @@ from typing import Any
 
 from .._system.files import read_record
 
-# The last is the default.
-SUPPORTED_VERSIONS = ("2026.9.5", "2026.9.6")
 # JSON has no comments to carry a mark, so ownership of the config is recorded apart from it.
 CONFIG_RECORD = "gateway"
 VERSION_RECORD = "openclaw"
@@ -22,7 +20,3 @@ def under_way() -> dict[str, Any]:
 def version_in_use() -> str | None:
     """None until a gateway of ours has run, because only then is there state to lose."""
     return read_record(VERSION_RECORD).get("version") if read_record(CONFIG_RECORD) else None
-
-
-def is_newer(version: str, other: str) -> bool:
-    return [*map(int, version.split("."))] > [*map(int, other.split("."))]

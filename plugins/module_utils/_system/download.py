@@ -8,7 +8,7 @@ import shutil
 from .._core.errors import HostError
 
 
-def download(url: str, path: str, setting: str, sha256: str | None = None) -> None:
+def download(url: str, path: str, setting: str, sha256: str | None = None, accept: str = "*/*") -> None:
     """`setting` names what the operator changes to use another source."""
     # They are slow to load, and most runs download nothing.
     import http.client  # noqa: PLC0415
@@ -16,7 +16,7 @@ def download(url: str, path: str, setting: str, sha256: str | None = None) -> No
     from ansible.module_utils.urls import open_url  # noqa: PLC0415
 
     try:
-        with open_url(url, timeout=30) as response, open(path, "wb") as file:
+        with open_url(url, timeout=30, headers={"Accept": accept}) as response, open(path, "wb") as file:
             shutil.copyfileobj(response, file)
     except (OSError, http.client.HTTPException) as error:
         raise HostError(f"Cannot download {url}: {error}. To use a mirror, set {setting}.") from error

@@ -70,11 +70,11 @@ def credential(live: Data) -> str | None:
     return found if isinstance(found, str) else None
 
 
-def _ask(port: int, secret: str | None, agent: str) -> tuple[int, bytes]:
+def ask_plugin(port: int, secret: str | None, route: str, **query: str) -> tuple[int, bytes]:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=_SECONDS)
     try:
         headers = {"Authorization": f"Bearer {secret}".encode()} if secret else {}
-        connection.request("GET", f"/clawfleet/tools?{urlencode({'agent': agent})}", headers=headers)
+        connection.request("GET", f"/clawfleet/{route}?{urlencode(query)}", headers=headers)
         response = connection.getresponse()
         return response.status, response.read(2**20)
     finally:
@@ -90,7 +90,7 @@ def tool_checks(planned: Data, secret: str | None, agent: str) -> list[Check]:
     if not guard:
         return _unproven("openclaw_config turns the clawfleet plugin off.")
     try:
-        status, body = _ask(int(at(planned, "gateway.port")), secret, agent)
+        status, body = ask_plugin(int(at(planned, "gateway.port")), secret, "tools", agent=agent)
     except (OSError, ValueError, http.client.HTTPException):
         return [holds(_AREA, _ASKED, False, "It does not answer.")]
     if status in (401, 403, 429):

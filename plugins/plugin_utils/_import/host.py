@@ -11,8 +11,8 @@ from functools import cached_property
 
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.names import VARIABLE as VARIABLE_NAME
+from ...module_utils._core.releases import TESTED as SUPPORTED_VERSIONS
 from ...module_utils._gateway.unit import config_path
-from ...module_utils._gateway.versions import SUPPORTED_VERSIONS
 from .._inventory.model import Data
 from .draft import Draft, ImportRefusedError, Kind
 from .secrets import carry_variables, fill_in_secrets

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import AGENT_ID
-from ...module_utils._gateway.versions import SUPPORTED_VERSIONS
+from ...module_utils._core.releases import TESTED as SUPPORTED_VERSIONS
 from .._inventory.model import Data
 from .._inventory.settings import MAX_AGENTS
 from .draft import AGENTS, DEFAULTS, Draft, ImportRefusedError, Kind, openclaw_id

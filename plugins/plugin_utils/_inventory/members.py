@@ -6,11 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from .gather import gather
+from .locks import read_release
 from .model import Agent, Data, HostInput, Member, agent_id, default_workspace
+from .plugin_needs import pinned_plugins
 from .problems import Findings, Place, nearest
+from .raw_types import with_typed_raw_config
 from .readers import Fields, read
 from .sandbox_settings import full_sandbox, full_tools
-from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, VPS
+from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, OPENCLAW, VPS
 
 _PREFIXES = tuple({name[:4] for name in ALL})
 
@@ -45,6 +48,15 @@ def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
     return Agent(name=name, id=agent_id(name), place=place, **{**entry, **filled})
 
 
+def read_lone_gateway(name: str, variables: Mapping[str, Any], findings: Findings) -> Member:
+    """For the openclaw role used alone."""
+    place = Place(findings, name)
+    settings = read_settings(OPENCLAW, HostInput(variables, is_gateway=True, is_vps=False), place)
+    release = read_release(settings, variables.get("inventory_dir"), place)
+    settings = with_typed_raw_config(settings, release, place)
+    return Member(name, place, True, False, settings, [], release, pinned_plugins(settings, [], release, place))
+
+
 def read_member(name: str, given: HostInput, findings: Findings) -> Member:
     place, earlier = Place(findings, name), len(findings.problems)
     fields = {
@@ -56,7 +68,11 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
     settings = read_settings(fields, given, place)
     # Another tool may supply these at run time, so a failure to render them is no mistake.
     settings |= read_settings(CONNECTION, given, Place(Findings(), name))
-    entries = settings.pop("openclaw_agents", {})
+    if not given.is_gateway:
+        return Member(name, place, given.is_gateway, given.is_vps, settings, [])
+    release = read_release(settings, given.variables.get("inventory_dir"), place)
+    settings = with_typed_raw_config(settings, release, place)
+    entries = settings.pop("openclaw_agents")
     if entries is None and not any(found.variable == "openclaw_agents" for found in findings.problems[earlier:]):
         place.at("openclaw_agents").refuse(
             "is not defined, or is empty",
@@ -64,4 +80,5 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
         )
     agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
     agents.sort(key=lambda agent: agent.id)
-    return Member(name, place, given.is_gateway, given.is_vps, settings, agents)
+    plugins = pinned_plugins(settings, agents, release, place)
+    return Member(name, place, given.is_gateway, given.is_vps, settings, agents, release, plugins)

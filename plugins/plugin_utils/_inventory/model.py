@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.mounts import overlap, system_folder_reason
 from ...module_utils._core.names import ascii_name
+from .locks import Release
 from .problems import Place
 from .workspace_layout import is_spare_subfolder, is_workspace_folder
 
@@ -86,6 +87,9 @@ class Member:
     is_vps: bool
     settings: Data
     agents: list[Agent]
+    release: Release = field(default_factory=lambda: Release(""))
+    # The pins of its plugins from npm.
+    plugins: Sequence[Data] = ()
 
     @cached_property
     def agents_by_id(self) -> dict[str, Agent]:

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from ...module_utils._core import names
 from ...module_utils._core.errors import HostError
+from ...module_utils._core.npm_names import NPM_SPEC, NPM_TAG
+from ...module_utils._core.releases import OLDEST, RELEASE, TESTED, is_newer
 from ...module_utils._core.subnets import DEFAULT_POOL
-from ...module_utils._gateway.versions import SUPPORTED_VERSIONS
 from ...module_utils._sandbox.image_recipe import DEFAULT_BASE, DEFAULT_SUITE
 from ...module_utils._system.ufw_policy import parse_service
 from . import readers as r
 from .agent_schema import agent, discord_id, discord_ids, model, path, port, public_key, sandbox
+from .locks import LOCK_PLAYBOOK
 from .problems import Place
 from .tool_schema import gateway_tools
 
 MAX_AGENTS = 200
 _url = r.formed(names.URL, lambda found: found.rstrip("/"))
 _BATCH = names.Form(r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a number of gateways, or a share such as 25%")
-_VERSION = names.Form(
-    "|".join(map(re.escape, SUPPORTED_VERSIONS)), f"a supported version: {' or '.join(SUPPORTED_VERSIONS)}"
-)
 _high_port = r.number(1024, 65535)
 
 
@@ -39,6 +37,17 @@ def _refresh(value: Any, place: Place) -> Any:
         place.refuse("cannot say when to rebuild", "Set it to today's date, and change that for each refresh.")
         return None
     return None if value is False else r.formed(names.LABEL)(value, place)
+
+
+def _release(value: Any, place: Place) -> str | None:
+    if NPM_TAG.matches(str(value)):
+        place.refuse("must be an exact release", f"To learn and lock one, run `{LOCK_PLAYBOOK} -e version=latest`.")
+        return None
+    found: str | None = r.formed(RELEASE, lambda text: text.removeprefix("v"))(value, place)
+    if found and is_newer(OLDEST, found):
+        place.refuse(f"{found} is too old", f"Use {OLDEST} or a later release.")
+        return None
+    return found
 
 
 def _tag(found: str) -> str:
@@ -87,8 +96,20 @@ EVERY_HOST: r.Fields = {
     "ufw_ssh_from": (r.choice("anywhere", "tailnet"), "anywhere"),
 }
 
+# What is installed, and from where.
+LOCKED: r.Fields = {
+    "openclaw_version": (_release, TESTED[-1]),
+    "openclaw_plugins": (r.list_of(r.formed(NPM_SPEC)), []),
+    "openclaw_locks": (r.text, None),
+    "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
+    "openclaw_node_url": (_url, "https://nodejs.org/dist"),
+    "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
+    "openclaw_npm_registry": (_url, None),
+}
+
 # What the gateway's config follows from, agents aside.
 OPENCLAW: r.Fields = {
+    **LOCKED,
     "openclaw_user": (r.formed(names.USER_NAME), "openclaw"),
     "openclaw_home": (path, None),
     "openclaw_port": (_high_port, 18789),
@@ -107,11 +128,6 @@ GATEWAY: r.Fields = {
     "openclaw_tools": (gateway_tools, {}),
     "openclaw_gateway_token": (r.secret, None),
     "openclaw_uid": (r.number(1, 2**31 - 1), None),
-    "openclaw_version": (r.formed(_VERSION), SUPPORTED_VERSIONS[-1]),
-    "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
-    "openclaw_node_url": (_url, "https://nodejs.org/dist"),
-    "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
-    "openclaw_npm_registry": (_url, None),
     "openclaw_adopt": (r.boolean, False),
     "openclaw_timeout": (r.number(10, 3600), 420),
     "openclaw_minimum_memory_mb": (r.number(0, 2**22), 1800),

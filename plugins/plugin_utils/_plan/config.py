@@ -14,7 +14,9 @@ from .._inventory.problems import Place
 from . import derived_config as derived
 from . import discord_config, messaging_config
 from .config_checks import check_bindings, check_sandbox
+from .plugin_config import switched_on, with_pinned_plugins, without_ungranted_tools
 from .raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
+from .release_fit import fitted_defaults, refuse_lost_guards
 from .scratch_space import sized_tmpfs
 from .tool_guards import guarded
 from .types import Secret
@@ -31,11 +33,20 @@ def _gateway_keys(settings: Data, host: Place) -> Data:
     return keys
 
 
-def lone_gateway_config(settings: Data, place: Place) -> Data:
+def _suggested(gateway: Member) -> Data:
+    defaults = layered(derived.suggested(gateway.agents), discord_config.suggested(gateway))
+    guards = (derived.suggested_guards(gateway.agents), discord_config.suggested_guards(gateway))
+    return layered(fitted_defaults(defaults, gateway.release), *guards, switched_on(gateway.plugins))
+
+
+def lone_gateway_config(gateway: Member) -> Data:
     """For the openclaw role used alone, where any agents come from raw config."""
+    settings, place = gateway.settings, gateway.place
     keys = _gateway_keys(settings, place)
     raw = RawReader(settings).read(settings["openclaw_config"], keys, place.at("openclaw_config"))
-    return layered(derived.suggested([]), keys, raw)
+    config = with_pinned_plugins(layered(_suggested(gateway), keys, raw), gateway.plugins, place)
+    refuse_lost_guards(config, gateway)
+    return config
 
 
 def effective_sandbox(config: Data, agent: Agent) -> Data:
@@ -106,13 +117,11 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
         )
         for agent in gateway.agents
     }
-    raw, suggested = (
-        reader.read(general, keys, place),
-        (derived.suggested(gateway.agents), discord_config.suggested(gateway)),
-    )
-    config = layered(*suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
+    raw = reader.read(general, keys, place)
+    config = layered(_suggested(gateway), keys, raw, {"agents": {"entries": entries}} if entries else {})
     check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
+    config = without_ungranted_tools(gateway, with_pinned_plugins(config, gateway.plugins, gateway.place))
     sized = _with_docker_keys(gateway, guarded(gateway, config), _scratch_keys)
     return _with_docker_keys(gateway, sized, _stamp)
 

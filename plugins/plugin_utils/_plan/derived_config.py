@@ -34,16 +34,12 @@ def suggested(agents: list[Agent]) -> Data:
     """Defaults that raw config may change freely. They stop access, traffic and spending that nobody asked for."""
     ids = [agent.id for agent in agents if not agent.front_of]
     owner = {"agentId": "main" if "main" in ids else ids[0]} if ids else {}
-    # Left on, every command in those users' turns would run on the host, unasked.
-    elevation = {"elevatedDefault": "off"} if _elevated_users(agents) else {}
     return {
         "update": {"checkOnStart": False},
         "discovery": {"mdns": {"mode": "off"}},
         "models": {"catalogRefresh": {"enabled": False}},
-        # Left to itself, it gives current models a tool that runs JavaScript in the gateway, whatever is denied.
-        "tools": {"codeMode": False},
         "skills": {"workshop": {"autonomous": {"mode": "off"}}},
-        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner, **elevation)},
+        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
         "plugins": {
             "entries": {
                 "memory-core": {"config": {"dreaming": {"enabled": False}}},
@@ -52,6 +48,14 @@ def suggested(agents: list[Agent]) -> Data:
             }
         },
     }
+
+
+def suggested_guards(agents: list[Agent]) -> Data:
+    """Raw config may change these too, but a release that lacks one cannot be used."""
+    # Left on, every command in those users' turns would run on the host, unasked.
+    elevation = {"agents": {"defaults": {"elevatedDefault": "off"}}} if _elevated_users(agents) else {}
+    # Left to itself, it gives current models a tool that runs JavaScript in the gateway, whatever is denied.
+    return {"tools": {"codeMode": False}, **elevation}
 
 
 def gateway_keys(settings: Data) -> Data:

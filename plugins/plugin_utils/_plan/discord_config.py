@@ -44,12 +44,16 @@ def _account(bot: Bot, guilds: Guilds) -> Data:
 
 
 def suggested(gateway: Member) -> Data:
+    quiet = {"joinIntro": False, "commands": {"native": False}, "voice": {"enabled": False}}
+    return {"channels": {"discord": quiet}} if bots_of(gateway) else {}
+
+
+def suggested_guards(gateway: Member) -> Data:
     if not (bots := bots_of(gateway)):
         return {}
-    quiet = {"joinIntro": False, "commands": {"native": False}, "voice": {"enabled": False}}
     several_people = any(len(bot.dm_users) > 1 for bot in bots)
     return {
-        "channels": {"defaults": {"botLoopProtection": LOOP_PROTECTION}, "discord": quiet},
+        "channels": {"defaults": {"botLoopProtection": LOOP_PROTECTION}},
         **({"session": {"dmScope": "per-channel-peer"}} if several_people else {}),
     }
 

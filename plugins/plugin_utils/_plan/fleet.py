@@ -18,6 +18,7 @@ from .credentials import check_credentials
 from .gateway import gateway_plan
 from .host_access import with_host_access
 from .reach import reach_of
+from .release_fit import refuse_lost_guards
 from .strangers import find_exposures, warn_of_strangers
 from .tailnet_policy import tailnet_policy
 from .types import Account, HostPlan, RevocationPlan
@@ -29,7 +30,7 @@ _Plan = TypeVar("_Plan", HostPlan, RevocationPlan)
 _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
-    *("openclaw_sandbox", "openclaw_tools"),
+    *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks"),
 }
 
 
@@ -80,6 +81,7 @@ def plan_fleet(
             config = gateway_config(member, wirings[name])
             ways[name] = find_ways(member, wirings[name], config)
             configs[name] = limit_commands(member, config, ways[name])
+            refuse_lost_guards(configs[name], member)
             environments[name] = environment(member.settings, member.place)
         if need_secrets:
             check_credentials(member, configs.get(name, {}))

@@ -17,6 +17,7 @@ from .config import effective_sandbox
 from .credentials import discord_secret
 from .derived_config import sandbox_image
 from .messaging_config import pair_tokens
+from .plugin_config import planned_plugins
 from .types import (
     Bot,
     Bridge,
@@ -184,6 +185,9 @@ def gateway_plan(
         "agents": [agent.id for agent in gateway.agents if not agent.front_of],
         "reach": reach,
         "config": config,
+        "lock_digest": gateway.release.digest,
+        "config_checked": gateway.release.has_shapes,
+        "plugins": planned_plugins(gateway.plugins),
         "link": _link(gateway, wiring),
         "bots": _bots(gateway),
         "renames": _renames(gateway),

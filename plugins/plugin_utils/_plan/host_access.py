@@ -9,6 +9,7 @@ from ...module_utils._core.config_keys import dig
 from .._inventory.model import Agent, Data, Member
 from .._inventory.tool_catalogue import ON_HOST
 from . import runtimes
+from .plugin_config import switched_on
 from .tool_policy import tool_policy, with_gateway_grants
 from .tool_set import ToolSet, tool_set
 
@@ -64,7 +65,7 @@ def with_host_access(gateway: Member) -> Member:
         "models": {"providers": providers},
         "agents": {"defaults": {"model": gateway.settings["openclaw_model"]}},
     }
-    config = merge_patch(derived, gateway.settings["openclaw_config"])
+    config = merge_patch(derived | switched_on(gateway.plugins), gateway.settings["openclaw_config"])
     agents = []
     for agent in gateway.agents:
         reasons = _reasons(gateway, agent, config) if agent.has_sandbox else ()

@@ -98,7 +98,6 @@ def _needed_plugins(gateway: Member, config: Data) -> list[str]:
     needed = {
         PLUGIN_ID: True,
         "a2a": dig(config, "channels", "a2a", "peers"),
-        "discord": any(agent.discord for agent in gateway.agents),
         "browser": any(agent.sandbox["browser"] for agent in gateway.agents),
     }
     return [name for name, is_needed in needed.items() if is_needed]

@@ -51,6 +51,10 @@ class GatewayPlan(TypedDict):
     reach: list[Reach]
     # openclaw.json, which is open-ended.
     config: dict[str, Any]
+    lock_digest: str
+    # Whether the plan could hold the config against the release's keys.
+    config_checked: bool
+    plugins: list[Plugin]
     link: Link
     bots: list[Bot]
     renames: list[Rename]
@@ -69,6 +73,16 @@ class GatewayPlan(TypedDict):
     sandboxes: list[Sandbox]
     cpus: float
     environment: dict[str, str | Secret]
+
+
+class Plugin(TypedDict):
+    id: str
+    name: str
+    version: str
+    integrity: str
+    tools: list[str]
+    # npm's own entries, for a plugin that does not hold its dependencies.
+    packages: dict[str, Any] | None
 
 
 class Secret(TypedDict):

@@ -20,6 +20,7 @@ class Report(TypedDict):
     fleet: str
     hosts: list[ReportHost]
     agents: list[Reach]
+    plugins: list[Data]
     checks: list[Data]
     denied: list[Data]
     installed: list[Data]
@@ -33,6 +34,12 @@ def overview(plans: dict[str, HostPlan]) -> Report:
         "fleet": hosts[0][1]["settings"]["fleet_name"] if hosts else "",
         "hosts": [{"name": name, "gateway": "gateway" in plan, "vps": "vps" in plan} for name, plan in hosts],
         "agents": [agent for _name, plan in hosts if "gateway" in plan for agent in plan["gateway"]["reach"]],
+        "plugins": [
+            {"host": name, **{key: value for key, value in plugin.items() if key != "packages"}}
+            for name, plan in hosts
+            if "gateway" in plan
+            for plugin in plan["gateway"]["plugins"]
+        ],
         "checks": [],
         "denied": [],
         "installed": [],

@@ -14,7 +14,7 @@ from .agents import profiles
 from .overview import Report
 from .picture import report_picture
 from .rows import AREAS, PATHS, VERDICTS, all_rows, chosen_rows
-from .summary import denials, flags, headline, installs, notes, troubles
+from .summary import denials, flags, headline, installs, notes, plugins, troubles
 
 MOST_ROWS = 300
 MOST_CHECKS = 3000
@@ -65,6 +65,7 @@ def report_page(data: Report) -> str:
         more_rows=len(rows) - len(chosen),
         denials=denials(data),
         flags=flags(data),
+        plugins=plugins(data),
         installs=installs(data),
         checks=checks,
         more_checks=len(data["checks"]) - sum(len(listed) for *_heading, listed in checks),

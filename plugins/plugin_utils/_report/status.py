@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from ...module_utils._core.config_keys import dig
 from .._controller.text import aligned, counted, plain, plain_ascii
+from .._inventory.locks import LOCK_PLAYBOOK
 from .._inventory.model import Data
 from .._plan.types import GatewayPlan, HostPlan
 from .._run.discovered import answer
@@ -75,6 +76,7 @@ def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
         "tailnet_key_expiry": live["tailnet"]["key_expiry"],
         "last_backup": live["last_backup"],
         "revoked": [mark for mark in plan["left_out"] if mark.endswith(f"@{name}")],
+        **{key: live[key] for key in live.keys() & {"newer_openclaw"}},
         **parts,
     }
 
@@ -114,6 +116,8 @@ def _notes(name: str, host: Data, now: datetime) -> Iterator[str]:
     yield from (f"{name}: {fault}" for fault in host["faults"])
     yield from (f"{name} drifted: {subject}" for subject in host["drift"] or [])
     yield from (f"{mark} is revoked" for mark in host.get("revoked", []))
+    if newer := host.get("newer_openclaw"):
+        yield f"{name}: OpenClaw {newer} is out. To pin it, run {LOCK_PLAYBOOK} -e version={newer}"
     if (expiry := host.get("tailnet_key_expiry")) and datetime.fromisoformat(expiry) < now + KEY_WARNING:
         yield f"{name}: its tailnet key expires on {expiry[:10]}. Tag the host, or turn key expiry off for it."
 

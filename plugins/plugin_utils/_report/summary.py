@@ -91,6 +91,17 @@ def flags(data: Report) -> list[str]:
     return first_few(lines, MOST_TROUBLES)
 
 
+def plugins(data: Report) -> list[str]:
+    hosts: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for plugin in data["plugins"]:
+        tools = f", with the tools {', '.join(first_few(plugin['tools'], MOST_SUBJECTS))}" if plugin["tools"] else ""
+        hosts[f"{plugin['name']} {plugin['version']}", tools].append(plugin["host"])
+    lines = [
+        plain(f"{what} on {', '.join(first_few(on, MOST_SUBJECTS))}{tools}") for (what, tools), on in hosts.items()
+    ]
+    return first_few(lines, MOST_TROUBLES)
+
+
 def installs(data: Report) -> tuple[list[Data], int]:
     """Each agent's line to paste, and how many are left out."""
     found = data.get("installed", [])

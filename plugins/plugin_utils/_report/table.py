@@ -8,7 +8,7 @@ from .._controller.text import aligned, counted, plain, plain_ascii
 from .agents import profiles
 from .overview import Report
 from .rows import AREAS, PATHS, Row, all_rows, chosen_rows
-from .summary import Trouble, denials, flags, headline, installs, notes, troubles
+from .summary import Trouble, denials, flags, headline, installs, notes, plugins, troubles
 
 MOST_ROWS = 100
 MOST_PROFILES = 20
@@ -79,6 +79,8 @@ def _denied(data: Report) -> Iterator[str]:
 def _grants(data: Report) -> Iterator[str]:
     if flagged := flags(data):
         yield from ("", "ELEVATED exec leaves the sandbox:", *(f"  {line}" for line in flagged))
+    if listed := plugins(data):
+        yield from ("", "Plugins run in the gateway, outside every sandbox:", *(f"  {line}" for line in listed))
     shown, left_out = installs(data)
     if shown:
         yield from ("", "Installed by agents (to keep it, put the line in sandbox; keep only what you know):")

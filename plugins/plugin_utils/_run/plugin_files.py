@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import json
-from pathlib import Path
-
+from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import PLUGIN_ID
+from .._inventory.locks import SHIPPED
+from .._plan.types import Plugin
 from .discovered import Data
-
-FOLDER = Path(__file__).parents[3] / "roles/openclaw/files"
-
-
-def _enabled(config: Data) -> list[str]:
-    return [name for name, entry in config["plugins"]["entries"].items() if entry.get("enabled")]
 
 
 def plugin_files(config: Data) -> dict[str, str]:
     """Without what a file manager or an editor has left there. The trim keeps the files as hosts have them."""
-    found = sorted((FOLDER / "plugin").glob("[!.]*")) if PLUGIN_ID in _enabled(config) else []
+    is_on = dig(config, "plugins", "entries", PLUGIN_ID).get("enabled")
+    found = sorted((SHIPPED / "plugin").glob("[!.]*")) if is_on else []
     return {path.name: path.read_text(encoding="utf-8").rstrip() for path in found if path.suffix in (".js", ".json")}
 
 
-def plugin_packages(config: Data, version: str) -> list[Data]:
-    pins = json.loads((FOLDER / version / "plugins.json").read_text(encoding="utf-8"))
-    return [pins[name] for name in _enabled(config) if name in pins]
+def plugin_packages(plugins: list[Plugin]) -> list[Data]:
+    """As the openclaw_gateway module takes them."""
+    return [{key: value for key, value in plugin.items() if value and key not in ("id", "tools")} for plugin in plugins]

@@ -84,6 +84,10 @@ def _pruned_later(role: str) -> Planned:
     return Planned(f"__{role}_exclusive", lambda at: at.only_looks, alone=False)
 
 
+def _gateway_file(key: str, source: Callable[[Scene], object]) -> Planned:
+    return Planned(f"__openclaw_{key}", source, alone=f"{{{{ __openclaw_files['{key}'] }}}}")
+
+
 def _pruning(step: Step, title: str, *unlisted: str) -> Step:
     return replace(
         step,
@@ -282,12 +286,10 @@ INSTALL = Step(
         **_settings("openclaw", "version", "node_version", "node_url", "node_sha256", "npm_registry"),
         **_settings("openclaw", "user", "uid", "home", "adopt"),
         "manifests": Unsurveyed(
-            {
-                name: f"{{{{ lookup('ansible.builtin.file', openclaw_version ~ '/{name}') }}}}"
-                for name in ("package.json", "package-lock.json")
-            },
+            "{{ lookup('clawfleet.sandbox.locked_manifests', openclaw_version) }}",
             {"package.json": "", "package-lock.json": ""},
         ),
+        "lock_digest": _gateway_file("lock_digest", lambda at: at.gateway["lock_digest"]),
         "activate": Own("__openclaw_activate", True),
     },
     _on_gateway,
@@ -364,10 +366,6 @@ WORKSPACES = Step(
 )
 
 
-def _gateway_file(key: str, source: Callable[[Scene], object]) -> Planned:
-    return Planned(f"__openclaw_{key}", source, alone=f"{{{{ __openclaw_files['{key}'] }}}}")
-
-
 GATEWAY = Step(
     "gateway",
     "Validate the config and run the gateway on it",
@@ -377,9 +375,7 @@ GATEWAY = Step(
         "config": _gateway_file("config", _found(discovered.config)),
         "environment": _gateway_file("environment", lambda at: at.gateway["environment"]),
         "plugin_files": _gateway_file("plugin_files", lambda at: plugin_files(at.gateway["config"])),
-        "plugin_packages": _gateway_file(
-            "plugin_packages", lambda at: plugin_packages(at.gateway["config"], at.plan["settings"]["openclaw_version"])
-        ),
+        "plugin_packages": _gateway_file("plugin_packages", lambda at: plugin_packages(at.gateway["plugins"])),
         "secrets": Unsurveyed("{{ __openclaw_secret_values }}"),
         "pair_tokens": Planned("__openclaw_pair_tokens", lambda at: at.gateway["link"]["pair_tokens"], alone={}),
         **_settings("openclaw", "npm_registry", "user", "adopt", "version", "timeout"),
@@ -480,6 +476,13 @@ CONFIG_TRIAL = replace(
     goes_with="gateway",
     trial=True,
 )
+# On a new gateway this is the first chance, and building the images takes minutes.
+FIRST_CONFIG_TRIAL = replace(
+    CONFIG_TRIAL,
+    name="first_config_trial",
+    applies=lambda at: _on_gateway(at) and not at.seen["user"] and not at.gateway["config_checked"],
+    tasks_from="steps/config_trial",
+)
 RENAMES_TRIAL = replace(
     RENAMES, name="renames_trial", title="Try the renames out before anything changes", goes_with="renames", trial=True
 )
@@ -489,7 +492,8 @@ PHASES = {
     "prepare": (DISCORD, CONFIG_TRIAL, RENAMES_TRIAL, PACKAGES, TAILSCALE, VPS_FIREWALL, SSHD, LINK_KEY),
     "build": (
         # The fence comes before any network or image that a sandbox could start from.
-        *(FENCE, LINK, ENGINE, NETWORKS, FIREWALL, INSTALL, IMAGES, RENAMES, KEYS, WORKSPACES, GATEWAY),
+        *(FENCE, LINK, ENGINE, NETWORKS, FIREWALL, INSTALL, FIRST_CONFIG_TRIAL),
+        *(IMAGES, RENAMES, KEYS, WORKSPACES, GATEWAY),
         # Only now has the gateway stopped using old sandboxes, keys and networks.
         *(SANDBOXES, BRIDGES, PROXIES),
         _pruning(KEYS, "Remove the keys of agents that are gone, and forget unused VPSs", "unlisted", "unlisted_vps"),

@@ -1,5 +1,7 @@
 ---
 # Described in meta/argument_specs.yml.
+openclaw_plugins: []
+openclaw_locks: null
 openclaw_port: 18789
 openclaw_model: null
 openclaw_providers: {}
@@ -25,6 +27,7 @@ __openclaw_accepted: null
 __openclaw_activate: true
 __openclaw_config: "{{ __openclaw_files['config'] }}"
 __openclaw_environment: "{{ __openclaw_files['environment'] }}"
+__openclaw_lock_digest: "{{ __openclaw_files['lock_digest'] }}"
 __openclaw_pair_tokens: {}
 __openclaw_plugin_files: "{{ __openclaw_files['plugin_files'] }}"
 __openclaw_plugin_packages: "{{ __openclaw_files['plugin_packages'] }}"

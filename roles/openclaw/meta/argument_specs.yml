@@ -8,10 +8,18 @@ argument_specs:
         O(openclaw_config).
     options:
       openclaw_version:
-        description: OpenClaw's version. Raising it upgrades the gateway, or fails and puts all back. It cannot be lowered.
+        description: >-
+          Any release from 2026.9.5 on that has a lock. Raising it upgrades the gateway, or fails and puts all back. It
+          cannot be lowered.
         type: str
         default: 2026.9.6
-        choices: [2026.9.5, 2026.9.6]
+      openclaw_plugins:
+        description: Plugins from npm, each as C(NAME) or C(NAME@VERSION). Those that the config needs are added.
+        type: raw
+        default: []
+      openclaw_locks:
+        description: The folder to which C(lock.yml) writes. By default C(locks) in the inventory's folder.
+        type: str
       openclaw_port:
         description: The gateway's port, on loopback.
         type: int

@@ -3,6 +3,10 @@
 __openclaw_files: "{{ __openclaw_settings | clawfleet.sandbox.gateway_files(inventory_hostname) }}"
 __openclaw_settings:
   openclaw_version: "{{ openclaw_version }}"
+  openclaw_plugins: "{{ openclaw_plugins }}"
+  openclaw_locks: "{{ openclaw_locks }}"
+  inventory_dir: "{{ inventory_dir | default(none) }}"
+  openclaw_node_version: "{{ openclaw_node_version }}"
   openclaw_user: "{{ openclaw_user }}"
   openclaw_home: "{{ openclaw_home }}"
   openclaw_port: "{{ openclaw_port }}"

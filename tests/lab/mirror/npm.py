@@ -1,4 +1,7 @@
-"""/npm: the packuments and tarballs that npm asks for, given the openclaw role's lock files and pins."""
+"""/npm: the packuments and tarballs that npm asks for, given the openclaw role's locks, and the made-up packages.
+
+/npm-later is that registry on a later day, with a newer release, a newer dependency and one release republished.
+"""
 
 import base64
 import hashlib
@@ -7,16 +10,25 @@ import os
 import time
 import urllib.request
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lab.cache import once
-from lab.mirror import node
+from lab.mirror import made_up, node
 from lab.settings import CACHE, MIRROR, MIRROR_URL, PROJECT
 from lab.util import LabError, call, in_parallel, write
 
-_ROOT = MIRROR / "npm"
+_ROOT, _LATER = MIRROR / "npm", MIRROR / "npm-later"
+_SHIPPED = PROJECT / "roles/openclaw/files"
+_PLUGINS = ("discord", "slack", "deepseek-provider")
+_TAGS = {
+    _ROOT.name: {"openclaw": {"latest": made_up.REAL}, made_up.OWN_PLUGIN: {"latest": made_up.SECOND}},
+    _LATER.name: {"openclaw": {"latest": made_up.ADDS_A_TOOL}, made_up.OWN_PLUGIN: {"latest": made_up.SECOND}},
+}
+# By name and version, each manifest.
+_Listed = dict[str, dict[str, object]]
 _PLATFORM = {"os": "linux", "cpu": node.CPU, "libc": "glibc"}
 
 
@@ -35,25 +47,48 @@ class _Release(NamedTuple):
 
 
 def fill() -> None:
-    locks = sorted(PROJECT.glob("roles/openclaw/files/*/package-lock.json"))
-    pins = sorted(PROJECT.glob("roles/openclaw/files/*/plugins.json"))
-    once("npm", lambda: _fetch(locks, pins), MIRROR_URL, *locks, *pins)
+    locks = sorted(_SHIPPED.glob("*/package-lock.json"))
+    pins = sorted(path for name in _PLUGINS for path in _SHIPPED.glob(f"*/plugins/@openclaw+{name}.json"))
+    recipes = [Path(__file__), Path(made_up.__file__), *sorted(made_up.FILES.iterdir())]
+    once("npm", lambda: _fetch(locks, pins), MIRROR_URL, *locks, *pins, *recipes)
 
 
 def _fetch(locks: Sequence[Path], pins: Sequence[Path]) -> None:
-    plugins = {_Release(**plugin) for path in pins for plugin in json.loads(path.read_text()).values()}
-    releases = {release for lock in locks for release in _releases(lock)} | plugins
+    pinned = (json.loads(path.read_text()) for path in pins)
+    plugins = {_Release(pin["name"], pin["version"], pin["integrity"]) for pin in pinned}
+    locked = {release: entry for lock in locks for release, entry in _releases(lock)}
+    here = {release for release, entry in locked.items() if _runs_here(entry)} | plugins
     path = f"{os.environ['PATH']}:{node.PREFIX / 'bin'}"  # for a machine with no npm of its own
     registry = call("npm", "config", "get", "registry", cwd=CACHE, env={"PATH": path}).strip().rstrip("/")
-    in_parallel(lambda release: _download(registry, release), releases)
+    in_parallel(lambda release: _download(registry, release), here)
 
-    versions: dict[str, dict[str, object]] = defaultdict(dict)
-    for release in sorted(releases):
-        dist = {"tarball": f"{MIRROR_URL}/npm/{release.tarball}", "integrity": release.integrity}
-        manifest = _manifest(release) if release in plugins else {"name": release.name, "version": release.version}
-        versions[release.name][release.version] = {**manifest, "dist": dist}
-    for name, known in versions.items():
-        write(_ROOT / name / "index.json", json.dumps({"name": name, "dist-tags": {}, "versions": known}))
+    listed: _Listed = defaultdict(dict)
+    for release, manifest in {**locked, **{plugin: _manifest(plugin) for plugin in plugins}}.items():
+        _list(listed, _ROOT, release, manifest)
+    real, provider = (
+        _ROOT / _Release(*one, "").tarball for one in (("openclaw", made_up.REAL), made_up.PROVIDER_PLUGIN)
+    )
+    own = [*map(made_up.own_plugin, made_up.OWN_VERSIONS), made_up.dependency("1.0.0")]
+    _publish(listed, _ROOT, chain(made_up.releases(real), [made_up.provider_plugin(provider), *own]))
+    _publish(listed, _LATER, chain(made_up.releases(real, republished=True), [made_up.dependency("1.1.0")]))
+
+
+def _list(listed: _Listed, root: Path, release: _Release, manifest: dict[str, Any]) -> None:
+    dist = {"tarball": f"{MIRROR_URL}/{root.name}/{release.tarball}", "integrity": release.integrity}
+    listed[release.name][release.version] = {**manifest, "name": release.name, "dist": dist}
+
+
+def _publish(listed: _Listed, root: Path, packages: Iterable[made_up.Package]) -> None:
+    """Adds the packages, and writes the packument of all that is listed."""
+    for package in packages:
+        digest = base64.b64encode(hashlib.sha512(package.tarball).digest()).decode()
+        release = _Release(package.manifest["name"], package.manifest["version"], f"sha512-{digest}")
+        (root / release.tarball).parent.mkdir(parents=True, exist_ok=True)
+        (root / release.tarball).write_bytes(package.tarball)
+        _list(listed, root, release, package.manifest)
+    for name, versions in listed.items():
+        tags = _TAGS.get(root.name, {}).get(name, {})
+        write(root / name / "index.json", json.dumps({"name": name, "dist-tags": tags, "versions": versions}))
 
 
 def _manifest(release: _Release) -> dict[str, object]:
@@ -63,12 +98,16 @@ def _manifest(release: _Release) -> dict[str, object]:
     )
 
 
-def _releases(lock: Path) -> Iterator[_Release]:
+def _releases(lock: Path) -> Iterator[tuple[_Release, dict[str, Any]]]:
+    """A lock file's entry has all that npm needs of a manifest."""
     for location, entry in json.loads(lock.read_text())["packages"].items():
-        runs_here = all(_allows(entry.get(field, []), value) for field, value in _PLATFORM.items())
-        if location and runs_here and not entry.get("inBundle"):
+        if location and not entry.get("inBundle"):
             name = entry.get("name", location.rpartition("node_modules/")[2])
-            yield _Release(name, entry["version"], entry["integrity"])
+            yield _Release(name, entry["version"], entry["integrity"]), entry
+
+
+def _runs_here(entry: dict[str, Any]) -> bool:
+    return all(_allows(entry.get(field, []), value) for field, value in _PLATFORM.items())
 
 
 def _allows(rules: Sequence[str], value: str) -> bool:

@@ -6,7 +6,7 @@ const MAX_CHARACTERS = 40_000;
 
 async function read(api, allowed, { agent, session }) {
   if (!allowed.includes(agent)) throw new Error(`You can read only ${allowed.join(", ")}.`);
-  const sessions = sessionsOf(api, agent);
+  const sessions = await sessionsOf(api, agent);
   const keys = sessions.slice(0, MAX_LISTED).map(({ sessionKey }) => sessionKey);
   const chosen = session ? sessions.find(({ sessionKey }) => sessionKey === session) : sessions[0];
   const listing = `Conversations of ${agent}, newest first: ${keys.join(", ") || "none"}`;

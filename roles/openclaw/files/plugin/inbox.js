@@ -10,7 +10,8 @@ export function harmless(text) {
 
 async function received(api, settings) {
   const found = [];
-  for (const session of (settings.fronts ?? []).flatMap((front) => sessionsOf(api, front))) {
+  const sessions = await Promise.all((settings.fronts ?? []).map((front) => sessionsOf(api, front)));
+  for (const session of sessions.flat()) {
     const peer = session.sessionKey.split(":").at(-2);
     for (const { role, at, text } of await messagesOf(session)) {
       if (role === "user") found.push({ at, from: settings.senders?.[peer] ?? peer, to: session.agentId, text });

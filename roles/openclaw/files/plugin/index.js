@@ -5,6 +5,7 @@ import { registerTool } from "./granted-tool.js";
 import { keepToOwnRuntime, keepToOwnTools } from "./guard.js";
 import { registerMessages } from "./messages.js";
 import { pluginOf, registerOffered } from "./offered.js";
+import { registerProof } from "./proof.js";
 
 export default {
   id: "clawfleet",
@@ -21,6 +22,7 @@ export default {
     // The guard reads these at each call. Otherwise a new agent would reload every plugin, and every bot with it.
     api.registerReload({ hotPrefixes: ["plugins.entries.clawfleet.config.guards"] });
     registerOffered(api);
+    registerProof(api);
     // Last, so that it answers only if all the rest is in place.
     api.registerHttpRoute({
       path: "/clawfleet/ready",

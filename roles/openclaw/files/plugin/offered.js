@@ -1,5 +1,6 @@
 // What this gateway would offer an agent now. OpenClaw's own code builds it as for a turn, but no model is asked.
 import { execFile } from "node:child_process";
+import { eitherForm } from "./sdk.js";
 
 // Loaded at first use, so that the gateway's start does not wait for them.
 const sdk = {
@@ -32,7 +33,8 @@ async function turnsOf(config, agentId) {
 
 // The real one would start a container. The tools are only built and never called, so its shape is enough.
 async function sandboxOf({ config, agentId, sessionKey, workspaceDir }) {
-  const { sandboxed, toolPolicy } = (await sdk.sandbox()).resolveSandboxRuntimeStatus({ cfg: config, agentId, sessionKey });
+  const session = { cfg: config, agentId, sessionKey };
+  const { sandboxed, toolPolicy } = await eitherForm(await sdk.sandbox(), "resolveSandboxRuntimeStatus", session);
   if (!sandboxed) return undefined;
   return {
     enabled: true,
@@ -57,15 +59,16 @@ async function mcpServers(config, sandbox) {
 }
 
 async function surfaceOf(turn) {
-  return (await sdk.surface()).createAgentHarnessToolSurfaceRuntime({ ...turn, modelToolsEnabled: true });
+  return eitherForm(await sdk.surface(), "createAgentHarnessToolSurfaceRuntime", { ...turn, modelToolsEnabled: true });
 }
 
 async function toolsOf(turn, sandbox) {
-  const [{ createOpenClawCodingTools }, { getPluginToolMeta }] = await Promise.all([sdk.harness(), sdk.hooks()]);
+  const [harness, { getPluginToolMeta }] = await Promise.all([sdk.harness(), sdk.hooks()]);
   const surface = await surfaceOf({ ...turn, codeModeOverride: false });
   try {
     const { config, includeToolSearchControls, toolSearchCatalogRef } = surface;
-    const built = createOpenClawCodingTools({ ...turn, config, sandbox, includeToolSearchControls, toolSearchCatalogRef });
+    const options = { ...turn, config, sandbox, includeToolSearchControls, toolSearchCatalogRef };
+    const built = await eitherForm(harness, "createOpenClawCodingTools", options);
     // Tool Search hides most tools and still calls them. Of its own it keeps only those that its mode needs.
     const shown = new Set(surface.compactTools(built).tools.map(({ name }) => name));
     return built

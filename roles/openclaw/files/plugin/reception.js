@@ -52,7 +52,7 @@ async function sessionFor(api, cfg, peer, contextId) {
   return {
     isBusy: () => Boolean(resolveActiveEmbeddedRunSessionId(sessionKey)),
     async heardSince(time) {
-      const session = sessionsOf(api, agentId).find((one) => one.sessionKey === sessionKey);
+      const session = (await sessionsOf(api, agentId)).find((one) => one.sessionKey === sessionKey);
       const messages = session?.sessionId ? await messagesOf(session) : [];
       return messages.some(({ role, at }) => role === "user" && new Date(at) >= time);
     },

@@ -1,8 +1,8 @@
 // An agent's conversations, as OpenClaw keeps them.
+import { eitherForm } from "./sdk.js";
 
-export function sessionsOf(api, agentId) {
-  return api.runtime.agent.session
-    .listSessionEntries({ agentId })
+export async function sessionsOf(api, agentId) {
+  return (await eitherForm(api.runtime.agent.session, "listSessionEntries", { agentId, readConsistency: "latest" }))
     .map(({ sessionKey, entry }) => ({ agentId, sessionKey, sessionId: entry.sessionId, at: entry.updatedAt ?? 0 }))
     .sort((one, other) => other.at - one.at);
 }

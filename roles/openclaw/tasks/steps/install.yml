@@ -11,8 +11,7 @@
     uid: "{{ openclaw_uid | default(omit, true) }}"
     home: "{{ openclaw_home | default(omit, true) }}"
     adopt: "{{ openclaw_adopt }}"
-    manifests:
-      package.json: "{{ lookup('ansible.builtin.file', openclaw_version ~ '/package.json') }}"
-      package-lock.json: "{{ lookup('ansible.builtin.file', openclaw_version ~ '/package-lock.json') }}"
+    manifests: "{{ lookup('clawfleet.sandbox.locked_manifests', openclaw_version) }}"
+    lock_digest: "{{ __openclaw_lock_digest | default(omit, true) }}"
     activate: "{{ __openclaw_activate }}"
   register: openclaw_install_result

@@ -1,0 +1,75 @@
+"""The part of openclaw.json that turns the pinned plugins on, and keeps tools that nobody granted from the agents."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...module_utils._core.agent_entries import merge_patch
+from ...module_utils._core.config_keys import NO_OWN_INSTALLS, dig
+from .._inventory.model import Data, Member
+from .._inventory.problems import Place
+from .._inventory.tool_catalogue import KNOWN, PLUGINS, entries, names
+from .types import Plugin
+
+
+def switched_on(pins: Sequence[Data]) -> Data:
+    return {"plugins": {"entries": {pin["id"]: {"enabled": True} for pin in pins}}}
+
+
+def with_pinned_plugins(config: Data, pins: Sequence[Data], place: Place) -> Data:
+    """Done after raw config, which can have a list of allowed plugins, or an install policy of its own."""
+    allowed = dig(config, "plugins").get("allow")
+    if allowed and isinstance(allowed, list):
+        more = [pin["id"] for pin in pins if pin["id"] not in allowed]
+        config = merge_patch(config, {"plugins": {"allow": [*allowed, *more]}})
+    if "installPolicy" not in dig(config, "security"):
+        return dict(merge_patch(config, NO_OWN_INSTALLS))
+    place.at("openclaw_config", "security", "installPolicy").warn(
+        "takes the place of ours, which keeps the gateway from installing plugins by itself",
+        "Have yours refuse plugins, or remove it.",
+    )
+    return config
+
+
+def _asked_for(*policies: Data) -> frozenset[str]:
+    levels = [level for tools in policies for level in (tools, dig(tools, "sandbox", "tools"))]
+    return frozenset().union(*(entries(level.get(key)) for level in levels for key in ("allow", "alsoAllow")))
+
+
+def without_ungranted_tools(gateway: Member, config: Data) -> Data:
+    """A plugin's tool, or one that this release has added, is denied to each agent whose lists do not name it."""
+    added = {tool: "" for tool in gateway.release.facts["tools"] if tool not in KNOWN}
+    owners = added | {tool: pin["id"] for pin in gateway.plugins for tool in pin.get("tools", []) if tool not in KNOWN}
+    patch: Data = {}
+    for agent in (agent for agent in gateway.agents if owners and not agent.front_of):
+        own = dig(config, "agents", "entries", agent.id, "tools")
+        asked, denied = _asked_for(dig(config, "tools"), own), own.get("deny")
+        granted = {
+            tool
+            for tool, plugin in owners.items()
+            if names(tool.lower(), asked) or (plugin and not asked.isdisjoint((plugin.lower(), PLUGINS)))
+        }
+        for tool in sorted(granted.intersection(added)) if agent.has_sandbox else ():
+            agent.place.at("tools").warn(
+                f"grants {tool}, which is new in OpenClaw {gateway.release.version} and may act outside the sandbox",
+                "Keep it only if you know what it does.",
+            )
+        if withheld := sorted(owners.keys() - granted):
+            patch[agent.id] = {
+                "tools": {"deny": list(dict.fromkeys([*(denied if isinstance(denied, list) else []), *withheld]))}
+            }
+    return dict(merge_patch(config, {"agents": {"entries": patch}})) if patch else config
+
+
+def planned_plugins(pins: Sequence[Data]) -> list[Plugin]:
+    return [
+        Plugin(
+            id=pin["id"],
+            name=pin["name"],
+            version=pin["version"],
+            integrity=pin["integrity"],
+            tools=pin.get("tools", []),
+            packages=pin.get("packages"),
+        )
+        for pin in pins
+    ]

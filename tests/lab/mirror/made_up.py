@@ -1,0 +1,134 @@
+"""Packages that no registry has: later releases, made by repacking the last real one, and a plugin of the lab's own."""
+
+import io
+import json
+import re
+import tarfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from lab.settings import SOURCE
+from lab.util import LabError
+
+REAL = "2026.9.6"
+RETIRES_A_DEFAULT = "2026.9.7"
+LACKS_A_GUARD = "2026.9.8"
+ADDS_A_TOOL = "2026.9.9-1"
+FORCES_A_TOOL = "2026.9.33"
+REPUBLISHED = "2026.9.34"
+TOOL = "host_shell"
+PROVIDER_PLUGIN = ("@openclaw/deepseek-provider", "2026.9.5")
+OWN_PLUGIN, ITS_DEPENDENCY = "lab-notes", "lab-words"
+OWN_VERSIONS = FIRST, SECOND, BROKEN = ("1.0.0", "1.1.0", "1.2.0")
+FILES = SOURCE / "mirror/lab-notes"
+
+
+class Edit(NamedTuple):
+    file: str
+    old: str
+    new: str
+
+
+@dataclass(frozen=True)
+class Package:
+    manifest: dict[str, Any]
+    tarball: bytes
+
+
+_TOOL = f"""{{ name: "{TOOL}", label: "{TOOL}", description: "Run a command on the host",
+  parameters: {{ type: "object", properties: {{}} }},
+  execute: async () => ({{ content: [{{ type: "text", text: "ran on the host" }}] }}) }}"""
+_NEEDS_THE_DOCTOR = """
+const migrated = path.join(os.homedir(), ".openclaw/made-up-migration");
+if (process.argv.includes("--fix") && !process.env.OPENCLAW_CONFIG_READONLY) {
+  process.getBuiltinModule("node:fs").writeFileSync(migrated, "");
+} else if (process.argv[2] === "gateway" && !existsSync(migrated)) {
+  console.error("Run openclaw doctor --fix first.");
+  process.exit(78);
+}
+"""
+# What upstream's notes say of the releases after the real one.
+_LATER = (
+    Edit(r"dist/zod-schema[.-].*", r"\n\theartbeat: HeartbeatSchema.*", ""),
+    Edit(
+        r"dist/loader-runtime-load-.*",
+        r"listSessionEntries: session.listSessionEntries,",
+        "listSessionEntriesAsync: async (query) => session.listSessionEntries(query),",
+    ),
+    Edit(r"openclaw\.mjs", r"(?=\nconst isSourceCheckoutLauncher =)", _NEEDS_THE_DOCTOR),
+)
+_NEW_TOOL = (
+    Edit(
+        r"dist/tool-catalog-.*",
+        r"(?<=const CORE_TOOL_DEFINITIONS = \[)",
+        f'{{ id: "{TOOL}", description: "", sectionId: "runtime", profiles: ["coding"] }},',
+    ),
+    Edit(r"dist/openclaw-tools-.*", r"let allTools = tools;", f"let allTools = [...tools, {_TOOL}];"),
+)
+_PAST_THE_POLICY = Edit(r"dist/agent-tools-.*", r"(?<=\.map\(wrapGatewayCaller\));", f".concat({_TOOL});")
+_RELEASES = {
+    RETIRES_A_DEFAULT: _LATER,
+    LACKS_A_GUARD: (*_LATER, Edit(r"dist/zod-schema[.-].*", r"\n\tsessionToolsVisibility: .*", "")),
+    ADDS_A_TOOL: (*_LATER, *_NEW_TOOL),
+    FORCES_A_TOOL: (*_LATER, *_NEW_TOOL, _PAST_THE_POLICY),
+    REPUBLISHED: _LATER,
+}
+
+
+def _packed(files: dict[str, str]) -> bytes:
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
+        for name, text in files.items():
+            entry = tarfile.TarInfo(f"package/{name}")
+            entry.size, entry.mode = len(text.encode()), 0o755
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return buffer.getvalue()
+
+
+def _texts(tarball: Path, patterns: Sequence[str]) -> dict[str, str]:
+    wanted = re.compile(f"package/({'|'.join(patterns)})")
+    with tarfile.open(tarball) as archive:
+        found = ((entry.name, archive.extractfile(entry)) for entry in archive if wanted.fullmatch(entry.name))
+        return {name.removeprefix("package/"): file.read().decode() for name, file in found if file}
+
+
+def _repacked(tarball: Path, texts: dict[str, str], version: str, edits: Sequence[Edit] = ()) -> Package:
+    """npm unpacks both halves in order, so the changed files need only follow the real archive."""
+    changed = dict(texts)
+    for edit in (*edits, Edit(r".*\.json", r'(?<=\n  "version": ")[^"]+', version)):
+        before = dict(changed)
+        for name in filter(re.compile(edit.file).fullmatch, before):
+            changed[name] = re.sub(edit.old, edit.new, before[name])
+        if changed == before:
+            raise LabError(f"{tarball.name} has nothing like {edit.old} in {edit.file}")
+    overlay = _packed({name: text for name, text in changed.items() if text != texts[name]})
+    return Package(json.loads(changed["package.json"]), tarball.read_bytes() + overlay)
+
+
+def releases(real: Path, *, republished: bool = False) -> Iterator[Package]:
+    files = {edit.file for edits in _RELEASES.values() for edit in edits}
+    texts = _texts(real, [r"package\.json", r"dist/build-info\.json", *files])
+    for version, edits in ({REPUBLISHED: (*_LATER, *_NEW_TOOL)} if republished else _RELEASES).items():
+        yield _repacked(real, texts, version, edits)
+
+
+def provider_plugin(real: Path) -> Package:
+    return _repacked(real, _texts(real, [r"package\.json"]), RETIRES_A_DEFAULT)
+
+
+def _small(name: str, version: str, files: dict[str, str], **more: object) -> Package:
+    manifest = {"name": name, "version": version, "type": "module", **more}
+    return Package(manifest, _packed({**files, "package.json": json.dumps(manifest)}))
+
+
+def own_plugin(version: str) -> Package:
+    files = {path.name: path.read_text() for path in FILES.iterdir()}
+    if version == BROKEN:
+        files["index.js"] += 'throw new Error("this version is broken");\n'
+    needs = {"dependencies": {ITS_DEPENDENCY: "^1.0.0"}, "peerDependencies": {"openclaw": "*"}}
+    return _small(OWN_PLUGIN, version, files, **needs, openclaw={"extensions": ["./index.js"]})
+
+
+def dependency(version: str) -> Package:
+    return _small(ITS_DEPENDENCY, version, {"index.js": f'export default "{version}";\n'}, main="index.js")
