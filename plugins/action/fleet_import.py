@@ -13,6 +13,7 @@ from ..module_utils._core.names import LABEL
 from ..module_utils._system.host import Change
 from ..plugin_utils._controller.requirements import refuse_unfit_controller, require_libraries
 from ..plugin_utils._import.draft import ImportRefusedError
+from ..plugin_utils._inventory.locks import BadLockError, locks_folder
 from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 
 ARGUMENT_SPEC = {
@@ -35,12 +36,13 @@ class ActionModule(ActionBase):
         host, folder = args["host"], Path(args["dest"]).resolve()
         if not LABEL.matches(host) or host in ("all", "ungrouped", GATEWAYS_GROUP, VPS_GROUP):
             raise ImportRefusedError(f"The host's name must be {LABEL.description}, and no group's name.")
+        locks = locks_folder(None, folder)
         if args["found"]:
             live = LiveHost(args["found"])
-            imported = convert.import_config(args["found"]["config"], live.read, live)
+            imported = convert.import_config(args["found"]["config"], live.read, live, locks)
         else:
             file = os.path.abspath(args["file"])
-            imported = convert.import_config(file, disk.local_reader(file))
+            imported = convert.import_config(file, disk.local_reader(file), locks=locks)
         files = text.inventory_files(host, imported, args["connection"])
         try:
             missing = disk.missing_files(folder, host, files)
@@ -70,3 +72,5 @@ class ActionModule(ActionBase):
             return self._import(json.loads(json.dumps(args)))
         except ImportRefusedError as error:
             return {"failed": True, "msg": f"{error} Nothing was written."}
+        except BadLockError as error:
+            return {"failed": True, "msg": f"{error}. Restore it or remove it. Nothing was written."}

@@ -41,7 +41,7 @@ options:
     type: str
     required: true
   dest:
-    description: The inventory's folder. It may hold other hosts.
+    description: The inventory's folder. It may hold other hosts, and locks in C(locks/).
     type: path
     required: true
 """

@@ -6,6 +6,8 @@ import errno
 import json
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pytest
@@ -14,9 +16,10 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.convert 
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.text import inventory_files, report
 
-from .support import Data, config_of
+from .support import Data, config_of, nested
 
 STATE = "/home/openclaw/.openclaw"
+LOOSE = "skills.entries.mine.config"
 BOXED = {"sandbox": {"mode": "all"}}
 
 
@@ -45,10 +48,13 @@ def rendered(value: Any, known: Data) -> Any:
 class Result:
     variables: Data
     vault: Data
-    planned: Data
     report: dict[str, list[str]]
     # All that is written, but for the vault.
     public: str
+
+    @cached_property
+    def planned(self) -> Data:
+        return config_of(self.variables)
 
     @property
     def agents(self) -> Data:
@@ -58,7 +64,7 @@ class Result:
         return any(all(word in line for word in words) for line in self.report.get(heading, []))
 
 
-def imported(config: Data | str | bytes, others: Data | None = None) -> Result:
+def imported(config: Data | str | bytes, others: Data | None = None, locks: Path | None = None) -> Result:
     def read(path: str, limit: int) -> bytes:
         content = {"openclaw.json": config, **(others or {})}.get(path.removeprefix("/old/"))
         if content is None:
@@ -66,15 +72,23 @@ def imported(config: Data | str | bytes, others: Data | None = None) -> Result:
         text = content if isinstance(content, str | bytes) else json.dumps(content)
         return (text.encode() if isinstance(text, str) else text)[:limit]
 
-    return result_of(import_config("/old/openclaw.json", read))
+    return result_of(import_config("/old/openclaw.json", read, locks=locks), locks)
 
 
-def result_of(found: Imported) -> Result:
+def result_of(found: Imported, locks: Path | None = None) -> Result:
     files = inventory_files("gw", found)
     vault = yaml.load(files.pop("host_vars/gw/vault.yml", ""), Loader) or {}
     written = yaml.load(files["host_vars/gw/openclaw.yml"], Loader)
-    variables = rendered(written, written | vault)
-    return Result(variables, vault, config_of(variables), report(found.notes), "\n".join(files.values()))
+    variables = rendered(written, written | vault) | ({"openclaw_locks": str(locks)} if locks else {})
+    result = Result(variables, vault, report(found.notes), "\n".join(files.values()))
+    # Only a missing lock, which the report must name, may keep an import from being planned.
+    assert result.says("To do", "sandbox.lock") or result.planned
+    return result
+
+
+def loose(value: object) -> Data:
+    """A config with this at LOOSE, where OpenClaw takes anything."""
+    return nested(LOOSE, value)
 
 
 def refusal(config: Data | str | bytes, others: Data | None = None) -> str:

@@ -11,7 +11,7 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft im
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from .import_support import BOXED, STATE, Result, imported, refusal, roster
+from .import_support import BOXED, LOOSE, STATE, Result, imported, loose, refusal, roster
 from .support import Data, at, nested
 
 EVERYONE = nested("tools.agentToAgent", {"enabled": True, "allow": ["*"]})
@@ -239,9 +239,9 @@ def test_providers_and_models() -> None:
 
 
 def test_what_no_step_reports_is_still_reported() -> None:
-    found = imported("{ui: {gone: null, mode: false, size: NaN, '${KEY}': 1}}")
-    assert all(found.says("Not carried", f"ui.{key}") for key in ("gone", "mode", "size"))
-    assert found.says("To do", "ui.${KEY}")
+    found = imported(loose({"gone": None, "mode": False, "size": float("nan"), "${KEY}": 1}))
+    assert all(found.says("Not carried", f"{LOOSE}.{key}") for key in ("gone", "mode", "size"))
+    assert found.says("To do", LOOSE + ".${KEY}")
 
 
 def test_what_cannot_be_settled_is_refused() -> None:

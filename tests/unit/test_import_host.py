@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import pwd
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.convert 
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.host import LiveHost
 
-from .import_support import Result, result_of
+from .import_support import LOOSE, Result, loose, result_of
 from .support import SECRET, at
 
 CONFIG, DOTENV = "claw/.openclaw/openclaw.json", "claw/.openclaw/.env"
@@ -72,7 +73,7 @@ def test_the_user_release_port_and_includes_come_from_the_host(live) -> None:
 def test_the_environment_is_carried_and_its_secrets_go_only_to_the_vault(live, saved) -> None:
     config = {
         "models": {"providers": {"p": {"apiKey": "${KEY}", "baseUrl": "http://example.org/v1"}}},
-        "ui": {"note": f"also {SECRET}-2222"},
+        **loose({"note": f"also {SECRET}-2222"}),
     }
     dotenv = f"# Mine\n\nexport KEY='{SECRET}-1111'\nTZ=Asia/Tokyo # here\nBRAVE_API_KEY={SECRET}-2222\nLANG=loses\n"
     unit = f'{SERVICE}Environment=PATH=/bin "LANG=a b" OPENCLAW_GATEWAY_TOKEN={SECRET}-3333\n'
@@ -102,9 +103,9 @@ def test_the_default_agent_keeps_the_folder_that_it_used(live, there: list[str],
 
 
 def test_a_variable_that_is_also_used_as_text_stays(live) -> None:
-    config = {"gateway": {"auth": {"token": "$PASS"}}, "ui": {"text": "a ${PASS}"}}
+    config = {"gateway": {"auth": {"token": "$PASS"}}} | loose({"text": "a ${PASS}"})
     found = live({CONFIG: json.dumps(config), DOTENV: f"PASS={SECRET}"})
-    assert at(found.planned, "ui.text") == "a ${PASS}"
+    assert at(found.planned, f"{LOOSE}.text") == "a ${PASS}"
     assert "PASS" in found.variables["openclaw_environment"]
 
 
@@ -118,6 +119,46 @@ def test_a_variable_that_is_also_used_as_text_stays(live) -> None:
 )
 def test_what_stands_in_the_way_of_adoption_is_to_do(live, files: dict[str, str], words: str) -> None:
     assert live(files).says("To do", words)
+
+
+@pytest.mark.parametrize(("running", "kept"), [("2026.9.5", True), ("2026.11.3", True), ("2026.9.4", False)])
+def test_a_gateway_keeps_any_release_that_can_be_taken_over(live, running: str, kept: bool) -> None:
+    package = {name: text.replace("2026.9.6", running) for name, text in PACKAGE.items()}
+    found = live({CONFIG: "{}", UNIT: SERVICE, **package})
+    assert found.variables.get("openclaw_version") == (running if kept else None)
+    assert found.says("To do", running, "Update it") != kept
+    assert found.says("To do", "sandbox.lock", running) == (running == "2026.11.3")
+
+
+def plugin_files(folder: str, plugin: str, **package: object) -> dict[str, str]:
+    folder = f"claw/.openclaw/{folder}"
+    return {f"{folder}/openclaw.plugin.json": json.dumps({"id": plugin}), f"{folder}/package.json": json.dumps(package)}
+
+
+def project(folder: str, name: str, plugin: str, version: str, wanted: str = "^1") -> dict[str, str]:
+    manifest = {f"claw/.openclaw/npm/projects/{folder}/package.json": json.dumps({"dependencies": {name: wanted}})}
+    return manifest | plugin_files(f"npm/projects/{folder}/node_modules/{name}", plugin, name=name, version=version)
+
+
+def test_installed_plugins_come_along_at_their_versions(live, tmp_path: Path) -> None:
+    files = {
+        CONFIG: "{plugins: {installs: {copied: {source: 'path'}}}}",
+        **project("a", "@acme/notes", "notes", "1.2.3"),
+        **project("earlier", "@acme/notes", "notes", "1.0.0"),
+        **project("b", "@openclaw/tokenjuice", "tokenjuice", "2026.9.1"),
+        **project("c", "packed", "packed", "1.0.0", "file:../packed.tgz"),
+        **plugin_files("extensions/old", "old", name="old-plugin", version="0.4.0"),
+        **plugin_files("extensions/mine", "mine", name="mine", version="1.0.0", private=True),
+        **plugin_files("extensions/copied", "copied", name="copied", version="1.0.0"),
+    }
+    live(files)
+    os.utime(tmp_path / "claw/.openclaw/npm/projects/earlier/package.json", (0, 0))
+    found = live({})
+    assert found.variables["openclaw_plugins"] == ["@acme/notes@1.2.3", "@openclaw/tokenjuice", "old-plugin@0.4.0"]
+    assert found.says("To do", "Check that npm's old-plugin@0.4.0")
+    for plugin in ("packed", "mine", "copied"):
+        assert found.says("To do", f"plugins.entries.{plugin}", "did not come from npm")
+        assert at(found.variables, f"openclaw_config.plugins.entries.{plugin}") == {"enabled": False}
 
 
 def test_a_broken_env_file_is_named_with_its_line_and_not_quoted(live) -> None:

@@ -10,13 +10,14 @@ import pytest
 from ansible.errors import AnsibleActionFail
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._controller.requirements import require_libraries
 
+from .import_support import LOOSE, loose
 from .support import REPOSITORY, SECRET, ansible, at, snapshot
 
 TEXTS = ["{{ 6 * 7 }}", "{% raw", "a {# b #}", "#jinja2: x", "no", "1:30", "~", " a\n\u2028b\u0085\t", "${HOME}"]
 CONFIG = {
     "agents": {"list": [{"id": "no", "identity": {"theme": "{{ message }}"}}, {"id": "7"}]},
     "gateway": {"bind": "lan", "auth": {"token": f"{{{{ {SECRET}"}},
-    "ui": {"texts": TEXTS, "{{ key }}": {"on": 1e21}, "${KEY}": "*", "<<": "="},
+    **loose({"texts": TEXTS, "{{ key }}": {"on": 1e21}, "${KEY}": "*", "<<": "="}),
 }
 
 
@@ -56,7 +57,7 @@ def test_two_hosts_are_imported_and_planned(tmp_path: Path) -> None:
     edited.write_text(edited.read_text(encoding="utf-8"), encoding="utf-8-sig", newline="\r\n")
     run(tmp_path, "plan", "-i", "fleet", "-e", "plan_dir=out", "--vault-password-file=password")
     planned = json.loads((tmp_path / "out/east/openclaw.json").read_bytes())
-    assert planned["ui"] == CONFIG["ui"]
+    assert at(planned, LOOSE) == at(CONFIG, LOOSE)
     assert at(planned, "agents.entries.no.identity.theme") == "{{ message }}"
     assert at(planned, "agents.entries.7.workspace") == "/home/openclaw/.openclaw/workspace-7"
     assert (tmp_path / "out/west/openclaw.json").exists()
@@ -74,6 +75,15 @@ def test_a_failure_writes_nothing(tmp_path: Path, text: str, host: str, words: s
     (tmp_path / "old.json").write_text(text)
     assert words in run_import(tmp_path, host, status=2)
     assert not (tmp_path / "fleet").exists()
+
+
+def test_a_damaged_lock_in_the_folder_is_named(tmp_path: Path) -> None:
+    (tmp_path / "old.json").write_text("{meta: {lastTouchedVersion: '2026.11.3'}}")
+    (lock := tmp_path / "fleet/locks/2026.11.3.cfg").mkdir(parents=True)
+    (lock / "release.json").write_text("<<<<<<<")
+    output = run_import(tmp_path, "east", status=2)
+    assert "release.json is damaged" in output
+    assert "Nothing was written" in output
 
 
 def test_a_missing_parser_is_named(monkeypatch: pytest.MonkeyPatch) -> None:

@@ -6,7 +6,7 @@ import json
 
 import pytest
 
-from .import_support import imported
+from .import_support import LOOSE, imported, loose
 from .support import SECRET, at, nested
 
 REFERENCE = {"source": "env", "provider": "default", "id": "BOT"}
@@ -35,8 +35,8 @@ def test_a_file_reference_where_openclaw_takes_one(path: str) -> None:
         ("mcp.servers.a.url", f"postgres://ann:{SECRET}@db.example/x"),
         ("mcp.servers.a.url", f"https://a.example/?key={SECRET}"),
         ("mcp.servers.a.url", f"https://a.example/hooks/1/{SECRET}-0123456789"),
-        ("plugins.entries.a.config.credentials.ann", SECRET),
-        ("plugins.entries.a.config.licenseKey", SECRET),
+        ("skills.entries.a.config.credentials.ann", SECRET),
+        ("skills.entries.a.config.licenseKey", SECRET),
         ("agents.entries.a.identity.theme", f"Use sk-{SECRET}-0123 wisely"),
         ("agents.entries.a.sandbox.docker.env.A_TOKEN", SECRET),
     ],
@@ -52,10 +52,10 @@ def test_the_environment_anywhere_else(path: str, value: object) -> None:
 
 
 def test_a_secret_is_found_again_in_other_text_and_in_keys() -> None:
-    found = imported({"hooks": {"token": SECRET}, "ui": {"hint": f"say {SECRET}", SECRET: 1, "sk-" + "a1" * 9: 2}})
+    found = imported({"hooks": {"token": SECRET}} | loose({"hint": f"say {SECRET}", SECRET: 1, "sk-" + "a1" * 9: 2}))
     assert SECRET not in found.public
-    assert list(found.planned["ui"]) == ["hint"]
-    assert found.says("Not carried", "ui", "a key that holds a secret")
+    assert list(at(found.planned, LOOSE)) == ["hint"]
+    assert found.says("Not carried", LOOSE, "a key that holds a secret")
 
 
 def test_a_harmless_value_in_the_vault_takes_no_setting_with_it() -> None:

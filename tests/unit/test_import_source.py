@@ -9,15 +9,15 @@ import pytest
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import import disk, source
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 
-from .import_support import imported, refusal, roster
-from .support import SECRET, Data, snapshot
+from .import_support import LOOSE, imported, loose, refusal, roster
+from .support import SECRET, Data, at, snapshot
 
-TEXT = "// ours\n{\n  ui: {name: 'Läufer \\ud83d\\udce6', sizes: [0x10, .5,],},\n}\n"
+TEXT = "// ours\n{\n  skills: {entries: {mine: {config: {name: 'Läufer \\ud83d\\udce6', sizes: [0x10, .5,],}}}},\n}\n"
 
 
 @pytest.mark.parametrize("text", [TEXT, "\ufeff" + TEXT, TEXT.replace("\n", "\r\n"), TEXT.replace("  ", "\t")])
 def test_however_it_is_saved(text: str) -> None:
-    assert imported(text).planned["ui"] == {"name": "Läufer 📦", "sizes": [16, 0.5]}
+    assert at(imported(text).planned, LOOSE) == {"name": "Läufer 📦", "sizes": [16, 0.5]}
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def test_the_values_of_all_files_count_together(monkeypatch: pytest.MonkeyPatch)
     text = """{/* [1, 2] */ 'a:b': "[3, \\" 4]", // {5}\n c: [true, {}], $include: 'more'}"""
     files = {"more": "{d: -1.5}"}
     monkeypatch.setattr(source, "MAX_VALUES", 8)
-    assert imported(text, files).planned["d"] == -1.5
+    assert imported(text, files).says("To do", "d: was -1.5")
     monkeypatch.setattr(source, "MAX_VALUES", 7)
     assert "With /old/more, the config holds more than 7 values" in refusal(text, files)
 
@@ -59,8 +59,8 @@ def test_includes_merge_as_in_openclaw() -> None:
         "in/b.json": "{$include: '../c.json', y: 2}",
         "c.json": "{all: [2]}",
     }
-    found = imported({"ui": {"$include": ["a.json", "./in/b.json"], "x": 3}}, others)
-    assert found.planned["ui"] == {"x": 3, "y": 2, "all": [1, 2]}
+    found = imported(loose({"$include": ["a.json", "./in/b.json"], "x": 3}), others)
+    assert at(found.planned, LOOSE) == {"x": 3, "y": 2, "all": [1, 2]}
     assert found.says("Translated", "in/b.json")
 
 

@@ -9,9 +9,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from .._core.config_keys import dig
 from .._core.errors import HostError
 from .._gateway import hand_built
 from .._gateway.config import is_managed
+from .._system.files import json_object, read_text
 from .._system.host import Account, Host
 from .._system.module import Params
 
@@ -67,6 +69,30 @@ def used_workspaces(user: Account, state: str, texts: Iterable[bytes]) -> list[s
     return sorted(set(map(os.path.dirname, found)))
 
 
+def _plugin(folder: str, source: str) -> list[Params]:
+    """Nothing, for a folder that holds no plugin."""
+    manifest, package = (json_object(read_text(f"{folder}/{name}.json")) for name in ("openclaw.plugin", "package"))
+    if not isinstance(manifest.get("id"), str):
+        return []
+    is_local = package.get("private") or os.path.islink(folder) or os.path.exists(f"{folder}/.git")
+    described = {key: package.get(key) for key in ("name", "version")}
+    return [{"id": manifest["id"], **described, "source": "other" if is_local else source}]
+
+
+def installed_plugins(state: str) -> list[Params]:
+    """The latest install comes last, since OpenClaw keeps earlier ones for a while."""
+    root = glob.escape(state)
+    found = [one for folder in sorted(glob.glob(f"{root}/extensions/*")) for one in _plugin(folder, "unknown")]
+    for project in sorted(
+        filter(os.path.isfile, glob.glob(f"{root}/npm/projects/*/package.json")), key=os.path.getmtime
+    ):
+        for name, wanted in dig(json_object(read_text(project)), "dependencies").items():
+            # An archive, a repository or an alias is given by a path or a URL.
+            source = "other" if re.search("[:/]", str(wanted)) else "npm"
+            found += _plugin(f"{os.path.dirname(project)}/node_modules/{name}", source)
+    return found
+
+
 def apply(host: Host, params: Params) -> Params:
     config, user = choose(params["config"])
     units = [unit for unit in hand_built.units_of(user) if unit.config == config]
@@ -86,6 +112,7 @@ def apply(host: Host, params: Params) -> Params:
             "workspaces": used_workspaces(user, state, parts.values()),
             "unit": unit and unit.path,
             "version": unit and unit.version,
+            "plugins": installed_plugins(state),
             "options": {name: unit.option(name) for name in ("port", "bind", "token")} if unit else {},
             "environment": unit.service.environment if unit else {},
             "environment_files": [path for path in own if path in files],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from .._inventory.model import Data
 from .._plan.credentials import PROVIDER
@@ -15,6 +16,8 @@ from .elevated import translate_elevated
 from .gateway import translate_gateway
 from .host import LiveHost, describe_host, take_environment
 from .paths import translate_paths
+from .plugins import finish_plugins, translate_plugins
+from .release import choose_release
 from .routing import translate_routing
 from .sandbox import translate_sandboxes
 from .secrets import extract_secrets
@@ -22,8 +25,6 @@ from .settle import settle, variables_of
 from .source import ReadFile, load
 from .spellings import respell
 from .workspaces import guess_home, set_home, translate_workspaces
-
-_PLUGIN = ("plugins", "entries", "discord", "enabled")
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,19 @@ def _finish(draft: Draft, old: Data) -> Imported:
     translate_routing(draft)
     keep_general_tools(draft)
     keep_sandbox_tools(draft)
-    audit(draft, old, settle(draft))
+    planned = settle(draft)
+    finish_plugins(draft, planned)
+    audit(draft, old, planned)
     fleet = "set fleet_name, which only a teardown can change, and tailscale_auth_key unless the host is on a tailnet"
     draft.note(Kind.TO_DO, ("group_vars/all",), fleet)
     return Imported(variables_of(draft), draft.vault, list(dict.fromkeys(draft.notes)))
 
 
-def import_config(path: str, read: ReadFile, host: LiveHost | None = None) -> Imported:
+def import_config(path: str, read: ReadFile, host: LiveHost | None = None, locks: Path | None = None) -> Imported:
     draft = load(path, read)
     if draft.get("secrets", "providers", PROVIDER):
         raise ImportRefusedError(f"{path} was written by clawfleet.sandbox. Use the inventory that it came from.")
+    choose_release(draft, host.found["version"] if host else None, locks)
     respell(draft)
     extract_secrets(draft, take_environment(draft, host) if host else ())
     old = copy.deepcopy(draft.config)
@@ -61,13 +65,11 @@ def import_config(path: str, read: ReadFile, host: LiveHost | None = None) -> Im
     translate_agents(draft)
     translate_elevated(draft)
     translate_gateway(draft)
+    translate_plugins(draft, host.found["plugins"] if host else [])
     if draft.get(*DISCORD):
         try:
             translate_discord(with_bots := copy.deepcopy(draft))
             return _finish(with_bots, old)
         except DiscordUnfitError as reason:
             draft.note(Kind.OPEN, DISCORD, f"stays raw config, without our guards and preflight, because {reason}")
-        # We install the plugin only where the config enables it by name.
-        if draft.get(*DISCORD, "enabled") is not False and draft.get(*_PLUGIN) is None:
-            draft.put(_PLUGIN, True)
     return _finish(draft, old)

@@ -10,9 +10,12 @@ from typing import Any
 
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.config_keys import dig
+from ...module_utils._core.releases import TESTED
+from .._inventory.locks import Release
 from .._inventory.model import Data
 from .._inventory.problems import Findings, Place
 from .._inventory.readers import Reader
+from .._plan.raw_config import is_secret_marker
 
 AGENTS = ("agents", "entries")
 DEFAULTS = ("agents", "defaults")
@@ -58,6 +61,7 @@ class Draft:
     home: str = "/home/openclaw"
     # Differs from `home` where the old gateway ran as root.
     old_home: str = "/home/openclaw"
+    release: Release = field(default_factory=lambda: Release(TESTED[-1]))
 
     def note(self, kind: Kind, path: KeyPath, text: str) -> None:
         self.notes.append(Note(kind, path, text))
@@ -112,7 +116,24 @@ def openclaw_id(name: object) -> str:
     return re.sub(r"[^a-z0-9_-]+", "-", lowered).strip("-")[:64] or "main"
 
 
-def was(value: object) -> str:
+def _is_plain(value: object) -> bool:
     """Only a switch or a short word is quoted: other text may be a secret that we did not recognise."""
-    plain = isinstance(value, bool) or (isinstance(value, str) and re.fullmatch(r"[a-z-]{1,14}", value))
-    return f"was {json.dumps(value)}, and " if plain else ""
+    return isinstance(value, bool) or (isinstance(value, str) and re.fullmatch(r"[a-z-]{1,14}", value) is not None)
+
+
+def was(value: object) -> str:
+    return f"was {json.dumps(value)}, and " if _is_plain(value) else ""
+
+
+def _first(items: list[str]) -> str:
+    return ", ".join([*items[:3], "..."] if items[3:] else items)
+
+
+def shown(value: object) -> str:
+    """In outline, and with no secret."""
+    if isinstance(value, dict):
+        pairs = [f"{key}: {shown(inner)}" for key, inner in value.items()]
+        return "a secret" if is_secret_marker(value) else f"{{{_first(pairs)}}}"
+    if isinstance(value, list):
+        return f"[{_first(list(map(shown, value)))}]"
+    return "some text" if isinstance(value, str) and not _is_plain(value) else json.dumps(value)

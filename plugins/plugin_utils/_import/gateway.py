@@ -9,7 +9,7 @@ from .._inventory.readers import formed, text
 from .._inventory.settings import GATEWAY
 from .._plan.raw_config import is_secret_marker
 from .draft import Draft, Kind
-from .secrets import claim_secret, wanted_secret
+from .secrets import claim_secret, forget_secrets, wanted_secret
 
 # What we derive anyway. Left in raw config, these would only be in the way of a later change.
 _SAME = {
@@ -59,7 +59,20 @@ def _missing_keys(draft: Draft, providers: dict[str, Data]) -> None:
             providers.setdefault(name, {})["api_key"] = wanted_secret(draft, path, what)
 
 
+def _password(draft: Draft) -> None:
+    """Its clients go on using it. OpenClaw infers the mode from a lone password, but we add a token."""
+    auth = dig(draft.config, "gateway", "auth")
+    if auth.get("password") and not auth.get("token"):
+        auth.setdefault("mode", "password")
+    if auth.get("mode") == "password":
+        auth.setdefault("password", "${OPENCLAW_GATEWAY_PASSWORD}")
+    elif (unused := draft.take("gateway", "auth", "password")) is not None:
+        forget_secrets(draft, unused)
+        draft.note(Kind.NOT_CARRIED, ("gateway", "auth", "password"), "is not needed, since the gateway takes a token")
+
+
 def translate_gateway(draft: Draft) -> None:
+    _password(draft)
     for path, value in _SAME.items():
         if draft.get(*path) == value:
             draft.take(*path)

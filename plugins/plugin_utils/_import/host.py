@@ -11,10 +11,11 @@ from functools import cached_property
 
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.names import VARIABLE as VARIABLE_NAME
-from ...module_utils._core.releases import TESTED as SUPPORTED_VERSIONS
+from ...module_utils._core.releases import OLDEST
 from ...module_utils._gateway.unit import config_path
 from .._inventory.model import Data
 from .draft import Draft, ImportRefusedError, Kind
+from .release import can_take_over
 from .secrets import carry_variables, fill_in_secrets
 
 # These describe the old service and its install, not the gateway.
@@ -93,11 +94,9 @@ def describe_host(draft: Draft, host: LiveHost) -> None:
         draft.note(Kind.TO_DO, (), "No systemd unit runs this gateway. Before site.yml, stop it and whatever starts it")
     elif found["user"] != "root":
         draft.note(Kind.TRANSLATED, (), f"site.yml puts its own unit in the place of {found['unit']}")
-    if found["version"] in SUPPORTED_VERSIONS:
-        draft.variables["openclaw_version"] = found["version"]
-    elif found["unit"]:
+    if found["unit"] and not can_take_over(found["version"]):
         text = f"It runs OpenClaw {found['version'] or 'of an unknown release'}, and site.yml takes over only"
-        draft.note(Kind.TO_DO, (), f"{text} {' or '.join(SUPPORTED_VERSIONS)}. Update it, and import again")
+        draft.note(Kind.TO_DO, (), f"{text} {OLDEST} or later. Update it, and import again")
     if found["bridges"]:
         draft.note(Kind.TIGHTENED, (), f"site.yml removes {' and '.join(found['bridges'])}, open to any container")
     for server in found["servers"]:

@@ -150,6 +150,16 @@ def extract_secrets(draft: Draft, known: Iterable[str] = ()) -> None:
             draft.note(Kind.TRANSLATED, path, "is now in openclaw_environment")
 
 
+def forget_secrets(draft: Draft, value: object) -> None:
+    """Those of a value that is left out stay in the vault, but no longer go to the host."""
+    environment, secrets = (draft.variables.get(name, {}) for name in ("openclaw_environment", "openclaw_secrets"))
+    for path, leaf in leaves(value):
+        markers = [environment.pop(name, {}) for name in re.findall(r"\$\{(IMPORTED_\w+)\}", str(leaf))]
+        for marker in [*markers, {path[-1]: leaf} if path else {}]:
+            if is_secret_marker(marker):
+                secrets.pop(str(marker[FROM_SECRET]), None)
+
+
 def wanted_secret(draft: Draft, path: KeyPath, what: str) -> Template:
     """Our keys hold the secret itself, which the config does not have. plan.yml does without it; site.yml asks."""
     name = _new_name(draft, path)

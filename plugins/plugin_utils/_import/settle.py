@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from ...module_utils._core.config_diff import KeyPath, leaves
@@ -10,15 +11,21 @@ from ...module_utils._core.config_keys import dig
 from .._inventory.gather import UnrenderableError
 from .._inventory.model import Data, HostInput
 from .._inventory.problems import Problem
+from .._inventory.raw_types import dotted as dotted_path
+from .._plan.credentials import reference
 from .._plan.fleet import plan_fleet
+from .._plan.raw_config import is_secret_marker
 from .discord import DiscordUnfitError
 from .draft import AGENTS, Draft, ImportRefusedError, Kind, Template, was
 from .elevated import drop_elevated_of_bots
+from .misfits import leave_out_misfits, misfits_of
+from .release import stand_in
+from .secrets import forget_secrets
 from .workspaces import keep_unchecked
 
 _ORDER = (
     *("openclaw_adopt", "openclaw_version", "openclaw_user", "openclaw_home", "openclaw_port"),
-    *("openclaw_gateway_token", "openclaw_model"),
+    *("openclaw_gateway_token", "openclaw_model", "openclaw_plugins"),
     *("openclaw_providers", "discord_guilds", "openclaw_agents", "openclaw_secrets", "openclaw_environment"),
     *("openclaw_acknowledge", "openclaw_config"),
 )
@@ -28,7 +35,8 @@ _KEPT = {
     r"agents\.entries\.[^.]+\.tools\.((sandbox\.tools\.)?(allow|alsoAllow)|sandbox\.tools\.deny)": r".*",
     r"(.*\.)?tools\.exec\.host": r"sandbox|node",
     r"tools\.sessions\.visibility": r"self|tree",
-    r"gateway\.auth\.rateLimit\..*": r".*",
+    r"gateway\.auth\.(password(\..*)?|rateLimit\..*)": r".*",
+    r"gateway\.auth\.mode": r"password",
     r".*\.sandbox\.docker\.env\..*": r".*",
     r".*\.sandbox\.docker\.(seccomp|apparmor)Profile": r"(?!unconfined).*",
     r"channels\.discord\.accounts\.[^.]+\.guilds\.\d+\.requireMention": r"True",
@@ -64,7 +72,8 @@ def _render(value: object) -> object:
 
 def _locate(tree: Any, variable: str) -> KeyPath | None:
     """Keys may hold dots, so the text is followed through the data."""
-    if not variable:
+    # The planner names the keys of the reference that a secret becomes.
+    if not variable or is_secret_marker(tree):
         return ()
     if isinstance(tree, list) and (item := re.match(r"\[(\d+)\]", variable)):
         return (item[1],)
@@ -90,11 +99,14 @@ def _settle_raw(draft: Draft, path: KeyPath, problem: Problem) -> None:
     value, dotted = draft.get(*path), ".".join(path)
     guarded = "openclaw_acknowledge" in problem.fix
     kept = any(re.fullmatch(key, dotted) and re.fullmatch(form, str(value)) for key, form in _KEPT.items())
-    if guarded and (kept or path == ("bindings",)) and dotted not in draft.variables.get("openclaw_acknowledge", []):
-        draft.acknowledge(path)
+    spots = [(*path, key) for key in reference("")] if is_secret_marker(value) else [path]
+    is_new = ".".join(spots[0]) not in draft.variables.get("openclaw_acknowledge", [])
+    if guarded and (kept or path == ("bindings",)) and is_new:
+        for spot in spots:
+            draft.acknowledge(spot)
         draft.note(Kind.OPEN, path, "is guarded, and is kept through openclaw_acknowledge, so each run warns of it")
         return
-    draft.take(*path)
+    forget_secrets(draft, draft.take(*path))
     if guarded:
         advice = _ADVICE.get(path[-1], "To have it back, put it in raw config and in openclaw_acknowledge")
         draft.note(Kind.TIGHTENED, path, f"{was(value)}gives way to our setting. {advice}")
@@ -155,13 +167,41 @@ def _settle_round(draft: Draft, variables: Data, problems: list[Problem]) -> Non
         raise DiscordUnfitError(f"{problems[0].variable} {problems[0].what}")
 
 
+def planner_input(draft: Draft, unjudged: Sequence[str] = ()) -> HostInput:
+    """Without what could be refused for want of a lock."""
+    given = {
+        "openclaw_version": stand_in(draft.release).version,
+        "openclaw_plugins": [],
+        "openclaw_acknowledge": [*draft.variables.get("openclaw_acknowledge", []), *unjudged],
+    }
+    return HostInput(variables_of(draft) | given, True, False, _render)
+
+
+def _plan(draft: Draft) -> tuple[Data, list[Problem]]:
+    """Keys and types are for the draft's own release to judge. Exempt at once, they would slip past the guards too."""
+    misfits = misfits_of(draft, stand_in(draft.release))
+    plan = plan_fleet([("gateway", planner_input(draft))], need_secrets=False)
+    problems = [
+        problem
+        for problem in plan.findings.problems
+        if not any(problem.what.startswith(misfit.what) and problem.fix == misfit.fix for misfit in misfits)
+    ]
+    if misfits and not problems:
+        unjudged = [dotted_path(misfit.path) for misfit in misfits]
+        plan = plan_fleet([("gateway", planner_input(draft, unjudged))], need_secrets=False)
+        problems = plan.findings.problems
+    return ({}, problems) if problems else (plan.hosts["gateway"]["gateway"]["config"], [])
+
+
 def settle(draft: Draft) -> Data:
     """The openclaw.json that the plan will have."""
     while True:
         variables = variables_of(draft)
-        plan = plan_fleet([("gateway", HostInput(variables, True, False, _render))], need_secrets=False)
-        if not (problems := plan.findings.problems):
-            return plan.hosts["gateway"]["gateway"]["config"]
+        planned, problems = _plan(draft)
+        if not problems:
+            if leave_out_misfits(draft):
+                continue
+            return planned
         before = list(leaves(variables))
         _settle_round(draft, variables, problems)
         if list(leaves(variables_of(draft))) == before:

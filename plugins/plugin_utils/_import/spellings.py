@@ -5,7 +5,6 @@ from __future__ import annotations
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import AGENT_ID
-from ...module_utils._core.releases import TESTED as SUPPORTED_VERSIONS
 from .._inventory.model import Data
 from .._inventory.settings import MAX_AGENTS
 from .draft import AGENTS, DEFAULTS, Draft, ImportRefusedError, Kind, openclaw_id
@@ -22,8 +21,10 @@ _MOVED = {
     "memorySearch": "memory.search",
     "agents.defaults.memorySearch": "memory.search",
     "messages.tts": "tts",
+    # OpenClaw's setup wizard wrote this list, so few older configs could be imported without it.
+    "gateway.nodes.denyCommands": "gateway.nodes.commands.deny",
 }
-_BOOKKEEPING: tuple[KeyPath, ...] = (("$schema",), ("meta",), ("wizard",), ("plugins", "installs"))
+_BOOKKEEPING: tuple[KeyPath, ...] = (("$schema",), ("wizard",))
 
 
 def _rename(draft: Draft, old: KeyPath, new: KeyPath) -> None:
@@ -115,10 +116,11 @@ def respell(draft: Draft) -> None:
     if not isinstance(draft.config.get("bindings", []), list):
         raise ImportRefusedError("bindings must be a list. Correct it.")
     _binding_channels(draft)
-    if draft.get("meta", "lastTouchedVersion") not in (None, *SUPPORTED_VERSIONS):
-        text = f"another version wrote this config. site.yml names any raw key that {SUPPORTED_VERSIONS[-1]} refuses"
-        draft.note(Kind.TO_DO, ("openclaw_config",), text)
-    for path in _BOOKKEEPING:
+    for name in [name for name in dig(draft.config, "env") if name not in ("vars", "shellEnv")]:
+        _rename(draft, ("env", name), ("env", "vars", name))
+    # These marks decide how other keys are read. Without one, agents.defaults.models forbids every other model.
+    records = [("meta", key) for key in dig(draft.config, "meta") if key != "migrations"]
+    for path in (*_BOOKKEEPING, *records):
         if draft.take(*path) is not None:
             draft.note(Kind.NOT_CARRIED, path, "is a record that OpenClaw or an editor keeps, not a setting")
     _roster(draft)
