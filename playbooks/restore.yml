@@ -47,7 +47,7 @@
     - name: Restore under a claim
       block:
         - name: Claim the host
-          ansible.builtin.import_tasks: tasks/lock.yml
+          ansible.builtin.import_tasks: tasks/lock_host.yml
 
         - name: Unpack the archive
           clawfleet.sandbox.fleet_restore:

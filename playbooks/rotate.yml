@@ -34,7 +34,7 @@
     - name: Rotate under a claim
       block:
         - name: Claim the hosts
-          ansible.builtin.import_tasks: tasks/lock.yml
+          ansible.builtin.import_tasks: tasks/lock_host.yml
 
         - name: Make each agent's next SSH key
           clawfleet.sandbox.ssh_key_rotation:

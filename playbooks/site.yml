@@ -58,7 +58,7 @@
     - name: Upgrade under a claim
       block:
         - name: Claim the gateway
-          ansible.builtin.import_tasks: tasks/lock.yml
+          ansible.builtin.import_tasks: tasks/lock_host.yml
 
         - name: Upgrade the gateway
           ansible.builtin.include_tasks: tasks/upgrade.yml

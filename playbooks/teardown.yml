@@ -24,7 +24,7 @@
     - name: Tear down under a claim
       block:
         - name: Claim the host
-          ansible.builtin.import_tasks: tasks/lock.yml
+          ansible.builtin.import_tasks: tasks/lock_host.yml
 
         - name: Take the gateway down
           when: "'gateway' in __fleet_plan"

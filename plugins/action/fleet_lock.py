@@ -16,7 +16,7 @@ from ..module_utils._system.host import Host
 from ..plugin_utils._controller.requirements import refuse_unfit_controller
 from ..plugin_utils._inventory.locks import BadLockError
 from ..plugin_utils._inventory.model import Data, HostInput, Member
-from ..plugin_utils._inventory.problems import Findings, report_lines
+from ..plugin_utils._inventory.problems import Findings, Place, report_lines
 from ..plugin_utils._inventory.settings import LOCKED
 from ..plugin_utils._run.locker import Locker
 from .fleet_plan import renderer
@@ -29,14 +29,14 @@ ARGUMENT_SPEC = {
 
 
 class ActionModule(ActionBase):
-    def _gateway(self, task_vars: Data) -> Member:
+    def _gateway(self, task_vars: Data, version: str | None) -> Member:
         """A lock that is missing, or a mistake that is not about locks, is no reason to stop."""
         from ..plugin_utils._inventory.members import read_member, read_settings  # noqa: PLC0415 - needs netaddr
-        from ..plugin_utils._inventory.problems import Place  # noqa: PLC0415
 
         name = str(task_vars["inventory_hostname"])
         given = HostInput(task_vars["hostvars"].raw_get(name), True, False, renderer(self._templar))
-        read_settings(LOCKED, given, place := Place(Findings(), name))
+        fields = {key: field for key, field in LOCKED.items() if not (version and key == "openclaw_version")}
+        read_settings(fields, given, place := Place(Findings(), name))
         if mistakes := report_lines(place.findings.problems):
             raise AnsibleActionFail(" ".join(mistakes))
         return read_member(name, given, Findings())
@@ -63,7 +63,7 @@ class ActionModule(ActionBase):
         refuse_unfit_controller()
         _result, args = self.validate_argument_spec(ARGUMENT_SPEC)
         variables, controller = task_vars or {}, Host(check_mode=bool(self._task.check_mode))
-        gateway = self._gateway(variables)
+        gateway = self._gateway(variables, args["version"])
         wanted = args["version"] or gateway.settings["openclaw_version"]
         if not (RELEASE.matches(wanted) or NPM_TAG.matches(wanted)):
             raise AnsibleActionFail(f"version must be {RELEASE.description} or {NPM_TAG.description}, not {wanted!r}.")

@@ -111,6 +111,6 @@ def test_when_a_whole_batch_is_lost_only_its_own_claims_are_left(site, common, s
 def test_every_other_playbook_claims_in_a_block_that_always_gives_back():
     texts = [path.read_text() for path in REPOSITORY.glob("playbooks/*.yml") if path.name != "site.yml"]
     tasks = [task for text in texts for play in yaml.safe_load(text) for task in play.get("tasks", [])]
-    claiming = [task for task in tasks if "tasks/lock.yml" in str(task)]
+    claiming = [task for task in tasks if "tasks/lock_host.yml" in str(task)]
     assert len(claiming) >= 3
     assert [task["name"] for task in claiming if "tasks/unlock_all.yml" not in str(task.get("always"))] == []

@@ -39,7 +39,7 @@ IN_AN_AGENT = [
     ("workspace: /etc/scout", "workspace", "/etc"),
     ("workspace: /srv/../etc", "workspace", "absolute path"),
     ("workspace: /home/openclaw/.openclaw/scout", "workspace", "secrets"),
-    ("config: {temperature: .nan}", "config.temperature", "JSON"),
+    ("config: {params: {temperature: .nan}}", "config.params.temperature", "JSON"),
 ]
 ON_A_GATEWAY = [
     ("openclaw_prot: 1", "openclaw_prot", "Did you mean openclaw_port?"),
@@ -61,7 +61,7 @@ ON_A_GATEWAY = [
     ("openclaw_environment: {A: [x]}", "openclaw_environment.A", "must be text"),
     ("openclaw_config: {bindings: [{agentId: gone}]}", "openclaw_config.bindings[0]", "'gone'"),
     ("openclaw_config: {on: 1}", "openclaw_config", "quotes"),
-    ("openclaw_config: {1: a, '1': b}", "openclaw_config.1", "twice"),
+    ("openclaw_config: {env: {vars: {1: a, '1': b}}}", "openclaw_config.env.vars.1", "twice"),
 ]
 AMONG_AGENTS = [
     ("{Scout: {}, scout: {}}", "scout", "same OpenClaw id"),
@@ -123,7 +123,7 @@ def test_all_mistakes_come_at_once_and_an_inherited_one_takes_one_line() -> None
         ({"ufw_allow": list(range(1, 1002))}, "more than 1000 items"),
         ({"openclaw_config": nested(".".join("a" * 30), 1)}, "nested more than 24"),
         ({"openclaw_config": {"a": [[0] * 300] * 300}}, "more than 50000 values"),
-        ({"openclaw_config": {"a": "x" * 70_000}}, "longer than 65536"),
+        ({"openclaw_config": {"worktreeRoot": "x" * 70_000}}, "longer than 65536"),
     ],
 )
 def test_limits(variables: Data, words: str) -> None:

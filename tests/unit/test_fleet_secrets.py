@@ -16,14 +16,14 @@ def test_secrets_become_references() -> None:
         openclaw_secrets: {{search: {SECRET}}}
         openclaw_gateway_token: {SECRET}
         tailscale_auth_key: {SECRET}
-        openclaw_config: {{search: {{apiKey: {{from_secret: search}}, token: '${{SEARCH_KEY}}'}}}}
+        openclaw_config: {{skills: {{entries: {{a: {{apiKey: {{from_secret: search}}, env: {{TOKEN: '${{SEARCH_KEY}}'}}}}}}}}}}
         openclaw_environment: {{SEARCH_KEY: {{from_secret: search}}}}
         """,
         need_secrets=True,
     )
     assert SECRET not in repr((plans, findings))
     gateway = plans["gw"]["gateway"]
-    paths = ("models.providers.acme.apiKey", "search.apiKey", "gateway.auth.token")
+    paths = ("models.providers.acme.apiKey", "skills.entries.a.apiKey", "gateway.auth.token")
     values = secret_values({"acme": {"api_key": "one\n"}, "local": None}, {"search": 2}, "three")
     assert [values[at(gateway["config"], path)["id"].removeprefix("/")] for path in paths] == ["one", "2", "three"]
     assert values[gateway["environment"]["SEARCH_KEY"]["secret"]] == "2"

@@ -29,9 +29,9 @@ from .support import PUBLIC_KEY, at, config_of, sound, with_scout
         ("workspace: /srv/scout/", "workspace: /srv/scout"),
         ("talks_to: Scout@gw", "talks_to: [scout]"),
         (r'identity: {emoji: "\ud83d\udce6"}', "identity: {emoji: 📦}"),
-        (r'config: {"\ud83d\udce6": 1}', "config: {📦: 1}"),
+        (r'config: {params: {"\ud83d\udce6": 1}}', "config: {params: {📦: 1}}"),
         ("identity: {name: 2001-01-01}", "identity: {name: '2001-01-01'}"),
-        ("config: {typing: {mode: off}}", "config: {typing: {mode: 'off'}}"),
+        ("config: {params: {mode: off}}", "config: {params: {mode: 'off'}}"),
     ],
 )
 def test_in_an_agent(typed: str, meant: str) -> None:
@@ -54,7 +54,7 @@ def test_an_agent_with_an_empty_value_exists(entry: str) -> None:
         ("tailscale_login_server", "https://control.example/", "https://control.example"),
         ("openclaw_port", "'19000'", 19000),
         ("openclaw_port", "", 18789),
-        ("openclaw_node_version", "v24.1.0", "24.1.0"),
+        ("openclaw_node_version", "v24.17.0", "24.17.0"),
     ],
 )
 def test_in_a_setting(name: str, typed: str, read: object) -> None:
@@ -64,10 +64,12 @@ def test_in_a_setting(name: str, typed: str, read: object) -> None:
 def test_unquoted_ids_stay_exact() -> None:
     rest = """
 discord_guilds: {home: {id: 200000000000000001, users: 100000000000000001}}
-openclaw_config: {guilds: {200000000000000001: {users: [100000000000000001], limit: 20}}}
+openclaw_config: {agents: {defaults: {params: {200000000000000001: {users: [100000000000000001], limit: 20}}}}}
 """
     config = config_of(with_scout("discord: {guilds: home}", rest))
-    assert config["guilds"] == {"200000000000000001": {"users": ["100000000000000001"], "limit": 20}}
+    assert config["agents"]["defaults"]["params"] == {
+        "200000000000000001": {"users": ["100000000000000001"], "limit": 20}
+    }
 
 
 def test_names_in_any_script_get_distinct_ids_and_accounts() -> None:

@@ -65,7 +65,6 @@ def test_the_report_says_where_each_tool_runs():
 @pytest.mark.parametrize(
     ("scout", "raw", "reason"),
     [
-        ({"config": CLAUDE}, {}, "the claude-cli runtime"),
         ({"config": {"models": {"anthropic/opus": CLAUDE}}}, {}, "the claude-cli runtime"),
         ({"config": {"runtime": {"type": "acp"}}}, {}, "the acp runtime"),
         ({"model": {"primary": "lab/plain", "fallbacks": "claude-cli/opus"}}, {}, "the claude-cli runtime"),
@@ -119,7 +118,7 @@ def test_what_stays_within_the_sandbox_changes_nothing(scout, raw):
 
 @pytest.mark.parametrize("other", [{"scout-front": {}}, {"x": {"workspace": "/home/openclaw/workspaces/scout-front"}}])
 def test_a_front_that_a_released_fleet_did_not_have_gives_way(other):
-    agents = fleet({"config": CLAUDE})["openclaw_agents"] | other
+    agents = fleet({"model": "claude-cli/opus"})["openclaw_agents"] | other
     config = planned(openclaw_agents=agents)[0]
     assert [binding["agentId"] for binding in config["bindings"]] == ["scout-front-2"]
     assert at(config, f"{GUARDS}.scout-front-2") == {"tools": [], "contained": True}

@@ -96,7 +96,8 @@ def test_whom_telegram_admits_and_that_it_goes_to_the_system_agent(keys, heard):
     ],
 )
 def test_other_channels_rooms(channel, keys, heard):
-    assert ways({"channels": {channel: NO_DMS | keys}}).get("main", []) == [f"{channel}, {one}" for one in heard]
+    no_dms = {"dm": {"policy": "disabled"}} if channel == "matrix" else NO_DMS
+    assert ways({"channels": {channel: no_dms | keys}}).get("main", []) == [f"{channel}, {one}" for one in heard]
 
 
 def test_access_groups_are_looked_up():
@@ -249,7 +250,7 @@ def test_strangers_who_could_read_an_unsandboxed_agent_or_reach_an_acp_harness()
 
 
 def test_an_agent_that_runs_code_on_the_host_from_a_sandbox_is_warned_of_and_not_refused():
-    coder = {"config": {"agentRuntime": {"id": "claude-cli"}}, "discord": {"token": "x", "guilds": "street"}}
+    coder = {"model": "claude-cli/opus", "discord": {"token": "x", "guilds": "street"}}
     agents = {"coder": coder, "scout": {"reads": "coder", "spawns": "coder"}}
     variables = gateway({}, agents, discord_guilds={"street": {"id": "300000000000000002", "shared": True}})
     assert "shared guild street: every member" in warnings(variables)["gw openclaw_agents.coder"]

@@ -22,11 +22,11 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host imp
     [
         ('plugins.entries.clawfleet: Plugin "clawfleet" settings cannot be checked until its data', False),
         ('channels.discord: Plugin "discord" channel settings cannot be checked until its data', False),
-        ('channels.slack: Plugin "slack" channel settings cannot be checked until its data', True),
+        ('channels.slack: Plugin "slack" channel settings cannot be checked until its data', False),
         ("plugins.entries.discord: plugin not found", True),
     ],
 )
-def test_only_a_plugin_of_ours_that_awaits_a_start_is_let_through(
+def test_only_a_plugin_that_awaits_a_start_is_let_through(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch, warning: str, stops: bool
 ) -> None:
     monkeypatch.setattr(OpenClaw, "judge", lambda *_: Verdict([], [warning]))
@@ -42,13 +42,14 @@ def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     (tmp_path / ".openclaw").mkdir()
     user = Account("claw", tmp_path.stat().st_uid, 0, str(tmp_path))
     monkeypatch.setattr(OpenClaw, "judge", lambda *_: asked.append(1) or Verdict([], []))
-    monkeypatch.setattr(systemd, "show_unit", lambda *_: SimpleNamespace(given_up=True))
+    monkeypatch.setattr(systemd, "show_unit", lambda *_: SimpleNamespace(given_up=True, active=False))
     monkeypatch.setattr(gateway_plugins, "ensure_own_plugin", lambda host, _: host.change("plugin", "old", "new"))
     monkeypatch.setattr(gateway_config, "COMMAND", str(command))
 
     def call(*, check_mode, **given):
         empty = ("config", "environment", "pair_tokens", "plugin_files", "plugin_packages")
         params = {**{name: {} for name in empty}, "secrets": {"gateway": "token"}, "accepted": None, **given}
+        params["npm_registry"] = None
         files = GatewayFiles(host := Host(check_mode=check_mode), user, params)
         prepare(host, params, files)
         return files.accepted

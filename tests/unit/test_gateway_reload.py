@@ -52,7 +52,7 @@ def restarts(monkeypatch):
     ],
 )
 def test_a_changed_config_restarts_a_gateway_with_a_browser(user, old, new, restarted):
-    files = SimpleNamespace(user=user, old_config=old, config=new, config_differs=old != new)
+    files = SimpleNamespace(host=None, user=user, old_config=old, config=new, config_differs=old != new)
     files.changed_keys, files.startup_files_differ = [("agents",)], False
     state = SimpleNamespace(active=False, predates=lambda *_: False)
     reason = openclaw_gateway.restart_reason(state, {"plugin_files": {}, "plugin_packages": []}, files, replaced=False)

@@ -96,9 +96,12 @@ openclaw_agents:
     discord: {{token: "{{{{ not_defined_yet }}}}", guilds: [street]}}
     config: {{}}
 openclaw_config:
-  hooks: {{template: !unsafe "{{{{ message }}}}"}}
-  guilds:
-    ${{GUILD_ID}}: {{users: [400000000000000001]}}
+  agents:
+    defaults:
+      params:
+        hooks: {{template: !unsafe "{{{{ message }}}}"}}
+        guilds:
+          ${{GUILD_ID}}: {{users: [400000000000000001]}}
 """
     west = """
 colour: green
@@ -109,6 +112,7 @@ openclaw_agents: "{{ roster }}"
     found = config(tmp_path, "east")
     assert at(found, "agents.entries.runner.identity") == {"name": "Läufer", "theme": "from east with green"}
     assert (at(found, "agents.entries.runner.sandbox.docker.memory"), at(found, "gateway.port")) == ("1536m", 19001)
+    found = at(found, "agents.defaults.params")
     assert found["hooks"] == {"template": "{{ message }}"}
     assert found["guilds"] == {"${GUILD_ID}": {"users": ["400000000000000001"]}}
     assert at(config(tmp_path, "west"), "agents.entries.clerk.identity.theme") == "{{ message }}"

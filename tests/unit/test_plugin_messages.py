@@ -15,7 +15,7 @@ PLUGIN = Path(__file__).parents[2] / "roles/openclaw/files/plugin"
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js 20 or later")
-@pytest.mark.parametrize("name", ["ask.test.mjs", "line.test.mjs"])
+@pytest.mark.parametrize("name", ["ask.test.mjs", "line.test.mjs", "proof.test.mjs"])
 def test_the_plugins_messages(name, tmp_path):
     shutil.copytree(TESTS, tmp_path, dirs_exist_ok=True)
     shutil.copytree(PLUGIN, tmp_path / "plugin")

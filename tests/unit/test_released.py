@@ -19,7 +19,10 @@ def test_no_public_name_is_gone_and_no_module_needs_more(release):
     now, broken = public_names(REPOSITORY), {}
     for subject, text in release["names"].items():
         old, new = set(text.split()), set(now.get(subject, []))
-        broken[subject] = new - old if subject.endswith(" needs") else old - new
+        # An option that has no choices any more takes each of its old ones.
+        free = new - {name.partition("=")[0] for name in new if "=" in name}
+        gone = {name for name in old - new if name.partition("=")[0] not in free}
+        broken[subject] = new - old if subject.endswith(" needs") else gone
     assert release["names"].keys() - now.keys() == set()
     assert {subject: names for subject, names in broken.items() if names} == {}
 

@@ -209,7 +209,7 @@ def test_a_note_is_printed_with_its_subject() -> None:
 VISITED = """
 openclaw_agents:
   aide: {tools: {deny: ["*"]}}
-  clerk: {config: {agentRuntime: {id: claude-cli}}}
+  clerk: {model: claude-cli/opus}
   main: {sandbox: false, trusts: scout}
   scout:
     sandbox: {mounts: ["/srv/papers:/papers:ro"]}

@@ -38,6 +38,13 @@ def shown(**hosts):
     return status["ok"], [" ".join(line.split()) for line in status_text(status).splitlines()]
 
 
+def test_a_newer_release_is_a_note_and_no_fault():
+    ok, lines = shown(gw=host(newer_openclaw="2026.10.1"))
+    assert ok
+    assert lines[-1].startswith("gw: OpenClaw 2026.10.1 is out.")
+    assert lines[-1].endswith("clawfleet.sandbox.lock -e version=2026.10.1")
+
+
 def test_a_host_in_order_is_one_row():
     ok, lines = shown(gw=host())
     assert ok

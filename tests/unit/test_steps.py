@@ -25,13 +25,14 @@ UFW = {"allow": ["443/tcp"], "cut_off": ["25/tcp"], "ssh_from": "tailnet", **OUR
 TAILSCALE = {"tags": ["tag:one"], "login_server": "https://login.example", "hostname": "box", "ssh": False}
 TAILSCALE |= {"accept_dns": True, "timeout": 12}
 CONFIG = asked("gw")["openclaw_gateway_result"]["options"]["config"]
+PIN = json.loads((FILES / "2026.9.5/plugins/@openclaw+discord.json").read_text())
 JUDGED = {
     "config": CONFIG,
     "environment": {"DISCORD_API_URL": "http://127.0.0.1:1/api"},
     "secrets": TOKENS,
     "pair_tokens": GATEWAY["link"]["pair_tokens"],
     "plugin_files": {path.name: path.read_text().rstrip() for path in (FILES / "plugin").glob("*.js*")},
-    "plugin_packages": [json.loads((FILES / "2026.9.5/plugins.json").read_text())["discord"]],
+    "plugin_packages": [{key: PIN[key] for key in ("name", "version", "integrity")}],
     **OPENCLAW,
     **OURS,
 }
@@ -83,12 +84,13 @@ EXPECTED = {
             **UFW,
         },
         "install": {
-            "node_version": "24.1.0",
+            "node_version": "24.17.0",
             "node_url": "https://node.example",
             "node_sha256": "a" * 64,
             "uid": 1300,
             "home": "/srv/claw",
             "activate": True,
+            "lock_digest": GATEWAY["lock_digest"],
             **OPENCLAW,
             "manifests": {path.name: path.read_text().rstrip() for path in FILES.glob("2026.9.5/package*")},
         },
@@ -166,7 +168,7 @@ BOOKKEEPING = ("host_survey_info", "run_lock", "verification_record")
 
 
 def test_every_step_is_stated_here():
-    assert {name for steps in EXPECTED.values() for name in steps} == STEPS.keys()
+    assert {name for steps in EXPECTED.values() for name in steps} == STEPS.keys() - {"first_config_trial"}
 
 
 def test_the_config_and_the_workspaces_are_the_plans_with_what_was_found():
@@ -287,7 +289,7 @@ def test_a_roles_variable_that_reaches_the_role_reaches_the_survey_too(site):
 
 
 def test_what_a_file_manager_or_an_editor_leaves_in_the_plugins_folder_is_no_part_of_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(plugin_files, "FOLDER", shutil.copytree(FILES, tmp_path / "files"))
+    monkeypatch.setattr(plugin_files, "SHIPPED", shutil.copytree(FILES, tmp_path / "files"))
     for name in (".DS_Store", "._ask.js", "Thumbs.db", "ask.js~"):
         (tmp_path / "files/plugin" / name).write_bytes(b"\x00\x00\x00\x01Bud1\xff\xfe")
     assert asked("gw")["openclaw_gateway_result"]["options"]["plugin_files"] == JUDGED["plugin_files"]

@@ -107,6 +107,7 @@ def test_without_a_survey_that_still_stands_every_step_is_due(variables):
         "sshd",
         "accounts",
         "config_trial",
+        "first_config_trial",
     }
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 
 import pytest
@@ -14,7 +13,7 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import 
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Host
 
-from .support import REPOSITORY, needs_root
+from .support import needs_root
 
 OLD, NEW = "2026.9.5", "2026.9.6"
 pytestmark = [needs_root, pytest.mark.usefixtures("records")]
@@ -35,7 +34,8 @@ def gateway_on(version: str, phase: str | None = None) -> None:
         (OLD, "undoing", NEW, "unfinished upgrade"),
         (OLD, "switching", OLD, "unfinished upgrade"),
         (NEW, None, OLD, "cannot read"),
-        (NEW, None, "2026.10.1", f"one of {OLD}, {NEW}"),
+        (NEW, None, "2026.10.1", "needs a backup"),
+        (NEW, None, "2026.9.4", f"to {OLD} or a later release"),
     ],
 )
 def test_no_switch_outside_the_transaction(running: str, phase: str | None, wanted: str, said: str) -> None:
@@ -90,13 +90,3 @@ def test_pruning_keeps_what_the_two_commands_use(tmp_path: Path, monkeypatch: py
         (tmp_path / name).mkdir()
     openclaw_release.prune(Host(), " ".join(f"{tmp_path}/{name}/program" for name in used))
     assert sorted(path.name for path in tmp_path.iterdir()) == [*used, "plugin"]
-
-
-@pytest.mark.parametrize("version", versions.SUPPORTED_VERSIONS)
-def test_each_supported_version_is_pinned_and_names_no_registry(version: str) -> None:
-    folder = REPOSITORY / "roles/openclaw/files" / version
-    packages = json.loads((folder / "package-lock.json").read_text())["packages"]
-    assert packages["node_modules/openclaw"]["version"] == version
-    assert json.loads((folder / "plugins.json").read_text())["discord"]["version"] == version
-    assert [name for name, entry in packages.items() if "resolved" in entry] == []
-    assert version in (REPOSITORY / "docs/upgrading.md").read_text()

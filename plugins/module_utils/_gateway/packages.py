@@ -92,7 +92,7 @@ class Packages:
             "package.json": root,
             "package-lock.json": {"name": root.get("name"), "lockfileVersion": 3, "packages": pin["packages"]},
         }.items():
-            write_file(f"{project}/{name}", json_text(data), 0o600, self.user)
+            self.host.run("tee", f"{project}/{name}", stdin=json_text(data), user=self.user)
         programs = f"{folders_in(read_text(COMMAND) or '')[0]}/bin"
         Npm(self.host, programs, self.user, self.registry).run(str(project), "ci", "--legacy-peer-deps")
         if target:

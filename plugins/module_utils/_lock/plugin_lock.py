@@ -14,7 +14,7 @@ from .workshop import Workshop
 
 Data = dict[str, Any]
 _CONTRACTS = {
-    "providers": ("speechProviders", "embeddingProviders", "mediaUnderstandingProviders"),
+    "services": ("speechProviders", "embeddingProviders", "mediaUnderstandingProviders"),
     "search": ("webSearchProviders", "webFetchProviders"),
     "tools": ("tools",),
 }
@@ -24,7 +24,7 @@ def offers(manifest: Data) -> dict[str, list[str]]:
     """From a plugin's openclaw.plugin.json."""
     contracts = dig(manifest, "contracts")
     found = {kind: [name for key in keys for name in contracts.get(key, [])] for kind, keys in _CONTRACTS.items()}
-    found["providers"] += manifest.get("providers", [])
+    found["providers"] = manifest.get("providers", [])
     found["channels"] = manifest.get("channels", [])
     return {kind: sorted(set(map(str, names))) for kind, names in found.items() if names}
 

@@ -153,7 +153,7 @@ def translate_plugins(draft: Draft, on_host: Sequence[Data]) -> None:
         path, install = (*_ENTRIES, plugin), installs.get(plugin)
         spec = _wanted_spec(install, catalogue.get(plugin, {}))
         # An older release had channels, providers and searches built in, and those needed no place in the list.
-        is_exempt = not catalogue.get(plugin, {}).keys().isdisjoint(("channels", "providers", "search"))
+        is_exempt = not catalogue.get(plugin, {}).keys().isdisjoint(("channels", "providers", "search", "services"))
         is_idle = _is_off(draft, plugin) or (_is_unlisted(draft, plugin) and not is_exempt)
         if plugin.strip().lower() in (*bundled, *_ALIASES):
             if is_idle:

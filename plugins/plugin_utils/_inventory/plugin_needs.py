@@ -15,14 +15,14 @@ from .problems import Place
 _NAMED = {
     ("tools", "web", "search"): "search",
     ("tools", "web", "fetch"): "search",
-    ("memory", "search"): "providers",
-    ("tts",): "providers",
+    ("memory", "search"): "services",
+    ("tts",): "services",
 }
 
 
 @dataclass(frozen=True)
 class _Hint:
-    # As in a pin: id, channels, providers or search.
+    # As in a pin: id, channels, providers, search or services.
     kind: str
     name: str
     place: Place

@@ -11,6 +11,10 @@ from .model import Data, agent_id
 from .problems import Place
 
 
+# The tested releases drop this before they check a config, so inventories that have it work.
+_IGNORED = "plugins.entries.github-copilot.config.discovery"
+
+
 @dataclass(frozen=True)
 class _Checker:
     release: Release
@@ -18,7 +22,7 @@ class _Checker:
 
     def read(self, raw: Any, place: Place, *path: str) -> Any:
         def refuse(misfit: Misfit) -> None:
-            if dotted(misfit.path) not in self.acknowledged:
+            if (key := dotted(misfit.path)) not in self.acknowledged and not (key == _IGNORED and self.release.is_tested):
                 what = misfit.what + (f" of OpenClaw {self.release.version}" if misfit.is_unknown else "")
                 place.at(*misfit.path[len(path) :]).refuse(what, misfit.fix)
 

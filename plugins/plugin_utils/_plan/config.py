@@ -35,6 +35,9 @@ def _gateway_keys(settings: Data, host: Place) -> Data:
 
 def _suggested(gateway: Member) -> Data:
     defaults = layered(derived.suggested(gateway.agents), discord_config.suggested(gateway))
+    # OpenClaw warns of settings for a memory plugin that is not the chosen one.
+    if dig(gateway.settings["openclaw_config"], "plugins", "slots").get("memory") not in (None, "memory-core"):
+        defaults = merge_patch(defaults, {"plugins": {"entries": {"memory-core": None}}})
     guards = (derived.suggested_guards(gateway.agents), discord_config.suggested_guards(gateway))
     return layered(fitted_defaults(defaults, gateway.release), *guards, switched_on(gateway.plugins))
 

@@ -14,6 +14,7 @@ from .._inventory.locks import Release, locked_releases
 from .._inventory.model import Data, Member
 from .._inventory.plugin_needs import Need, needed_plugins
 from .lock_store import save_locks
+from .plan_store import is_first_time
 
 
 @dataclass
@@ -26,8 +27,12 @@ class Locker:
     ask: Callable[[Data], Data]
     said: list[str] = field(default_factory=list)
 
+    def _is_stale(self, *what: str) -> bool:
+        """Gateways share their locks, so each is made anew only once."""
+        return self.refresh and is_first_time(" ".join((str(self.locks), *what)))
+
     def release(self, wanted: str) -> str:
-        locked = [] if self.refresh else locked_releases(self.locks)
+        locked = [] if self._is_stale(wanted) else locked_releases(self.locks)
         answer: Data = (
             {"version": wanted, "files": {}} if wanted in locked else self.ask({"version": wanted, "locked": locked})
         )
@@ -54,7 +59,7 @@ class Locker:
         for listed in (True, False):
             needs = needed_plugins(gateway.settings, gateway.agents, release, gateway.place)
             for need in (need for need in needs if need.is_listed == listed):
-                if self.refresh or not release.pin(need.spec):
+                if self._is_stale(version, need.spec) or not release.pin(need.spec):
                     self._plugin(version, need)
                 if pin := release.pin(need.spec):
                     self.said.append(f"The plugin {pin['name']} is locked at {pin['version']}.")

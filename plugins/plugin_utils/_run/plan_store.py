@@ -25,6 +25,14 @@ def save_plans(plans: Mapping[str, HostPlan | RevocationPlan]) -> None:
         _path(host).write_text(json.dumps(plan), encoding="utf-8")
 
 
+def is_first_time(what: str) -> bool:
+    """In this run, whichever host asks."""
+    mark = Path(constants.DEFAULT_LOCAL_TMP, f"clawfleet-done-{digest(what, 32)}")
+    was_there = mark.exists()
+    mark.touch()
+    return not was_there
+
+
 def load_plan(host: str) -> HostPlan:
     """In revoke.yml it is a RevocationPlan, which only that playbook reads."""
     try:
