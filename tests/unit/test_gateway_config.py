@@ -23,17 +23,19 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host imp
         ('plugins.entries.clawfleet: Plugin "clawfleet" settings cannot be checked until its data', False),
         ('channels.discord: Plugin "discord" channel settings cannot be checked until its data', False),
         ('channels.slack: Plugin "slack" channel settings cannot be checked until its data', False),
+        ('plugins.entries.groq: Plugin "groq" settings cannot be checked until its data', True),
         ("plugins.entries.discord: plugin not found", True),
     ],
 )
-def test_only_a_plugin_that_awaits_a_start_is_let_through(
+def test_a_plugin_may_await_a_start_unless_it_is_enabled_by_name_and_not_pinned(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch, warning: str, stops: bool
 ) -> None:
     monkeypatch.setattr(OpenClaw, "judge", lambda *_: Verdict([], [warning]))
     params: dict[str, object] = {name: {} for name in ("config", "secrets", "environment", "pair_tokens")}
+    params["config"] = {"plugins": {"entries": {name: {} for name in ("clawfleet", "discord", "groq")}}}
     files = GatewayFiles(Host(), Account("claw", 1000, 1000, str(tmp_path)), params)
     with pytest.raises(HostError, match="does not accept") if stops else contextlib.nullcontext():
-        files.validate(plugins_missing=False)
+        files.validate(plugins_missing=False, pinned=["discord"])
 
 
 @pytest.mark.parametrize("since", ["nothing", "config", "secrets", "environment", "program", "plugin", "no plugin yet"])

@@ -51,10 +51,10 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def validate(host: Host, files: GatewayFiles, *, plugins_missing: bool) -> None:
+def validate(host: Host, files: GatewayFiles, pins: list[Pin], *, plugins_missing: bool) -> None:
     """Under --check, an install that an earlier task would mend must not stop the run that mends it."""
     try:
-        files.validate(plugins_missing=plugins_missing)
+        files.validate(plugins_missing=plugins_missing, pinned=Packages(host, files.user).names_by_id(pins))
     except HostError as error:
         flaws = {flaw(host, folder) for folder in folders_in(read_text(COMMAND) or "")} if host.check_mode else set()
         # One that merely has no checksums is taken at its word, if it has one.
@@ -76,7 +76,7 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
     if migrating:
         migration.finish(host, files.user, again=bool(unfinished) or len(host.changes) > before_packages)
     if changed or params["accepted"] != files.fingerprint():
-        validate(host, files, plugins_missing=changed and host.check_mode)
+        validate(host, files, params["plugin_packages"], plugins_missing=changed and host.check_mode)
     return changed
 
 

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -35,7 +35,7 @@ from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file
 from .versions import CONFIG_RECORD
 
 # OpenClaw says this of a plugin that the gateway has not yet started with.
-_AWAITS_A_START = re.compile(r'Plugin "[^"]+" (channel )?settings cannot be checked until')
+_AWAITS_A_START = re.compile(r'Plugin "([^"]+)" (channel )?settings cannot be checked until')
 _AWAITS_A_PLUGIN = re.compile(r"unknown channel id|plugin not (found|installed)|web_search provider")
 
 
@@ -105,7 +105,15 @@ class GatewayFiles:
         """Of the files and the program that judges them. With the gateway's token in it, it betrays no secret."""
         return hashlib.sha256(json_text([self.new, read_text(COMMAND)]).encode()).hexdigest()
 
-    def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None) -> None:
+    def _is_harmless(self, warning: str, pinned: Container[str]) -> bool:
+        """A workspace could supply a plugin that the config enables by name and that is not installed."""
+        if not (found := _AWAITS_A_START.search(warning)):
+            return False
+        plugins = dig(self.config, "plugins")
+        is_named = found[1] in (*dig(plugins, "entries"), *plugins.get("allow", ()))
+        return found[1] == PLUGIN_ID or found[1] in pinned or not is_named
+
+    def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None, pinned: Container[str] = ()) -> None:
         # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
         folder = os.path.dirname(self.path)
         if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
@@ -115,7 +123,7 @@ class GatewayFiles:
             environment = {**self.environment, "CLAWFLEET_ENVIRONMENT_GIVEN": "1"}
             verdict = replace(judge or OpenClaw(self.host, self.user), environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
-            warnings = [warning for warning in verdict.warnings if not _AWAITS_A_START.search(warning)]
+            warnings = [warning for warning in verdict.warnings if not self._is_harmless(warning, pinned)]
             certain = [error for error in verdict.errors if not _AWAITS_A_PLUGIN.search(error)]
             if problems := certain if plugins_missing else verdict.errors + warnings:
                 raise refusal(self.path, problems)

@@ -64,6 +64,9 @@ class Packages:
         manifests = (read_text(f"{one}/node_modules/{name}/openclaw.plugin.json") for one in self._projects(name))
         return next((found for text in manifests if LABEL.matches(found := str(json_object(text).get("id")))), None)
 
+    def names_by_id(self, wanted: Sequence[Pin]) -> dict[str, str]:
+        return {plugin: pin["name"] for pin in wanted if (plugin := self._id_of(pin["name"]))}
+
     def has(self, pin: Pin) -> bool:
         wanted = _hashes(pin.get("packages") or {})
         is_current = self._marks().get(pin["name"], pin).get("integrity") == pin["integrity"]
@@ -147,7 +150,7 @@ class Packages:
     def refuse_unloaded(self, wanted: Sequence[Pin]) -> None:
         """The gateway is ready although a plugin has failed to load. A service that fails may be someone's outage."""
         health = json_object(OpenClaw(self.host, self.user).run("health", "--json", check=False).stdout)
-        names = {self._id_of(pin["name"]): pin["name"] for pin in wanted}
+        names = self.names_by_id(wanted)
         for fault in (*dig(health, "plugins").get("errors", []), *dig(health, "plugins").get("unavailable", [])):
             if fault.get("id") in names and fault.get("failurePhase") != "service":
                 cause = fault.get("error") or fault.get("diagnostic")
