@@ -167,7 +167,7 @@ def test_a_check_or_a_refusal_leaves_it_running_and_installs_nothing():
     before = old_gateway(), old_pid()
     assert "openclaw-gateway.service" in site("--check", "--limit", HOST).output
     for words, variables in {
-        "OpenClaw does not accept the new config": with_config({"nonsense": True}),
+        "OpenClaw does not accept the new config": with_config({"nonsense": True}, "nonsense"),
         "openclaw_adopt": {"openclaw_adopt": False},
         "runs OpenClaw 2026.9.6": {"openclaw_version": "2026.9.5"},
     }.items():

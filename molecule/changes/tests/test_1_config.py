@@ -20,13 +20,17 @@ def state():
 def test_a_key_that_openclaw_does_not_know_is_refused_with_its_path():
     before = state()
     refused = run(openclaw_agents={"archivist": {**ARCHIVIST, "config": {"thinking": "adaptive"}}}, fails=True)
-    assert "agents.entries.archivist" in refused.text
-    assert "thinking" in refused.text
+    assert "openclaw_agents.archivist.config.thinking: is not a key" in refused.text
     assert state() == before
 
 
 def test_a_refused_config_takes_nothing_from_the_agents_that_it_would_remove():
-    run(openclaw_agents={"other": {"config": {"thinking": "adaptive"}}}, fails=True)
+    before, unchecked = state(), "agents.entries.other.thinking"
+    agents = {"other": {"config": {"thinking": "adaptive"}}}
+    refused = run(openclaw_agents=agents, openclaw_acknowledge=unchecked, fails=True).text
+    assert "OpenClaw does not accept the new config" in refused
+    assert "agents.entries.other" in refused
+    assert state() == before
     assert "lab-gateway-b-archivist" in turn(HOST, "archivist", "ssh vps whoami")
 
 

@@ -22,7 +22,9 @@ class _Checker:
 
     def read(self, raw: Any, place: Place, *path: str) -> Any:
         def refuse(misfit: Misfit) -> None:
-            if (key := dotted(misfit.path)) not in self.acknowledged and not (key == _IGNORED and self.release.is_tested):
+            if (key := dotted(misfit.path)) not in self.acknowledged and not (
+                key == _IGNORED and self.release.is_tested
+            ):
                 what = misfit.what + (f" of OpenClaw {self.release.version}" if misfit.is_unknown else "")
                 place.at(*misfit.path[len(path) :]).refuse(what, misfit.fix)
 

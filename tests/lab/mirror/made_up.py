@@ -1,10 +1,12 @@
 """Packages that no registry has: later releases, made by repacking the last real one, and a plugin of the lab's own."""
 
+import gzip
 import io
 import json
 import re
 import tarfile
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,17 +70,18 @@ _NEW_TOOL = (
     Edit(r"dist/openclaw-tools-.*", r"let allTools = tools;", f"let allTools = [...tools, {_TOOL}];"),
 )
 _PAST_THE_POLICY = Edit(r"dist/agent-tools-.*", r"(?<=\.map\(wrapGatewayCaller\));", f".concat({_TOOL});")
-_RELEASES = {
+RELEASES = {
     RETIRES_A_DEFAULT: _LATER,
     LACKS_A_GUARD: (*_LATER, Edit(r"dist/zod-schema[.-].*", r"\n\tsessionToolsVisibility: .*", "")),
     ADDS_A_TOOL: (*_LATER, *_NEW_TOOL),
     FORCES_A_TOOL: (*_LATER, *_NEW_TOOL, _PAST_THE_POLICY),
     REPUBLISHED: _LATER,
 }
+REPUBLISHED_AS = (*_LATER, *_NEW_TOOL)
 
 
-def _packed(files: dict[str, str]) -> bytes:
-    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w:gz", compresslevel=1) as archive:
+def _archive(files: dict[str, str]) -> bytes:
+    with tarfile.open(fileobj=(buffer := io.BytesIO()), mode="w") as archive:
         for name, text in files.items():
             entry = tarfile.TarInfo(f"package/{name}")
             entry.size, entry.mode = len(text.encode()), 0o755
@@ -86,40 +89,37 @@ def _packed(files: dict[str, str]) -> bytes:
     return buffer.getvalue()
 
 
-def _texts(tarball: Path, patterns: Sequence[str]) -> dict[str, str]:
-    wanted = re.compile(f"package/({'|'.join(patterns)})")
-    with tarfile.open(tarball) as archive:
-        found = ((entry.name, archive.extractfile(entry)) for entry in archive if wanted.fullmatch(entry.name))
-        return {name.removeprefix("package/"): file.read().decode() for name, file in found if file}
+class Repacker:
+    """All but the files that may be edited is compressed once, and each package goes on from there."""
 
+    def __init__(self, tarball: Path) -> None:
+        editable = (r"package\.json", r"dist/build-info\.json", *(e.file for one in RELEASES.values() for e in one))
+        pattern, self.texts = re.compile(f"package/({'|'.join(editable)})"), dict[str, str]()
+        self.compressor, parts = zlib.compressobj(1, wbits=31), []
+        with tarfile.open(tarball) as archive:
+            for entry in archive:
+                data = file.read() if (file := archive.extractfile(entry)) else b""
+                if pattern.fullmatch(entry.name):
+                    self.texts[entry.name.removeprefix("package/")] = data.decode()
+                else:
+                    parts.append(self.compressor.compress(entry.tobuf() + data + bytes(-len(data) % tarfile.BLOCKSIZE)))
+        self.start = b"".join(parts)
 
-def _repacked(tarball: Path, texts: dict[str, str], version: str, edits: Sequence[Edit] = ()) -> Package:
-    """npm unpacks both halves in order, so the changed files need only follow the real archive."""
-    changed = dict(texts)
-    for edit in (*edits, Edit(r".*\.json", r'(?<=\n  "version": ")[^"]+', version)):
-        before = dict(changed)
-        for name in filter(re.compile(edit.file).fullmatch, before):
-            changed[name] = re.sub(edit.old, edit.new, before[name])
-        if changed == before:
-            raise LabError(f"{tarball.name} has nothing like {edit.old} in {edit.file}")
-    overlay = _packed({name: text for name, text in changed.items() if text != texts[name]})
-    return Package(json.loads(changed["package.json"]), tarball.read_bytes() + overlay)
-
-
-def releases(real: Path, *, republished: bool = False) -> Iterator[Package]:
-    files = {edit.file for edits in _RELEASES.values() for edit in edits}
-    texts = _texts(real, [r"package\.json", r"dist/build-info\.json", *files])
-    for version, edits in ({REPUBLISHED: (*_LATER, *_NEW_TOOL)} if republished else _RELEASES).items():
-        yield _repacked(real, texts, version, edits)
-
-
-def provider_plugin(real: Path) -> Package:
-    return _repacked(real, _texts(real, [r"package\.json"]), RETIRES_A_DEFAULT)
+    def package(self, version: str, edits: Sequence[Edit] = ()) -> Package:
+        texts = self.texts
+        for edit in (*edits, Edit(r".*\.json", r'(?<=\n  "version": ")[^"]+', version)):
+            names = filter(re.compile(edit.file).fullmatch, texts)
+            edited = texts | {name: re.sub(edit.old, edit.new, texts[name]) for name in names}
+            if edited == texts:
+                raise LabError(f"there is nothing like {edit.old} in {edit.file}")
+            texts = edited
+        rest = self.compressor.copy()
+        return Package(json.loads(texts["package.json"]), self.start + rest.compress(_archive(texts)) + rest.flush())
 
 
 def _small(name: str, version: str, files: dict[str, str], **more: object) -> Package:
     manifest = {"name": name, "version": version, "type": "module", **more}
-    return Package(manifest, _packed({**files, "package.json": json.dumps(manifest)}))
+    return Package(manifest, gzip.compress(_archive({**files, "package.json": json.dumps(manifest)}), mtime=0))
 
 
 def own_plugin(version: str) -> Package:

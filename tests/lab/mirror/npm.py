@@ -11,7 +11,7 @@ import time
 import urllib.request
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,12 +65,13 @@ def _fetch(locks: Sequence[Path], pins: Sequence[Path]) -> None:
     listed: _Listed = defaultdict(dict)
     for release, manifest in {**locked, **{plugin: _manifest(plugin) for plugin in plugins}}.items():
         _list(listed, _ROOT, release, manifest)
-    real, provider = (
-        _ROOT / _Release(*one, "").tarball for one in (("openclaw", made_up.REAL), made_up.PROVIDER_PLUGIN)
+    real = made_up.Repacker(_ROOT / _Release("openclaw", made_up.REAL, "").tarball)
+    provider = made_up.Repacker(_ROOT / _Release(*made_up.PROVIDER_PLUGIN, "").tarball)
+    small = [provider.package(made_up.RETIRES_A_DEFAULT), *map(made_up.own_plugin, made_up.OWN_VERSIONS)]
+    _publish(
+        listed, _ROOT, chain(starmap(real.package, made_up.RELEASES.items()), small, [made_up.dependency("1.0.0")])
     )
-    own = [*map(made_up.own_plugin, made_up.OWN_VERSIONS), made_up.dependency("1.0.0")]
-    _publish(listed, _ROOT, chain(made_up.releases(real), [made_up.provider_plugin(provider), *own]))
-    _publish(listed, _LATER, chain(made_up.releases(real, republished=True), [made_up.dependency("1.1.0")]))
+    _publish(listed, _LATER, [real.package(made_up.REPUBLISHED, made_up.REPUBLISHED_AS), made_up.dependency("1.1.0")])
 
 
 def _list(listed: _Listed, root: Path, release: _Release, manifest: dict[str, Any]) -> None:
