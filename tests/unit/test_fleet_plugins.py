@@ -94,7 +94,7 @@ def test_a_plugins_tools_go_only_to_agents_that_name_them_or_it(tmp_path):
     agents = {name: {"sandbox": False, "tools": {"also_allow": tools, "deny": "tts"}} for name, tools in grants.items()}
     entries = at(planned(tmp_path, openclaw_plugins=["notes"], openclaw_agents=agents)[0], "config.agents.entries")
     denied = {name: entries[name]["tools"]["deny"] for name in grants}
-    assert denied == dict.fromkeys(grants, ["tts"]) | {
+    assert denied == {name: ["tts"] for name in grants} | {
         "none": ["tts", "note_add", "note_drop"],
         "one": ["tts", "note_drop"],
     }

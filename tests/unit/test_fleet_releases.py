@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from itertools import pairwise
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core import releases
@@ -19,7 +20,7 @@ BOT = {"scout": {"discord": {"token": "x", "dm_users": [400000000000000001]}}}
 
 def test_releases_are_ordered_as_they_came_out():
     ordered = ["2026.9.6", "2026.10.1-alpha.3", "2026.10.1-beta.2", "2026.10.1-beta.10", "2026.10.1", "2026.10.1-2"]
-    assert sorted(reversed(ordered), key=releases.order) == ordered
+    assert all(releases.is_newer(later, earlier) for earlier, later in pairwise(ordered))
 
 
 @pytest.mark.parametrize(

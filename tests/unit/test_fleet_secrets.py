@@ -16,7 +16,8 @@ def test_secrets_become_references() -> None:
         openclaw_secrets: {{search: {SECRET}}}
         openclaw_gateway_token: {SECRET}
         tailscale_auth_key: {SECRET}
-        openclaw_config: {{skills: {{entries: {{a: {{apiKey: {{from_secret: search}}, env: {{TOKEN: '${{SEARCH_KEY}}'}}}}}}}}}}
+        openclaw_config:
+          skills: {{entries: {{a: {{apiKey: {{from_secret: search}}, env: {{TOKEN: '${{SEARCH_KEY}}'}}}}}}}}
         openclaw_environment: {{SEARCH_KEY: {{from_secret: search}}}}
         """,
         need_secrets=True,

@@ -10,7 +10,6 @@ from .locks import LOCK_PLAYBOOK, Release
 from .model import Data, agent_id
 from .problems import Place
 
-
 # The tested releases drop this before they check a config, so inventories that have it work.
 _IGNORED = "plugins.entries.github-copilot.config.discovery"
 
