@@ -73,6 +73,20 @@ def test_a_plugin_with_no_lock(tmp_path, variables, blamed, fails):
     assert bool(problems) == fails
 
 
+def test_an_upgrade_keeps_a_plugin_that_only_the_earlier_release_has_locked(tmp_path):
+    pin(tmp_path, "groq", "2026.9.5")
+    folder = tmp_path / "locks/2026.9.5.cfg/plugins"
+    (folder / "groq.json").rename(folder / "@openclaw+groq-provider.json")
+    gateway, _problems, [warning] = planned(tmp_path, **GROQ)
+    assert (ids(gateway), "so it stays at 1.0.0" in warning) == (["groq"], True)
+
+
+def test_two_plugins_with_one_id_are_refused(tmp_path):
+    pin(tmp_path, "other", id="slack")
+    [problem] = planned(tmp_path, openclaw_plugins=["@openclaw/slack", "other"])[1]
+    assert "whose id slack another plugin has" in problem
+
+
 @pytest.mark.parametrize("spec", ["a@^1.0", "../a", "git+https://example.org/a", "A", "-a", "a;b", "@a"])
 def test_only_a_package_with_an_exact_version_or_a_tag_is_taken(tmp_path, spec):
     [problem] = planned(tmp_path, openclaw_plugins=[spec])[1]
@@ -84,7 +98,7 @@ def test_a_plugin_in_two_versions_and_a_damaged_pin_are_refused(tmp_path):
     assert planned(tmp_path, openclaw_plugins=["a@1.0.0", "a@2.0.0"])[1] == [
         "openclaw_plugins[1]: lists a a second time. Keep one."
     ]
-    (tmp_path / "locks/2026.9.6.cfg/plugins/b.json").write_text("{")
+    (tmp_path / "locks/2026.9.6.cfg/plugins/b.json").write_text('{"format": 1}')
     assert "b.json is damaged" in planned(tmp_path, openclaw_plugins=["b"])[1][0]
 
 
@@ -133,3 +147,6 @@ def test_the_role_alone_has_locks_and_plugins_too(tmp_path):
     files = gateway_files({"inventory_dir": str(tmp_path), "openclaw_version": LATER, "openclaw_config": SLACK}, "gw")
     assert [package["name"] for package in files["plugin_packages"]] == ["@openclaw/slack"]
     assert "heartbeat" not in str(files["config"])
+    pin(tmp_path, "notes", tools=["note_add"])
+    files = gateway_files({"inventory_dir": str(tmp_path), "openclaw_plugins": ["notes"]}, "gw")
+    assert at(files["config"], "tools.deny") == ["note_add"]

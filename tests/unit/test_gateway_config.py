@@ -38,6 +38,16 @@ def test_a_plugin_may_await_a_start_unless_it_is_enabled_by_name_and_not_pinned(
         files.validate(plugins_missing=False, pinned=["discord"])
 
 
+@pytest.mark.parametrize(("outdated", "stops"), [(["acme"], False), ([], True)])
+def test_a_plugin_that_is_about_to_be_replaced_does_not_judge_its_new_settings(tmp_path, monkeypatch, outdated, stops):
+    errors = ["plugins.entries.acme.config: has an unknown key", "channels.new: unknown channel id: new"]
+    monkeypatch.setattr(OpenClaw, "judge", lambda *_: Verdict(errors, []))
+    params = {name: {} for name in ("config", "secrets", "environment", "pair_tokens")}
+    files = GatewayFiles(Host(), Account("claw", 1000, 1000, str(tmp_path)), params)
+    with pytest.raises(HostError, match=r"unknown key$") if stops else contextlib.nullcontext():
+        files.validate(plugins_missing=True, outdated=outdated)
+
+
 @pytest.mark.parametrize("since", ["nothing", "config", "secrets", "environment", "program", "plugin", "no plugin yet"])
 def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     asked, command = [], tmp_path / "openclaw"
@@ -51,7 +61,7 @@ def test_a_verdict_holds_only_for_what_was_judged(tmp_path, monkeypatch, since):
     def call(*, check_mode, **given):
         empty = ("config", "environment", "pair_tokens", "plugin_files", "plugin_packages")
         params = {**{name: {} for name in empty}, "secrets": {"gateway": "token"}, "accepted": None, **given}
-        params["npm_registry"] = None
+        params |= {"npm_registry": None, "version": None}
         files = GatewayFiles(host := Host(check_mode=check_mode), user, params)
         prepare(host, params, files)
         return files.accepted

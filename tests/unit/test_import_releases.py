@@ -36,6 +36,13 @@ def test_what_the_release_refuses_is_left_out_and_is_to_do(path: str, value: obj
     assert not found.says("To do", "is now false")
 
 
+def test_a_model_that_the_release_has_retired_is_to_do() -> None:
+    model = {"primary": "google/gemini-2.5-flash", "fallbacks": ["google/gemini-2.0-flash"]}
+    found = imported(nested("agents.defaults.model", model))
+    assert found.says("To do", "refuses the retired model google/gemini-2.0-flash")
+    assert not found.says("To do", "retired model google/gemini-2.5-flash")
+
+
 def test_a_provider_s_api_and_models_are_checked_too() -> None:
     models = [{"id": "m", "name": "M", "input": ["smell", "text", "taste"], "price": 1}]
     found = imported(nested("models.providers.p", {"baseUrl": "http://example.org", "api": "old", "models": models}))

@@ -20,7 +20,10 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._verify.checks i
 
 from .support import nested, snapshot
 
-CONFIG = {"gateway": {"port": 1}, **nested("plugins.entries.clawfleet.config.guards", {"scout": {}})}
+CONFIG = {
+    "gateway": {"port": 1, "auth": {"token": "t"}},
+    **nested("plugins.entries.clawfleet.config.guards", {"scout": {}}),
+}
 
 
 @pytest.fixture
@@ -95,6 +98,7 @@ def test_a_rename_on_a_schema_that_we_do_not_know_is_refused(tmp_path, monkeypat
         ("pass", b'{"faults": []}', True, None),
         ("note", b'{"faults": []}', True, None),
         ("fail", b'{"faults": []}', True, "scout: the cause"),
+        ("unproven", b'{"faults": []}', True, "scout: the cause"),
         ("pass", b'{"faults": ["ask_agent does not work"]}', True, "ask_agent does not work"),
         ("pass", b"<html>", True, "our plugin does not answer"),
         ("pass", b'{"faults": []}', False, "a message to scout did not come back"),

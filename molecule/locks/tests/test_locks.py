@@ -174,7 +174,7 @@ def test_a_release_that_retired_a_default_is_migrated_and_upgraded_to(run):
 def test_status_says_that_a_newer_release_exists(run):
     said = run("status", made_up.RETIRES_A_DEFAULT, "-e", "status_releases=true", fails=True, **LATER).text
     assert f"OpenClaw {made_up.ADDS_A_TOOL} is out" in said
-    assert "drifted" not in said
+    assert f"{A} drifted" not in said
 
 
 def test_a_release_that_lacks_a_guard_is_refused(run):
@@ -223,7 +223,8 @@ def test_a_plugin_that_does_not_load_gives_way_to_the_one_before(run):
 
 
 def test_plugins_are_removed_and_the_gateway_fetches_none_by_itself(run, home):
-    (home / f"inventory/locks/{made_up.ADDS_A_TOOL}.cfg/plugins/@openclaw+slack.json").unlink()
+    for pin in home.glob("inventory/locks/*/plugins/@openclaw+slack.json"):
+        pin.unlink()
     bare = {
         "openclaw_agents": {**AGENTS, "scout": {}},
         "openclaw_plugins": [],

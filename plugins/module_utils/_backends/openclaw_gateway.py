@@ -14,7 +14,7 @@ from .._gateway.config import GatewayFiles, refuse_foreign_config
 from .._gateway.git_guard import GIT_GUARD
 from .._gateway.launcher import LAUNCHER_PATH, launcher
 from .._gateway.packages import Packages, Pin
-from .._gateway.release import folders_in
+from .._gateway.release import folders_in, release_in
 from .._gateway.seal import SUMS, UNSEALED, flaw
 from .._gateway.unit import ENVIRONMENT_PATH, UNIT, config_path, secrets_path, unit
 from .._system import systemd
@@ -53,8 +53,10 @@ ARGUMENT_SPEC: Params = {
 
 def validate(host: Host, files: GatewayFiles, pins: list[Pin], *, plugins_missing: bool) -> None:
     """Under --check, an install that an earlier task would mend must not stop the run that mends it."""
+    packages = Packages(host, files.user)
+    outdated = packages.names_by_id([pin for pin in pins if not packages.has(pin)])
     try:
-        files.validate(plugins_missing=plugins_missing, pinned=Packages(host, files.user).names_by_id(pins))
+        files.validate(plugins_missing=plugins_missing, pinned=packages.names_by_id(pins), outdated=outdated)
     except HostError as error:
         flaws = {flaw(host, folder) for folder in folders_in(read_text(COMMAND) or "")} if host.check_mode else set()
         # One that merely has no checksums is taken at its word, if it has one.
@@ -75,7 +77,9 @@ def prepare(host: Host, params: Params, files: GatewayFiles) -> bool:
     changed = len(host.changes) > earlier
     if migrating:
         migration.finish(host, files.user, again=bool(unfinished) or len(host.changes) > before_packages)
-    if changed or params["accepted"] != files.fingerprint():
+    # Under --check an upgrade has not switched the program, and the old one may not know the new one's keys.
+    awaits_upgrade = host.check_mode and params["version"] not in (None, release_in(read_text(COMMAND) or ""))
+    if not awaits_upgrade and (changed or params["accepted"] != files.fingerprint()):
         validate(host, files, params["plugin_packages"], plugins_missing=changed and host.check_mode)
     return changed
 

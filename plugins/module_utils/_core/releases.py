@@ -62,5 +62,5 @@ def _meets(version: tuple[int, ...], condition: str) -> bool:
 
 def node_fits(node_version: str, wanted: str) -> bool:
     """`wanted` is a range as in a package's `engines`."""
-    choices = re.sub(r"([<>=^~])\s+", r"\1", wanted).split("||")
+    choices = re.sub(r"([<>=^~])\s+", r"\1", re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", wanted)).split("||")
     return any(all(_meets(_numbers(node_version), condition) for condition in choice.split()) for choice in choices)

@@ -6,7 +6,7 @@ import hashlib
 import os
 import re
 import secrets
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -113,7 +113,15 @@ class GatewayFiles:
         is_named = found[1] in (*dig(plugins, "entries"), *plugins.get("allow", ()))
         return found[1] == PLUGIN_ID or found[1] in pinned or not is_named
 
-    def validate(self, *, plugins_missing: bool, judge: OpenClaw | None = None, pinned: Container[str] = ()) -> None:
+    def validate(
+        self,
+        *,
+        plugins_missing: bool,
+        judge: OpenClaw | None = None,
+        pinned: Container[str] = (),
+        outdated: Iterable[str] = (),
+    ) -> None:
+        """`pinned` are the ids of our installed plugins, and `outdated` those that are about to be replaced."""
         # Under --check the folder, or the user's right to it, may be something that an earlier task would mend.
         folder = os.path.dirname(self.path)
         if self.host.check_mode and not (os.path.isdir(folder) and os.stat(folder).st_uid == self.user.uid):
@@ -124,7 +132,8 @@ class GatewayFiles:
             verdict = replace(judge or OpenClaw(self.host, self.user), environment=environment).judge(self.path, text)
             # Warnings count: when a plugin is missing, OpenClaw reports errors in its settings as mere warnings.
             warnings = [warning for warning in verdict.warnings if not self._is_harmless(warning, pinned)]
-            certain = [error for error in verdict.errors if not _AWAITS_A_PLUGIN.search(error)]
+            theirs = tuple(f"{key}.{one}" for one in outdated for key in ("plugins.entries", "channels"))
+            certain = [one for one in verdict.errors if not (_AWAITS_A_PLUGIN.search(one) or one.startswith(theirs))]
             if problems := certain if plugins_missing else verdict.errors + warnings:
                 raise refusal(self.path, problems)
             self.accepted = None if plugins_missing else self.fingerprint()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -121,8 +121,9 @@ class Packages:
             self._pin_dependencies(project, pin)
         self._mark(name, pin)
 
-    def _remove(self, name: str) -> None:
-        if plugin := self._id_of(name):
+    def _remove(self, name: str, taken_over: Container[str] = ()) -> None:
+        """`taken_over` are the ids that belong to other packages now."""
+        if (plugin := self._id_of(name)) and plugin not in taken_over:
             done = self._openclaw("uninstall", plugin, "--force")
             if done.returncode:
                 raise HostError(f"The plugin {name} was not removed.\n{output_tail(done)}")
@@ -133,9 +134,6 @@ class Packages:
     def ensure(self, wanted: Sequence[Pin]) -> None:
         """Of the plugins that are not wanted, only those go that were wanted once."""
         marks, change = self._marks(), self.host.change
-        for name in sorted(marks.keys() - {pin["name"] for pin in wanted}):
-            if change(f"OpenClaw plugin {name}", str(marks[name].get("version")), "absent"):
-                self._remove(name)
         for pin in wanted:
             subject = f"OpenClaw plugin {pin['name']}"
             if not self.has(pin):
@@ -143,6 +141,10 @@ class Packages:
                     self._install(pin)
             elif marks.get(pin["name"]) != pin and change(subject, "not recorded as ours", pin["version"]):
                 self._mark(pin["name"], pin)
+        # Last, because a registry that fails now could not give them back either.
+        for name in sorted(marks.keys() - {pin["name"] for pin in wanted}):
+            if change(f"OpenClaw plugin {name}", str(marks[name].get("version")), "absent"):
+                self._remove(name, taken_over=self.names_by_id(wanted))
 
     def files_read_at_start(self, wanted: Sequence[Pin]) -> list[str]:
         return [f"{project}/package-lock.json" for pin in wanted for project in self._projects(pin["name"])]

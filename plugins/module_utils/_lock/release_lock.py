@@ -59,6 +59,12 @@ def _tools(shop: Workshop, package: Path, manifests: list[Data]) -> list[str]:
     return sorted(tools)
 
 
+def _retired_models(manifests: list[Data]) -> list[str]:
+    """A config that names one is invalid."""
+    found = (entry for manifest in manifests for entry in dig(manifest, "modelCatalog").get("suppressions", []))
+    return sorted({f"{entry['provider']}/{entry['model']}".lower() for entry in found if "when" not in entry})
+
+
 def _config_keys(shop: Workshop, package: Path) -> dict[str, str]:
     try:
         shapes = shapes_of(json.loads(shop.node(str(package), "openclaw.mjs", "config", "schema")))
@@ -83,6 +89,7 @@ def lock_release(shop: Workshop, version: str) -> dict[str, str]:
         "format": lock_files.FORMAT,
         "node": dig(_read(package / "package.json"), "engines").get("node", "*"),
         "tools": _tools(shop, package, bundled),
+        "retired_models": _retired_models(bundled),
         "plugins": catalogue_of(
             [entry for path in catalogues for entry in _read(path).get("entries", [])],
             {one.get("id", "") for one in bundled},

@@ -33,10 +33,10 @@ def _message_faults(config: Data, agent: str, say: Say) -> Iterator[str]:
 
 
 def faults(config: Data, say: Say, warn: Callable[[str], None]) -> list[str]:
-    agents = sorted(dig(config, *PLUGIN_SETTINGS, "guards"))
-    checks = [(agent, check) for agent in agents for check in tool_checks(config, credential(config), agent)]
-    if not agents or any(check.verdict == "unproven" for _agent, check in checks):
-        warn("The gateway has no agents, or our plugin cannot be asked, so the upgrade was checked only for health.")
+    agents, secret = sorted(dig(config, *PLUGIN_SETTINGS, "guards")), credential(config)
+    if not (agents and secret):
+        warn("The upgrade was checked only for health, because the gateway lacks our plugin or a token that we know.")
         return []
-    failed = [f"{agent}: {check.cause}" for agent, check in checks if check.verdict == "fail"]
+    checks = ((agent, check) for agent in agents for check in tool_checks(config, secret, agent))
+    failed = [f"{agent}: {check.cause}" for agent, check in checks if check.verdict in ("fail", "unproven")]
     return failed or list(_message_faults(config, agents[0], say))

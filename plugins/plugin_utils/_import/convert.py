@@ -13,7 +13,7 @@ from .audit import audit
 from .discord import DISCORD, DiscordUnfitError, translate_discord
 from .draft import Draft, ImportRefusedError, Kind, Note
 from .elevated import translate_elevated
-from .gateway import translate_gateway
+from .gateway import note_retired_models, translate_gateway
 from .host import LiveHost, describe_host, take_environment
 from .paths import translate_paths
 from .plugins import finish_plugins, translate_plugins
@@ -40,6 +40,7 @@ def _finish(draft: Draft, old: Data) -> Imported:
     keep_sandbox_tools(draft)
     planned = settle(draft)
     finish_plugins(draft, planned)
+    note_retired_models(draft, planned)
     audit(draft, old, planned)
     fleet = "set fleet_name, which only a teardown can change, and tailscale_auth_key unless the host is on a tailnet"
     draft.note(Kind.TO_DO, ("group_vars/all",), fleet)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import LABEL, URL
 from .._inventory.model import Data
+from .._inventory.plugin_needs import model_names
 from .._inventory.readers import formed, text
 from .._inventory.settings import GATEWAY
 from .._plan.raw_config import is_secret_marker
@@ -69,6 +70,12 @@ def _password(draft: Draft) -> None:
     elif (unused := draft.take("gateway", "auth", "password")) is not None:
         forget_secrets(draft, unused)
         draft.note(Kind.NOT_CARRIED, ("gateway", "auth", "password"), "is not needed, since the gateway takes a token")
+
+
+def note_retired_models(draft: Draft, planned: Data) -> None:
+    named = {name.lower() for name in model_names(planned["agents"])}
+    for name in sorted(named.intersection(draft.release.facts["retired_models"])):
+        draft.note(Kind.TO_DO, (), f"OpenClaw {draft.release.version} refuses the retired model {name}. Choose another")
 
 
 def translate_gateway(draft: Draft) -> None:

@@ -12,8 +12,8 @@ from .problems import nearest, suggestion
 
 Data = dict[str, Any]
 Path = tuple[str | int, ...]
-# YAML reads 22:30 as 1350 and 0755 as 493, so only a number that is too long for those can pass as its own text.
-_SMALLEST_ID = 100_000
+# YAML reads 22:30 as 1350 and 0755 as 493, and drops the + of a phone number. Only IDs lie outside this range.
+_MAY_BE_MISREAD = range(-100_000, 10**15)
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _WORDS = {
     "boolean": "true or false",
@@ -45,7 +45,7 @@ def _as_meant(value: object, shape: Data) -> object:
         words = ("on", "yes", "true") if value else ("off", "no", "false")
         return next((word for word in words if word in values), value)
     if isinstance(value, int) and "string" in shape["types"]:
-        return str(value) if abs(value) >= _SMALLEST_ID or str(value) in values else value
+        return str(value) if value not in _MAY_BE_MISREAD or str(value) in values else value
     if isinstance(value, str) and re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d{1,15})?", value, re.ASCII):
         return float(value) if "." in value else int(value)
     return {"true": True, "false": False}.get(value.lower(), value) if isinstance(value, str) else value

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils._core import lock_files
-from ...module_utils._core.releases import TESTED, node_fits
+from ...module_utils._core.releases import TESTED, is_newer, node_fits, order
 from .problems import Place
 
 Data = dict[str, Any]
@@ -42,7 +42,7 @@ def locked_releases(locks: Path) -> list[str]:
 @lru_cache(maxsize=64)
 def _parsed(path: Path, _changed_at: int) -> Data:
     try:
-        found = json.loads(path.read_bytes())
+        found = json.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError, RecursionError) as error:
         raise BadLockError(f"{path} is damaged ({error})") from error
     if not isinstance(found, dict) or found.get("format", lock_files.FORMAT) != lock_files.FORMAT:
@@ -62,8 +62,13 @@ class Release:
         folders = [*([own_folder(self.locks, self.version)] if self.locks else []), SHIPPED / self.version]
         return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
-    def _read(self, name: str) -> Data:
-        return _parsed(path, path.stat().st_mtime_ns) if (path := self._path(name)) else {}
+    def _read(self, name: str, /, **types: type) -> Data:
+        if not (path := self._path(name)):
+            return {}
+        found = _parsed(path, path.stat().st_mtime_ns)
+        if wrong := [key for key, kind in types.items() if not isinstance(found.get(key), kind)]:
+            raise BadLockError(f"{path} is damaged (it has no usable {wrong[0]})")
+        return found
 
     @property
     def is_locked(self) -> bool:
@@ -88,8 +93,9 @@ class Release:
 
     @cached_property
     def facts(self) -> Data:
-        """`node`, a range; `tools`; and `plugins`, its catalogue of those that are not bundled."""
-        return {"node": "*", "tools": [], "plugins": {}, **self._read(lock_files.FACTS)}
+        """`node` is a range, and `plugins` its catalogue of those that are not bundled."""
+        empty: Data = {"node": "", "tools": [], "retired_models": [], "plugins": {}}
+        return self._read(lock_files.FACTS, **{key: type(value) for key, value in empty.items()}) or empty
 
     @cached_property
     def shapes(self) -> Data:
@@ -104,7 +110,15 @@ class Release:
 
     def pin(self, spec: str) -> Data:
         """Empty if that plugin is not locked."""
-        return self._read(lock_files.pin_file(spec))
+        return self._read(lock_files.pin_file(spec), id=str, name=str, version=str, integrity=str)
+
+    def earlier_pin(self, spec: str) -> Data:
+        """From the inventory's lock of the latest release before this one that has that plugin."""
+        name, found = lock_files.pin_file(spec), list[str]()
+        if self.locks and self.is_locked:
+            found = [folder.stem for folder in self.locks.glob(f"*{_IGNORED_ENDING}") if (folder / name).is_file()]
+        earlier = [version for version in found if is_newer(self.version, version)]
+        return Release(max(earlier, key=order), self.locks).pin(spec) if earlier else {}
 
 
 def _check(release: Release, settings: Data, place: Place) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...module_utils._core.config_keys import dig
+from ...module_utils._core.names import PLUGIN_ID
 from ...module_utils._core.npm_names import split_spec
 from .locks import LOCK_PLAYBOOK, BadLockError, Release
 from .model import Agent, Data
@@ -40,19 +41,19 @@ class Need:
     only_raw: bool = False
 
 
-def _model_names(value: object, key: str = "") -> Iterator[str]:
+def model_names(value: object, key: str = "") -> Iterator[str]:
     if isinstance(value, dict):
         yield from value if key == "models" else ()
         for name, inner in value.items():
-            yield from _model_names(inner, "model" if name in ("primary", "fallbacks") else name)
+            yield from model_names(inner, "model" if name in ("primary", "fallbacks") else name)
     elif isinstance(value, list):
-        yield from (name for inner in value for name in _model_names(inner, key))
+        yield from (name for inner in value for name in model_names(inner, key))
     elif isinstance(value, str) and key.lower().endswith("model"):
         yield value
 
 
 def _providers_in(value: object, place: Place, *, is_raw: bool) -> Iterator[_Hint]:
-    return (_Hint("providers", name.partition("/")[0], place, is_raw) for name in _model_names(value) if "/" in name)
+    return (_Hint("providers", name.partition("/")[0], place, is_raw) for name in model_names(value) if "/" in name)
 
 
 def _raw_hints(raw: Data, place: Place) -> Iterator[_Hint]:
@@ -108,24 +109,29 @@ def needed_plugins(settings: Data, agents: Sequence[Agent], release: Release, pl
     return list(needs.values())
 
 
-def _report_unlocked(need: Need, release: Release) -> None:
-    what, fix = (
-        f"needs the plugin {need.spec}, which has no lock for OpenClaw {release.version}",
-        f"Run `{LOCK_PLAYBOOK}`.",
-    )
+def _pin_of(need: Need, release: Release) -> Data:
+    if (pin := release.pin(need.spec)) or not release.is_locked:
+        return pin
+    what = f"needs the plugin {need.spec}, which has no lock for OpenClaw {release.version}"
+    fix = f"Run `{LOCK_PLAYBOOK}`."
     # Inventories for the shipped releases could name any provider before plugins had locks, and must still run.
-    if need.only_raw or (release.is_tested and not need.is_listed):
-        need.place.warn(f"{what}, so it is not installed", fix)
-    else:
+    if need.is_listed or not (need.only_raw or release.is_tested):
         need.place.refuse(what, fix)
+        return {}
+    # An upgrade must not take away a plugin that is in use.
+    pin = release.earlier_pin(need.spec)
+    need.place.warn(f"{what}, so it {'stays at ' + pin['version'] if pin else 'is not installed'}", fix)
+    return pin
 
 
 def pinned_plugins(settings: Data, agents: Sequence[Agent], release: Release, place: Place) -> list[Data]:
+    pins: dict[str, Data] = {}
     try:
-        pins = {need: release.pin(need.spec) for need in needed_plugins(settings, agents, release, place)}
+        for need in needed_plugins(settings, agents, release, place):
+            if (pin := _pin_of(need, release)) and pin["id"] in (PLUGIN_ID, *pins):
+                need.place.refuse(f"needs {pin['name']}, whose id {pin['id']} another plugin has", "Keep one.")
+            elif pin:
+                pins[pin["id"]] = pin
     except BadLockError as error:
         place.at("openclaw_plugins").refuse(str(error), f"Restore it, or remove it and run `{LOCK_PLAYBOOK}`.")
-        return []
-    for need in (need for need, pin in pins.items() if not pin and release.is_locked):
-        _report_unlocked(need, release)
-    return sorted(filter(None, pins.values()), key=lambda pin: str(pin["name"]))
+    return sorted(pins.values(), key=lambda pin: str(pin["name"]))

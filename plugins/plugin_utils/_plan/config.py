@@ -49,7 +49,7 @@ def lone_gateway_config(gateway: Member) -> Data:
     raw = RawReader(settings).read(settings["openclaw_config"], keys, place.at("openclaw_config"))
     config = with_pinned_plugins(layered(_suggested(gateway), keys, raw), gateway.plugins, place)
     refuse_lost_guards(config, gateway)
-    return config
+    return without_ungranted_tools(gateway, config)
 
 
 def effective_sandbox(config: Data, agent: Agent) -> Data:

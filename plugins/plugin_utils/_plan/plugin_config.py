@@ -36,29 +36,38 @@ def _asked_for(*policies: Data) -> frozenset[str]:
     return frozenset().union(*(entries(level.get(key)) for level in levels for key in ("allow", "alsoAllow")))
 
 
+def _granted(owners: dict[str, str], asked: frozenset[str]) -> set[str]:
+    return {
+        tool
+        for tool, plugin in owners.items()
+        if names(tool.lower(), asked) or (plugin and not asked.isdisjoint((plugin.lower(), PLUGINS)))
+    }
+
+
+def _denying(level: Data, tools: set[str]) -> Data:
+    denied = found if isinstance(found := dig(level, "tools").get("deny"), list) else []
+    return {"tools": {"deny": [*denied, *sorted(tools - set(map(str, denied)))]}} if tools and "*" not in denied else {}
+
+
 def without_ungranted_tools(gateway: Member, config: Data) -> Data:
     """A plugin's tool, or one that this release has added, is denied to each agent whose lists do not name it."""
     added = {tool: "" for tool in gateway.release.facts["tools"] if tool not in KNOWN}
     owners = added | {tool: pin["id"] for pin in gateway.plugins for tool in pin.get("tools", []) if tool not in KNOWN}
-    patch: Data = {}
-    for agent in (agent for agent in gateway.agents if owners and not agent.front_of):
-        own = dig(config, "agents", "entries", agent.id, "tools")
-        asked, denied = _asked_for(dig(config, "tools"), own), own.get("deny")
-        granted = {
-            tool
-            for tool, plugin in owners.items()
-            if names(tool.lower(), asked) or (plugin and not asked.isdisjoint((plugin.lower(), PLUGINS)))
-        }
-        for tool in sorted(granted.intersection(added)) if agent.has_sandbox else ():
+    if not owners:
+        return config
+    general, roster = dig(config, "tools"), dig(config, "agents", "entries")
+    if not roster:
+        # OpenClaw then has one agent of its own.
+        return dict(merge_patch(config, _denying(config, owners.keys() - _granted(owners, _asked_for(general)))))
+    granted = {name: _granted(owners, _asked_for(general, dig(entry, "tools"))) for name, entry in roster.items()}
+    for agent in (agent for agent in gateway.agents if agent.has_sandbox and not agent.front_of):
+        for tool in sorted(granted[agent.id].intersection(added)):
             agent.place.at("tools").warn(
                 f"grants {tool}, which is new in OpenClaw {gateway.release.version} and may act outside the sandbox",
                 "Keep it only if you know what it does.",
             )
-        if withheld := sorted(owners.keys() - granted):
-            patch[agent.id] = {
-                "tools": {"deny": list(dict.fromkeys([*(denied if isinstance(denied, list) else []), *withheld]))}
-            }
-    return dict(merge_patch(config, {"agents": {"entries": patch}})) if patch else config
+    patch = {name: _denying(entry, owners.keys() - granted[name]) for name, entry in roster.items()}
+    return dict(merge_patch(config, {"agents": {"entries": patch}}))
 
 
 def planned_plugins(pins: Sequence[Data]) -> list[Plugin]:
