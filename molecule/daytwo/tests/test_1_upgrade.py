@@ -73,7 +73,7 @@ def test_the_earlier_release_runs_the_fleet(tell):
 def test_a_check_run_and_the_install_tasks_alone_switch_nothing(tmp_path):
     before = (standing(), gateway_pid(A))
     assert f"+{NEW}" in site("--check", "--diff", host_vars=on(NEW)).output
-    assert OLD in site(host_vars=on("2026.9.7"), fails=True).text
+    assert "2026.9.7 has no lock" in site(host_vars=on("2026.9.7"), fails=True).text
     task = {"ansible.builtin.import_role": {"name": "clawfleet.sandbox.openclaw", "tasks_from": "install"}}
     (tmp_path / "play.yml").write_text(json.dumps([{"hosts": A, "gather_facts": False, "tasks": [task]}]))
     assert "needs a backup and a way back" in playbook(tmp_path / "play.yml", fails=True).text

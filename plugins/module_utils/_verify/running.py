@@ -94,7 +94,7 @@ def install_check(host: Host, folder: str) -> Check:
 
 def install_checks(host: Host) -> list[Check]:
     """Of the Node and the OpenClaw that the command uses. This takes seconds, so run it beside the probes."""
-    folders = set(re.findall(r"/opt/clawfleet/\w+-[\d.]+", read_text(_COMMAND) or ""))
+    folders = set(re.findall(r"/opt/clawfleet/\w+-\d[\w.-]+", read_text(_COMMAND) or ""))
     return [install_check(host, folder) for folder in sorted(folders)]
 
 

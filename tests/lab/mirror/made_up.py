@@ -21,7 +21,8 @@ ADDS_A_TOOL = "2026.9.9-1"
 FORCES_A_TOOL = "2026.9.33"
 REPUBLISHED = "2026.9.34"
 TOOL = "host_shell"
-PROVIDER_PLUGIN = ("@openclaw/deepseek-provider", "2026.9.5")
+# The real version of each, and what it is repacked as. A correction has the plugins of the release that it corrects.
+PLUGINS = {"@openclaw/deepseek-provider": ("2026.9.5", RETIRES_A_DEFAULT), "@openclaw/slack": (REAL, "2026.9.9")}
 OWN_PLUGIN, ITS_DEPENDENCY = "lab-notes", "lab-words"
 OWN_VERSIONS = FIRST, SECOND, BROKEN = ("1.0.0", "1.1.0", "1.2.0")
 FILES = SOURCE / "mirror/lab-notes"

@@ -23,10 +23,8 @@ from lab.util import LabError, call, in_parallel, write
 _ROOT, _LATER = MIRROR / "npm", MIRROR / "npm-later"
 _SHIPPED = PROJECT / "roles/openclaw/files"
 _PLUGINS = ("discord", "slack", "deepseek-provider")
-_TAGS = {
-    _ROOT.name: {"openclaw": {"latest": made_up.REAL}, made_up.OWN_PLUGIN: {"latest": made_up.SECOND}},
-    _LATER.name: {"openclaw": {"latest": made_up.ADDS_A_TOOL}, made_up.OWN_PLUGIN: {"latest": made_up.SECOND}},
-}
+_LATEST = {"openclaw": made_up.REAL, made_up.OWN_PLUGIN: made_up.SECOND}
+_LATEST_BY_TREE = {_ROOT: _LATEST, _LATER: _LATEST | {"openclaw": made_up.ADDS_A_TOOL}}
 # By name and version, each manifest.
 _Listed = dict[str, dict[str, object]]
 _PLATFORM = {"os": "linux", "cpu": node.CPU, "libc": "glibc"}
@@ -66,8 +64,9 @@ def _fetch(locks: Sequence[Path], pins: Sequence[Path]) -> None:
     for release, manifest in {**locked, **{plugin: _manifest(plugin) for plugin in plugins}}.items():
         _list(listed, _ROOT, release, manifest)
     real = made_up.Repacker(_ROOT / _Release("openclaw", made_up.REAL, "").tarball)
-    provider = made_up.Repacker(_ROOT / _Release(*made_up.PROVIDER_PLUGIN, "").tarball)
-    small = [provider.package(made_up.RETIRES_A_DEFAULT), *map(made_up.own_plugin, made_up.OWN_VERSIONS)]
+    small = [*map(made_up.own_plugin, made_up.OWN_VERSIONS)]
+    for name, (built_from, version) in made_up.PLUGINS.items():
+        small.append(made_up.Repacker(_ROOT / _Release(name, built_from, "").tarball).package(version))
     _publish(
         listed, _ROOT, chain(starmap(real.package, made_up.RELEASES.items()), small, [made_up.dependency("1.0.0")])
     )
@@ -88,7 +87,7 @@ def _publish(listed: _Listed, root: Path, packages: Iterable[made_up.Package]) -
         (root / release.tarball).write_bytes(package.tarball)
         _list(listed, root, release, package.manifest)
     for name, versions in listed.items():
-        tags = _TAGS.get(root.name, {}).get(name, {})
+        tags = {"latest": latest} if (latest := _LATEST_BY_TREE[root].get(name)) else {}
         write(root / name / "index.json", json.dumps({"name": name, "dist-tags": tags, "versions": versions}))
 
 
