@@ -10,13 +10,17 @@ from .._core.config_keys import NO_OWN_INSTALLS
 from .._core.errors import HostError
 from .._system import systemd
 from .._system.files import json_object, json_text, read_text, write_record
-from .._system.host import Account, Host, last_lines
+from .._system.host import Account, Host
 from .agent_state import SHARED_DATABASE
 from .cli import COMMAND, OpenClaw, scratch_config
 from .config import is_managed
 from .release import database_schemas, release_in
+from .service import without_consequences
 from .unit import UNIT, config_path
 from .versions import UPGRADE_RECORD, under_way
+
+# The doctor draws boxes around what it says.
+_FRAME = " │─├┌└╮╯◇"
 
 
 def schema_of(path: Path) -> int | None:
@@ -49,7 +53,10 @@ def attempt(host: Host, user: Account) -> str | None:
     config = json_object(read_text(path := config_path(user.home))) | NO_OWN_INSTALLS
     with scratch_config(path, json_text(config), user) as scratch:
         done = OpenClaw(host, user, environment=scratch).run("doctor", "--fix", "--non-interactive", check=False)
-    return last_lines(f"{done.stdout}\n{done.stderr}".splitlines(), 30) if done.returncode else None
+    if not done.returncode:
+        return None
+    lines = (line.strip(_FRAME) for line in f"{done.stdout}\n{done.stderr}".splitlines())
+    return without_consequences(lines, 30) or f"It ended with status {done.returncode}."
 
 
 def finish(host: Host, user: Account, *, again: bool) -> None:

@@ -118,10 +118,13 @@ def lasting_fault(host: Host, probe: Probe, seconds: float) -> str | None:
     return probe.fault()
 
 
+def without_consequences(lines: Iterable[str], count: int) -> str:
+    """The last lines. One refused migration is followed by dozens about those that depended on it."""
+    return last_lines([line for line in lines if "was not run because prior step" not in line], count)
+
+
 def log_tail(host: Host) -> str:
-    """One refused migration is followed by dozens of lines about those that depended on it."""
-    lines = journal(host, UNIT, show_unit(host, UNIT).started_at - _LOG_SECONDS)
-    return last_lines([line for line in lines if "was not run because prior step" not in line], _LOG_LINES)
+    return without_consequences(journal(host, UNIT, show_unit(host, UNIT).started_at - _LOG_SECONDS), _LOG_LINES)
 
 
 def require_ready(host: Host, probe: Probe, seconds: int) -> None:
