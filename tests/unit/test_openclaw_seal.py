@@ -78,8 +78,9 @@ def test_a_damaged_install_does_not_stop_the_run_that_mends_it(folder, monkeypat
 
     do(folder, damage)
     monkeypatch.setattr(openclaw_gateway, "folders_in", lambda _: [folder])
+    files = SimpleNamespace(validate=refuse, user=None)
     try:
-        openclaw_gateway.validate(Host(check_mode=check_mode), SimpleNamespace(validate=refuse), plugins_missing=False)
+        openclaw_gateway.validate(Host(check_mode=check_mode), files, [], plugins_missing=False)
     except HostError:
         assert stops
     else:
