@@ -47,7 +47,11 @@ def _is_limit(path: Path, value: object, release: Release) -> bool:
     # An agent or an account may have any name.
     above = [key for at, key in enumerate(path[:-1]) if key in (typing.shape_at(path[:at]) or {}).get("keys", ())]
     inside = [((str(path[-1]), *keys), leaf) for keys, leaf in leaves(value)]
-    names = [*(key for key in above if key not in _SECTIONS), path[-1], *(key for keys, _ in inside for key in keys)]
+    names = [
+        *(key for key in above if key not in _SECTIONS),
+        path[-1],
+        *(key for keys, _leaf in inside for key in keys),
+    ]
     turns_off = any(keys[-1] == "enabled" and leaf is False for keys, leaf in inside)
     return turns_off or any(_LIMIT.fullmatch(str(name)) for name in names)
 

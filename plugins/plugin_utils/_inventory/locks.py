@@ -62,8 +62,8 @@ class Release:
         folders = [*([own_folder(self.locks, self.version)] if self.locks else []), SHIPPED / self.version]
         return next((folder / name for folder in folders if (folder / name).is_file()), None)
 
-    def _read(self, name: str, /, **types: type) -> Data:
-        if not (path := self._path(name)):
+    def _read(self, file: str, **types: type) -> Data:
+        if not (path := self._path(file)):
             return {}
         found = _parsed(path, path.stat().st_mtime_ns)
         if wrong := [key for key, kind in types.items() if not isinstance(found.get(key), kind)]:
