@@ -68,7 +68,7 @@ _NEW_TOOL = (
         r"(?<=const CORE_TOOL_DEFINITIONS = \[)",
         f'{{ id: "{TOOL}", description: "", sectionId: "runtime", profiles: ["coding"] }},',
     ),
-    Edit(r"dist/openclaw-tools-.*", r"let allTools = tools;", f"let allTools = [...tools, {_TOOL}];"),
+    Edit(r"dist/openclaw-tools-.*", r"(?=let allTools = tools;)", f"tools.push({_TOOL});"),
 )
 _PAST_THE_POLICY = Edit(r"dist/agent-tools-.*", r"(?<=\.map\(wrapGatewayCaller\));", f".concat({_TOOL});")
 RELEASES = {
