@@ -118,7 +118,21 @@ def test_retired_defaults_are_left_out(tmp_path):
     config = planned(tmp_path, openclaw_version=LATER, openclaw_agents=BOT)[0]["config"]
     expected = planned(tmp_path, openclaw_agents=BOT)[0]["config"]
     del expected["agents"]["defaults"]["heartbeat"], expected["discovery"], expected["channels"]["discord"]["joinIntro"]
+    expected["channels"]["discord"]["streaming"] = {"mode": "off"}
     assert config == expected
+
+
+@pytest.mark.parametrize(
+    ("shape", "written"),
+    [({"types": ["boolean"]}, False), ({"types": ["string"], "values": ["off"]}, "off"), ({"types": ["string"]}, None)],
+)
+def test_what_a_later_release_turns_on_is_off_if_it_takes_that(tmp_path, shape, written):
+    def add(shapes):
+        shapes["warm"], keys_at(shapes, ["agents", "defaults"])["promptCacheKeepWarm"] = shape, "warm"
+
+    edit(lock(tmp_path) / "config-keys.json", add)
+    gateway, problems, _warnings = planned(tmp_path, openclaw_version=LATER)
+    assert (gateway["config"]["agents"]["defaults"].get("promptCacheKeepWarm"), problems) == (written, [])
 
 
 def test_a_default_that_has_moved_to_a_plugin_follows_it(tmp_path):

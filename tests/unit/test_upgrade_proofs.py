@@ -77,6 +77,15 @@ def test_restored_state_of_an_earlier_release_is_migrated(tmp_path, monkeypatch,
 
 
 @pytest.mark.parametrize(
+    ("defaults", "heartbeat"), [({}, {"every": "0m"}), ({"heartbeat": {"target": "last"}}, {"target": "last"})]
+)
+def test_the_doctor_is_told_that_retired_heartbeats_are_off(defaults, heartbeat):
+    given = migration.for_the_doctor({"agents": {"defaults": {"model": "a/b", **defaults}}})
+    assert given["agents"]["defaults"] == {"model": "a/b", "heartbeat": heartbeat}
+    assert given["security"]["installPolicy"]
+
+
+@pytest.mark.parametrize(
     ("shared", "own", "refused"), [(18, 23, False), (17, 21, False), (18, 45, True), (30, 23, True)]
 )
 def test_a_rename_on_a_schema_that_we_do_not_know_is_refused(tmp_path, monkeypatch, shared, own, refused):

@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import sqlite3
 from pathlib import Path
+from typing import Any
 
-from .._core.config_keys import NO_OWN_INSTALLS
+from .._core.agent_entries import merge_patch
+from .._core.config_keys import NO_OWN_INSTALLS, dig
 from .._core.errors import HostError
 from .._system import systemd
 from .._system.files import json_object, json_text, read_text, write_record
@@ -44,13 +46,20 @@ def is_due(host: Host, user: Account) -> bool:
     return bool(found and found < database_schemas(release_in(read_text(COMMAND) or "")).get("state", 0))
 
 
+def for_the_doctor(config: dict[str, Any]) -> dict[str, Any]:
+    """Unless the retired key says no, the doctor makes a scheduled job of a HEARTBEAT.md, which an agent can write."""
+    if "heartbeat" not in dig(config, "agents", "defaults"):
+        config = merge_patch(config, {"agents": {"defaults": {"heartbeat": {"every": "0m"}}}})
+    return config | NO_OWN_INSTALLS
+
+
 def attempt(host: Host, user: Account) -> str | None:
     """Why it failed, if it did.
 
     The state belongs with the old config, so the doctor gets a copy of that. What it makes of the copy is dropped.
     """
     systemd.stop(host, systemd.show_unit(host, UNIT))
-    config = json_object(read_text(path := config_path(user.home))) | NO_OWN_INSTALLS
+    config = for_the_doctor(json_object(read_text(path := config_path(user.home))))
     with scratch_config(path, json_text(config), user) as scratch:
         done = OpenClaw(host, user, environment=scratch).run("doctor", "--fix", "--non-interactive", check=False)
     if not done.returncode:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from functools import reduce
+
 from ...module_utils._core.agent_entries import merge_patch
+from ...module_utils._core.config_keys import dig
 from .._inventory.config_types import Misfit, Path, Typing
 from .._inventory.locks import Release
 from .._inventory.model import Data, Member
@@ -15,21 +18,27 @@ _MOVED_DEFAULTS = {
         "meta": {"migrations": {"skillWorkshopPlugin": True}},
     },
 }
+# Later releases turn these on, and each calls a model unasked.
+_LATER_DEFAULTS = {"agents": {"defaults": {"promptCacheKeepWarm": False}}}
+_LATER_DISCORD = {"channels": {"discord": {"streaming": {"mode": "off"}}}}
 
 
-def _known_part(config: Data, typing: Typing, path: Path = ()) -> Data:
-    known = {key: value for key, value in config.items() if typing.shape_at((*path, key)) is not None}
-    inner = {key: _known_part(value, typing, (*path, key)) for key, value in known.items() if isinstance(value, dict)}
-    return {key: value for key, value in {**known, **inner}.items() if value != {} or config[key] == {}}
+def _without(config: Data, unwanted: set[Path], path: Path = ()) -> Data:
+    kept = {key: value for key, value in config.items() if (*path, key) not in unwanted}
+    inner = {key: _without(value, unwanted, (*path, key)) for key, value in kept.items() if isinstance(value, dict)}
+    return {key: value for key, value in {**kept, **inner}.items() if value != {} or config[key] == {}}
 
 
 def fitted_defaults(defaults: Data, release: Release) -> Data:
     if release.is_tested:
         return defaults
-    typing = Typing(release.shapes, lambda _misfit: None)
-    for plugin in _MOVED_DEFAULTS.keys() & (typing.shape_at(("plugins", "entries")) or {}).get("keys", {}).keys():
-        defaults = merge_patch(defaults, _MOVED_DEFAULTS[plugin])
-    return _known_part(defaults, typing)
+    found: list[Misfit] = []
+    typing = Typing(release.shapes, found.append)
+    plugins = (typing.shape_at(("plugins", "entries")) or {}).get("keys", {})
+    moved = [patch for plugin, patch in _MOVED_DEFAULTS.items() if plugin in plugins]
+    later = [_LATER_DEFAULTS, _LATER_DISCORD if dig(defaults, "channels", "discord") else {}]
+    typed = typing.check(reduce(merge_patch, [*moved, *later], defaults))
+    return _without(typed, {misfit.path for misfit in found})
 
 
 def misfits(config: Data, release: Release) -> list[Misfit]:
