@@ -53,7 +53,9 @@ def test_changed_tools_and_a_mended_account_are_verified_while_another_gateway_f
     changed["main"]["tools"] = {"deny": ["web_fetch"]}
     # The config is judged in check mode, where a module does not itself end the claim when it fails.
     refused["archivist"]["config"] = {"thinking": "adaptive"}
-    run = site("-v", host_vars={A: {"openclaw_agents": changed}, B: {"openclaw_agents": refused}}, fails=True)
+    past_the_plan = {"openclaw_agents": refused, "openclaw_acknowledge": "agents.entries.archivist.thinking"}
+    run = site("-v", host_vars={A: {"openclaw_agents": changed}, B: past_the_plan}, fails=True)
+    assert "OpenClaw does not accept the new config" in run.text
     assert "agents.entries.archivist" in run.text
     assert "What was checked matches the plan" in run.text
     assert verified(run) - {"main-front"} == {"main", "scout"}
