@@ -9,6 +9,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from lab.discord.world import COMMONS, OWNER
 from lab.network import ENTER
 
 PROJECT = Path(__file__).resolve().parents[2]
+LAB_INVENTORY = PROJECT / "inventories/lab"
 GATEWAY_UNIT = "clawfleet-gateway.service"
 CONFIG = "/home/openclaw/.openclaw/openclaw.json"
 WORKSPACES = "/home/openclaw/workspaces"
@@ -87,7 +89,7 @@ def playbook(
     fails: bool = False,
     cwd: Path = PROJECT,
     env: dict[str, str] | None = None,
-    inventory: Path = PROJECT / "inventories/lab",
+    inventory: Path = LAB_INVENTORY,
     sealed: bool = False,
 ) -> Run:
     """`host_vars` replace the lab inventory's. The run must succeed, or with `fails` must not.
@@ -134,12 +136,15 @@ def site(*options: str, host_vars: dict[str, dict[str, Any]] | None = None, fail
     return playbook("site.yml", *options, host_vars=host_vars, fails=fails)
 
 
-def assert_nothing_is_left(*options: str, host_vars: dict[str, dict[str, Any]] | None = None) -> None:
+def assert_nothing_is_left(
+    *options: str, host_vars: dict[str, dict[str, Any]] | None = None, inventory: Path = LAB_INVENTORY
+) -> None:
     """After a run that mended drift. A step that it should have taken too, and did not, would change something now."""
-    every_step = site("--diff", "--extra-vars", "fleet_survey=false", *options, host_vars=host_vars)
+    run = partial(playbook, "site.yml", *options, host_vars=host_vars, inventory=inventory)
+    every_step = run("--diff", "--extra-vars", "fleet_survey=false")
     if not every_step.quiet:
         raise AssertionError(f"the run before left work: {every_step!r}")
-    if not (surveyed := site(*options, host_vars=host_vars)).idle:
+    if not (surveyed := run()).idle:
         raise AssertionError(f"the survey finds work that no step does: {surveyed!r}")
 
 

@@ -17,6 +17,8 @@ CONTROL_PORT = 9911
 MODEL_PORT = 8000
 DISCORD_PORT = 8090
 TELEGRAM_PORT = 8091
+SLACK_PORT = 8092
+SEARCH_PORT = 8093
 MIRROR_URL = f"http://{ROUTER}"
 
 
@@ -41,5 +43,7 @@ HOSTS = {
 SPARES = {
     host.name: host for host in (Host("spare-1", "192.0.2.14", "trixie"), Host("spare-2", "192.0.2.15", "trixie"))
 }
+# The gateway of the scenarios that need only one.
+SOLO = "gateway-a"
 EVERY_HOST = HOSTS | SPARES
 SUITES = sorted({host.suite for host in HOSTS.values()})

@@ -22,7 +22,7 @@ from lab.util import LabError, call, in_parallel, write
 
 _ROOT, _LATER = MIRROR / "npm", MIRROR / "npm-later"
 _SHIPPED = PROJECT / "roles/openclaw/files"
-_PLUGINS = ("discord", "slack", "deepseek-provider")
+_PLUGINS = ("discord", "slack", "whatsapp", "brave-plugin", "deepseek-provider")
 _LATEST = {"openclaw": made_up.REAL, made_up.OWN_PLUGIN: made_up.SECOND}
 _LATEST_BY_TREE = {_ROOT: _LATEST, _LATER: _LATEST | {"openclaw": made_up.ADDS_A_TOOL}}
 # By name and version, each manifest.
