@@ -26,3 +26,7 @@ def dig(data: Any, *keys: str) -> dict[str, Any]:
     """The mapping at these keys itself, to edit. If there is none, or something else, a new and empty one."""
     found = reduce(lambda inner, key: inner.get(key) if isinstance(inner, dict) else None, keys, data)
     return found if isinstance(found, dict) else {}
+
+
+def given(**values: object) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value not in (None, {}, [])}

@@ -10,6 +10,9 @@ from ...module_utils._core.errors import HostError
 from ...module_utils._core.names import HOST_ADDRESS, IMAGE, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
 from ...module_utils._sandbox.image_recipe import MAX_STEP, NPM_PACKAGE, PIP_PACKAGE
 from . import readers as r
+from .files_schema import files
+from .job_schema import jobs
+from .mcp_schema import env, mcp
 from .permissions import permissions
 from .problems import Place
 from .tool_schema import agent_tools
@@ -113,6 +116,7 @@ SANDBOX: r.Fields = {
     "mounts": (r.list_of(mount), []),
     "shares": (r.list_of(_share), []),
     "egress": (egress, []),
+    "env": (env, {}),
     "permissions": (permissions, None),
 }
 _SANDBOX_HINTS = {
@@ -161,6 +165,10 @@ AGENT: r.Fields = {
     "identity": (r.record(dict.fromkeys(("name", "emoji", "theme", "avatar"), (r.text, None))), {}),
     "soul": (r.text, None),
     "workspace": (path, None),
+    "files": (files, None),
+    "jobs": (jobs, {}),
+    "web": (r.boolean, False),
+    "mcp": (mcp, {}),
     "tools": (agent_tools, {}),
     "vps": (vps, None),
     "gateway_bridge": (r.boolean, False),

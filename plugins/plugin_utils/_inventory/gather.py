@@ -19,6 +19,7 @@ SECRET_PATHS = (
     ("openclaw_agents", None, "discord", "token"),
     ("openclaw_gateway_token",),
     ("openclaw_providers", None, "api_key"),
+    ("openclaw_search", "api_key"),
     ("openclaw_secrets", None),
     ("tailscale_auth_key",),
 )

@@ -29,6 +29,10 @@ class Agent:
     model: Data | None
     identity: Data
     soul: str | None
+    files: Any
+    jobs: Data
+    web: bool
+    mcp: Data
     tools: Data
     vps: str | Data | None
     gateway_bridge: bool
@@ -43,6 +47,10 @@ class Agent:
     front_of: str | None = None
     # How its runtime or its tools run code on the host, although it has a sandbox.
     host_access: tuple[str, ...] = ()
+
+    @property
+    def bots(self) -> dict[str, Data]:
+        return {"discord": self.discord} if self.discord else {}
 
     @property
     def first_id(self) -> str:

@@ -52,6 +52,9 @@ def formed(form: Form, tidy: Callable[[str], str] = str) -> Reader:
     return reader
 
 
+url = formed(URL, lambda found: found.rstrip("/"))
+
+
 def boolean(value: Any, place: Place) -> bool | None:
     words = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
     found = words.get(str(value).strip().lower())

@@ -15,10 +15,11 @@ from . import readers as r
 from .agent_schema import agent, discord_id, discord_ids, model, path, port, public_key, sandbox
 from .locks import LOCK_PLAYBOOK
 from .problems import Place
+from .provider_schema import provider
 from .tool_schema import gateway_tools
+from .web_schema import WEB
 
 MAX_AGENTS = 200
-_url = r.formed(names.URL, lambda found: found.rstrip("/"))
 _BATCH = names.Form(r"[1-9]\d{0,5}|([1-9]\d?|100)%", "a number of gateways, or a share such as 25%")
 _high_port = r.number(1024, 65535)
 
@@ -59,19 +60,6 @@ def _guest(value: Any, place: Place) -> Any:
     return r.record(fields, required=("public_key",))({"public_key": value} if isinstance(value, str) else value, place)
 
 
-def _provider_model(value: Any, place: Place) -> Any:
-    if isinstance(value, dict):
-        return {"name": value.get("id"), **value}
-    name = r.text(value, place)
-    return name and {"id": name, "name": name}
-
-
-_PROVIDER: r.Fields = {
-    "api_key": (r.secret, None),
-    "base_url": (_url, None),
-    "api": (r.text, None),
-    "models": (r.list_of(_provider_model), None),
-}
 _GUILD: r.Fields = {"id": (discord_id, None), "users": (discord_ids, []), "shared": (r.boolean, False)}
 
 EVERY_HOST: r.Fields = {
@@ -81,12 +69,12 @@ EVERY_HOST: r.Fields = {
     "fleet_survey": (r.boolean, True),
     "tailscale_auth_key": (r.secret, None),
     "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
-    "tailscale_login_server": (_url, None),
+    "tailscale_login_server": (r.url, None),
     "tailscale_hostname": (r.formed(names.HOST_ADDRESS), None),
     "tailscale_ssh": (r.boolean, None),
     "tailscale_accept_dns": (r.boolean, None),
     "tailscale_timeout": (r.number(1, 3600), 60),
-    "tailscale_apt_url": (_url, "https://pkgs.tailscale.com/stable"),
+    "tailscale_apt_url": (r.url, "https://pkgs.tailscale.com/stable"),
     "tailscale_apt_key_fingerprint": (
         r.formed(names.KEY_FINGERPRINT, lambda found: found.replace(" ", "")),
         "2596A99EAAB33821893C0A79458CA832957F5868",
@@ -102,9 +90,9 @@ LOCKED: r.Fields = {
     "openclaw_plugins": (r.list_of(r.formed(NPM_SPEC)), []),
     "openclaw_locks": (r.text, None),
     "openclaw_node_version": (r.formed(names.VERSION, lambda found: found.removeprefix("v")), "24.16.0"),
-    "openclaw_node_url": (_url, "https://nodejs.org/dist"),
+    "openclaw_node_url": (r.url, "https://nodejs.org/dist"),
     "openclaw_node_sha256": (r.formed(names.SHA256, str.lower), None),
-    "openclaw_npm_registry": (_url, None),
+    "openclaw_npm_registry": (r.url, None),
 }
 
 # What the gateway's config follows from, agents aside.
@@ -114,7 +102,7 @@ OPENCLAW: r.Fields = {
     "openclaw_home": (path, None),
     "openclaw_port": (_high_port, 18789),
     "openclaw_model": (model, None),
-    "openclaw_providers": (r.mapping_of(r.record(_PROVIDER), names=names.LABEL, empty={}), {}),
+    "openclaw_providers": (r.mapping_of(provider, names=names.LABEL, empty={}), {}),
     "openclaw_secrets": (r.mapping_of(r.secret, names=names.LABEL, empty=False), {}),
     "openclaw_config": (r.any_mapping, {}),
     "openclaw_environment": (r.mapping_of(r.anything, names=names.VARIABLE), {}),
@@ -123,6 +111,7 @@ OPENCLAW: r.Fields = {
 
 GATEWAY: r.Fields = {
     **OPENCLAW,
+    **WEB,
     "openclaw_agents": (r.mapping_of(agent, limit=MAX_AGENTS, empty={}), None),
     "openclaw_sandbox": (sandbox, {}),
     "openclaw_tools": (gateway_tools, {}),
@@ -135,9 +124,9 @@ GATEWAY: r.Fields = {
     "sandbox_image_base": (r.formed(names.IMAGE), DEFAULT_BASE),
     "sandbox_image_bootstrap": (r.boolean, False),
     "sandbox_image_suite": (r.formed(names.SUITE), DEFAULT_SUITE),
-    "sandbox_image_apt_mirror": (_url, None),
-    "sandbox_image_pip_index": (_url, None),
-    "sandbox_image_npm_registry": (_url, None),
+    "sandbox_image_apt_mirror": (r.url, None),
+    "sandbox_image_pip_index": (r.url, None),
+    "sandbox_image_npm_registry": (r.url, None),
     "sandbox_image_refresh": (_refresh, None),
     "fleet_batch": (r.list_of(r.formed(_BATCH), repeats=True), []),
     "fleet_bridge_port": (_high_port, 22022),

@@ -171,6 +171,6 @@ def _lines(gateway: Member, agent: Agent, wiring: Wiring, shared_folder: str | N
     return lines + (_discord_lines(Bot(gateway, agent), wiring) if agent.discord else [])
 
 
-def block(gateway: Member, agent: Agent, wiring: Wiring, shared_folder: str | None) -> str:
-    lines = _front_lines(agent) if agent.front_of else _lines(gateway, agent, wiring, shared_folder)
+def block(gateway: Member, agent: Agent, wiring: Wiring, shared_folder: str | None, more: list[str]) -> str:
+    lines = _front_lines(agent) if agent.front_of else _lines(gateway, agent, wiring, shared_folder) + more
     return "## What you can reach\n\n" + "".join(f"- {line}\n" for line in lines)

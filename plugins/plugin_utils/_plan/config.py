@@ -14,6 +14,7 @@ from .._inventory.problems import Place
 from . import derived_config as derived
 from . import discord_config, messaging_config
 from .config_checks import check_bindings, check_sandbox
+from .features.registry import FEATURES
 from .plugin_config import switched_on, with_pinned_plugins, without_ungranted_tools
 from .raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
 from .release_fit import fitted_defaults, refuse_lost_guards
@@ -33,8 +34,8 @@ def _gateway_keys(settings: Data, host: Place) -> Data:
     return keys
 
 
-def _suggested(gateway: Member) -> Data:
-    defaults = layered(derived.suggested(gateway.agents), discord_config.suggested(gateway))
+def _suggested(gateway: Member, *more: Data) -> Data:
+    defaults = layered(derived.suggested(gateway.agents), discord_config.suggested(gateway), *more)
     # OpenClaw warns of settings for a memory plugin that is not the chosen one.
     if dig(gateway.settings["openclaw_config"], "plugins", "slots").get("memory") not in (None, "memory-core"):
         defaults = merge_patch(defaults, {"plugins": {"entries": {"memory-core": None}}})
@@ -103,12 +104,13 @@ def _stamp(agent: Agent, sandbox: Data) -> Data:
 
 
 def gateway_config(gateway: Member, wiring: Wiring) -> Data:
-    reader, place = RawReader(gateway.settings), gateway.place.at("openclaw_config")
+    reader, place = RawReader(gateway.settings, discord_config.guarded(gateway)), gateway.place.at("openclaw_config")
     keys = layered(
         _gateway_keys(gateway.settings, gateway.place),
-        derived.agent_keys(gateway, wiring),
+        derived.agent_keys(gateway, wiring, FEATURES),
         messaging_config.keys(gateway, wiring),
         discord_config.keys(gateway, wiring.guilds),
+        *(feature.keys(gateway) for feature in FEATURES),
     )
     general = gateway.settings["openclaw_config"]
     for roster in dig(general, "agents").keys() & {"entries", "list"}:
@@ -121,7 +123,10 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
         for agent in gateway.agents
     }
     raw = reader.read(general, keys, place)
-    config = layered(_suggested(gateway), keys, raw, {"agents": {"entries": entries}} if entries else {})
+    suggested = _suggested(gateway, *(feature.suggested(gateway) for feature in FEATURES))
+    config = layered(suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
+    for feature in FEATURES:
+        config = feature.settled(gateway, config)
     check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
     config = without_ungranted_tools(gateway, with_pinned_plugins(config, gateway.plugins, gateway.place))

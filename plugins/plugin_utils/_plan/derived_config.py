@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ...module_utils._core.config_keys import given
 from ...module_utils._core.names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
 from ...module_utils._gateway.unit import GATEWAY_TOKEN, secrets_path
 from ...module_utils._sandbox.image_recipe import Recipe
@@ -11,15 +14,13 @@ from .._inventory.model import Agent, Data, Member
 from .._inventory.readers import defaults
 from . import browser_config as browser
 from .briefing import BRIDGE_ADDRESS
-from .credentials import PROVIDER, provider_secret, reference
+from .credentials import PROVIDER, reference
+from .feature import Feature
 from .messaging_config import granted_tools
+from .providers import provider_keys
 from .tool_policy import tool_policy, warn_of_grants
 from .types import Image
 from .wiring import Wiring
-
-
-def _given(**values: object) -> Data:
-    return {key: value for key, value in values.items() if value not in (None, {}, [])}
 
 
 def _elevated_users(agents: list[Agent]) -> dict[str, list[str]]:
@@ -39,7 +40,7 @@ def suggested(agents: list[Agent]) -> Data:
         "discovery": {"mdns": {"mode": "off"}},
         "models": {"catalogRefresh": {"enabled": False}},
         "skills": {"workshop": {"autonomous": {"mode": "off"}}},
-        "agents": {"defaults": _given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
+        "agents": {"defaults": given(heartbeat={**owner, "every": "0m"}, systemAgent=owner)},
         "plugins": {
             "entries": {
                 "memory-core": {"config": {"dreaming": {"enabled": False}}},
@@ -59,15 +60,6 @@ def suggested_guards(agents: list[Agent]) -> Data:
 
 
 def gateway_keys(settings: Data) -> Data:
-    providers = {
-        name: _given(
-            apiKey=reference(provider_secret(name)) if provider["api_key"] else None,
-            baseUrl=provider["base_url"],
-            api=provider["api"] or ("openai-completions" if provider["base_url"] and provider["models"] else None),
-            models=provider["models"],
-        )
-        for name, provider in settings["openclaw_providers"].items()
-    }
     return {
         "gateway": {
             "mode": "local",
@@ -84,8 +76,8 @@ def gateway_keys(settings: Data) -> Data:
             "sessions": {"visibility": "agent"},
             "elevated": {"enabled": False},
         },
-        "models": _given(providers=_given(**providers)),
-        "agents": {"defaults": _given(model=settings["openclaw_model"])},
+        "models": provider_keys(settings),
+        "agents": {"defaults": given(model=settings["openclaw_model"])},
     }
 
 
@@ -163,33 +155,37 @@ def _elevated(gateway: Member, agent: Agent) -> Data | None:
     return {"enabled": False} if _elevated_users(gateway.agents) else None
 
 
-def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+def _tools(gateway: Member, agent: Agent, wiring: Wiring, features: Sequence[Feature]) -> Data:
     warn_of_grants(gateway, agent)
-    policy = tool_policy(gateway, agent, granted_tools(gateway, agent, wiring))
-    return _given(**policy, elevated=_elevated(gateway, agent))
+    granted, withdrawn = granted_tools(gateway, agent, wiring), []
+    for feature in () if agent.front_of else features:
+        granted += feature.grants(gateway, agent)
+        withdrawn += feature.denies(gateway, agent)
+    policy = tool_policy(gateway, agent, granted, withdrawn)
+    return given(**policy, elevated=_elevated(gateway, agent))
 
 
-def _entry(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
+def _entry(gateway: Member, agent: Agent, wiring: Wiring, features: Sequence[Feature]) -> Data:
     spawns = gateway.ids_of(agent.spawns)
-    entry = _given(
+    entry = given(
         workspace=agent.workspace,
         model=agent.model,
         identity=agent.shown_identity,
         sandbox=_sandbox(gateway, agent),
-        tools=_tools(gateway, agent, wiring),
+        tools=_tools(gateway, agent, wiring, features),
         subagents={"allowAgents": sorted({agent.id, *spawns})} if spawns else None,
     )
     return {**entry, "skills": []} if agent.front_of else entry
 
 
-def agent_keys(gateway: Member, wiring: Wiring) -> Data:
+def agent_keys(gateway: Member, wiring: Wiring, features: Sequence[Feature]) -> Data:
     # These defaults are also the sandbox that agents with scope: shared get.
     sandbox = {
         "mode": "all",
         "sessionToolsVisibility": "spawned",
         "docker": _docker(gateway, defaults(SANDBOX), None, "none"),
     }
-    entries = {agent.id: _entry(gateway, agent, wiring) for agent in gateway.agents}
+    entries = {agent.id: _entry(gateway, agent, wiring, features) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}
     users = _elevated_users(gateway.agents)
     elevated = {"tools": {"elevated": {"enabled": True, "allowFrom": users}}} if users else {}

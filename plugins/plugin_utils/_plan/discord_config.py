@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from .._inventory.model import Data, Member
 from .credentials import discord_secret, reference
 from .discord import Bot, Guilds, bots_of
@@ -41,6 +43,14 @@ def _account(bot: Bot, guilds: Guilds) -> Data:
         "contextVisibility": "allowlist",
         "configWrites": False,
     }
+
+
+def guarded(gateway: Member) -> re.Pattern[str] | None:
+    pattern = (
+        r"channels\.discord\.(accounts\.[^.]+\.)?(token|dangerously.*|(guilds|dm|pluralkit|botLoopProtection)\..*)"
+        r"|commands\.(ownerAllowFrom|allowFrom\.\*)"
+    )
+    return re.compile(pattern) if bots_of(gateway) else None
 
 
 def suggested(gateway: Member) -> Data:

@@ -14,9 +14,9 @@ from .._inventory.problems import Findings, Place
 from . import revocation
 from .chat_commands import limit_commands
 from .config import environment, gateway_config
-from .credentials import check_credentials
 from .gateway import gateway_plan
 from .host_access import with_host_access
+from .needed_secrets import check_credentials
 from .reach import reach_of
 from .release_fit import refuse_lost_guards
 from .strangers import find_exposures, warn_of_strangers
@@ -30,7 +30,7 @@ _Plan = TypeVar("_Plan", HostPlan, RevocationPlan)
 _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
-    *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks"),
+    *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks", "openclaw_search"),
 }
 
 

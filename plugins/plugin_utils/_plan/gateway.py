@@ -16,6 +16,7 @@ from . import briefing, browser_config
 from .config import effective_sandbox
 from .credentials import discord_secret
 from .derived_config import sandbox_image
+from .features.registry import FEATURES
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
 from .types import (
@@ -117,6 +118,10 @@ def _shared_folder(fleet: Fleet, agent: Agent) -> str | None:
     return str(fleet[agent.vps].settings["shared_vps_workspace"]) if agent.vps else None
 
 
+def _own(gateway: Member, agent: Agent, config: Data) -> list[str]:
+    return [] if agent.front_of else [line for one in FEATURES for line in one.briefing(gateway, agent, config)]
+
+
 def _bots(gateway: Member) -> list[Bot]:
     guilds = gateway.settings["discord_guilds"]
     return [
@@ -177,7 +182,7 @@ def gateway_plan(
             "name": agent.workspace,
             "agent": agent.id,
             "soul": briefing.soul(agent),
-            "block": briefing.block(gateway, agent, wiring, _shared_folder(fleet, agent)),
+            "block": briefing.block(gateway, agent, wiring, _shared_folder(fleet, agent), _own(gateway, agent, config)),
         }
         for agent in gateway.agents
     }

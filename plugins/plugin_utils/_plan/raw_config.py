@@ -32,11 +32,6 @@ _GUARDED = re.compile(
 )
 # Raw config may extend these lists of ours.
 _EXTENDED = (("bindings",), ("plugins", "load", "paths"))
-# Where the inventory makes the bots, these would let others reach them.
-_GUARDED_WITH_BOTS = re.compile(
-    r"channels\.discord\.(accounts\.[^.]+\.)?(token|dangerously.*|(guilds|dm|pluralkit|botLoopProtection)\..*)"
-    r"|commands\.(ownerAllowFrom|allowFrom\.\*)"
-)
 
 
 def secret_name(value: Data, place: Place, settings: Data) -> str:
@@ -61,6 +56,8 @@ def refuse_literal_secret(place: Place) -> None:
 @dataclass(frozen=True)
 class RawReader:
     settings: Data
+    # Where the inventory makes bots, the keys that would let others reach them.
+    opens_a_bot: re.Pattern[str] | None = None
 
     def acknowledged(self, path: KeyPath) -> bool:
         return ".".join(path) in self.settings["openclaw_acknowledge"]
@@ -107,7 +104,7 @@ class RawReader:
     def read(self, raw: Data, derived: Data, place: Place, path: KeyPath = ()) -> Data:
         """Both `raw` and `derived` stand at `path` in the whole config."""
         cleaned: Data = self.clean(raw, place, path)
-        for keys in _overrides(cleaned, derived, path, with_bots=bool(dig(derived, "channels", "discord"))):
+        for keys in _overrides(cleaned, derived, path, opens=self.opens_a_bot):
             spot = place.at(*keys[len(path) :])
             if keys[0] == "agents" and keys[-1] in ("agents", "defaults", "sandbox", "docker", "browser"):
                 spot.refuse("must be a mapping", "Write it as `name: value` lines, or remove it.")
@@ -120,12 +117,12 @@ class RawReader:
         return cleaned
 
 
-def _overrides(raw: Any, derived: Any, path: KeyPath, *, with_bots: bool) -> Iterator[KeyPath]:
+def _overrides(raw: Any, derived: Any, path: KeyPath, *, opens: re.Pattern[str] | None) -> Iterator[KeyPath]:
     # Here false and {} open things too: a guild's entry with nothing in it admits all its members.
-    opens_a_bot = with_bots and derived is None and _GUARDED_WITH_BOTS.fullmatch(".".join(path))
+    opens_a_bot = opens and derived is None and opens.fullmatch(".".join(path))
     if isinstance(raw, dict) and (derived is None or isinstance(derived, dict)) and (raw or not opens_a_bot):
         for key, inner in raw.items():
-            yield from _overrides(inner, (derived or {}).get(key), (*path, key), with_bots=with_bots)
+            yield from _overrides(inner, (derived or {}).get(key), (*path, key), opens=opens)
     elif (
         raw != derived
         and not (path in _EXTENDED and isinstance(raw, list))

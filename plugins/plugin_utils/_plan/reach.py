@@ -7,6 +7,7 @@ from .._inventory.sandbox_settings import share_mounts
 from .chat_commands import shown_commands
 from .config import effective_sandbox
 from .derived_config import key_mount
+from .features.registry import FEATURES
 from .strangers import Exposure
 from .tool_guards import tool_reach
 from .types import Reach
@@ -19,6 +20,14 @@ def _mounts(gateway: Member, agent: Agent, config: Data) -> list[str]:
     binds = effective_sandbox(config, agent)["docker"]["binds"] if agent.has_sandbox else []
     shares = share_mounts(gateway.settings, agent.sandbox["shares"])
     return [bind for bind in map(str, binds) if bind != key_mount(agent) and bind not in shares]
+
+
+def _facts(gateway: Member, agent: Agent, config: Data) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for feature in FEATURES:
+        for label, lines in feature.facts(gateway, agent, config).items():
+            found[label] = [*found.get(label, []), *lines]
+    return {label: lines for label, lines in found.items() if lines}
 
 
 def reach_of(
@@ -54,6 +63,7 @@ def reach_of(
                 {"name": name, "shared": gateway.settings["discord_guilds"][name]["shared"]}
                 for name in dict.fromkeys((agent.discord or {}).get("guilds", []))
             ],
+            "facts": _facts(gateway, agent, config),
             "ways_in": shown.get(agent.id, []),
             "commands": commands.get(agent.id, {}),
             "strangers": {"through": list(exposure.through)} if exposure else None,

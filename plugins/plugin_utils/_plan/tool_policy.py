@@ -60,12 +60,13 @@ def warn_of_grants(gateway: Member, agent: Agent) -> None:
         )
 
 
-def tool_policy(gateway: Member, agent: Agent, granted: list[str]) -> Data:
-    """`granted` are the tools that its paths and its bot bring."""
+def tool_policy(gateway: Member, agent: Agent, granted: list[str], withdrawn: list[str]) -> Data:
+    """`granted` are the tools that its paths, bots and features bring, and `withdrawn` those that these deny it."""
     tools, listed = agent.tools, [*_asked_for(agent), *granted]
     listed += ["browser"] if agent.sandbox["browser"] and "browser" not in listed else []
     denied = tools.get("deny") or []
     refused = [*denied, *denied_tools(gateway, agent), *_withheld(gateway, agent), *_beyond_permissions(agent)]
+    refused += withdrawn
     # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
     by_name = [tool for tool in listed if "*" not in tool and "*" not in denied]
     keys = {

@@ -229,6 +229,8 @@ class Reach(ToolReach):
     mounts: list[str]
     talks_to: list[Receiver]
     guilds: list[Guild]
+    # What the features say of it: lines under a label.
+    facts: dict[str, list[str]]
     ways_in: list[WayIn]
     # By channel, who may send chat commands.
     commands: dict[str, list[str]]

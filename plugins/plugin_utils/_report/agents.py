@@ -58,6 +58,7 @@ def _profile(agent: Reach) -> Profile:
         "other tools": [] if agent["tools_exact"] else ["any that plugins add"],
         "MCP servers": _names(agent["mcp"]),
         **{key: _names(agent[key]) for key in ("reads", "spawns", "mounts")},
+        **{label: list(map(plain, first_few(lines, MOST_WAYS))) for label, lines in agent["facts"].items()},
     }
     subject = plain(f"{agent['id']}@{agent['gateway']}", 140)
     return Profile(subject, _flags(agent), {label: lines for label, lines in facts.items() if lines})

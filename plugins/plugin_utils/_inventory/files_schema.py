@@ -1,0 +1,7 @@
+"""An agent's `files`."""
+
+from __future__ import annotations
+
+from . import readers as r
+
+files = r.text

@@ -1,0 +1,7 @@
+"""Scheduled turns."""
+
+from __future__ import annotations
+
+from ..feature import Feature
+
+FEATURE = Feature()

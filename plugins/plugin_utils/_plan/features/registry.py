@@ -1,0 +1,7 @@
+"""Every feature, in the order of its lines in a briefing and in the report."""
+
+from __future__ import annotations
+
+from . import control_ui, files, jobs, mcp, memory, reminders, sandbox_env, web
+
+FEATURES = tuple(module.FEATURE for module in (files, sandbox_env, memory, web, mcp, jobs, reminders, control_ui))

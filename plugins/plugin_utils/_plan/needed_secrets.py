@@ -1,0 +1,36 @@
+"""Whether a run has all the secrets that it needs."""
+
+from __future__ import annotations
+
+from ...module_utils._core.config_keys import dig
+from .._inventory.gather import Secret
+from .._inventory.model import Data, Member
+from .._inventory.problems import Place
+from .providers import check_model
+
+
+def _require(value: object, place: Place) -> None:
+    if isinstance(value, Secret) and value.fault:
+        place.refuse(value.fault, "Define it, and if it is vaulted pass --ask-vault-pass.")
+
+
+def check_credentials(member: Member, config: Data) -> None:
+    """What site.yml needs and plan.yml does not."""
+    settings, place = member.settings, member.place
+    _require(settings["tailscale_auth_key"], place.at("tailscale_auth_key"))
+    if not member.is_gateway:
+        return
+    _require(settings["openclaw_gateway_token"], place.at("openclaw_gateway_token"))
+    for name, provider in settings["openclaw_providers"].items():
+        _require(provider["api_key"], place.at("openclaw_providers", name, "api_key"))
+    for name, value in settings["openclaw_secrets"].items():
+        _require(value or Secret("is empty"), place.at("openclaw_secrets", name))
+    if settings["openclaw_model"]:
+        check_model(member, config, settings["openclaw_model"], place.at("openclaw_model"))
+    for agent in (agent for agent in member.agents if not agent.front_of):
+        if agent.discord:
+            _require(agent.discord["token"] or Secret("is missing"), agent.place.at("discord", "token"))
+        if agent.model:
+            check_model(member, config, agent.model, agent.place.at("model"))
+        elif not any(dig(config, "agents", *keys).get("model") for keys in (["entries", agent.id], ["defaults"])):
+            agent.place.at("model").refuse("is missing", "Set it, or set openclaw_model for all agents.")
