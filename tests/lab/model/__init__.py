@@ -1,0 +1,1 @@
+"""A scripted model behind the APIs of OpenAI, Anthropic and Ollama."""
