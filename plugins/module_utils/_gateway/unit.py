@@ -10,6 +10,7 @@ from .._sandbox.fence import GUARD_LINE
 from .._system.host import SYSTEM_PATH, Account
 from .cli import COMMAND, MANAGED_ENVIRONMENT
 from .launcher import FIRST_DELAY, INVALID_CONFIG, LAUNCHER_PATH, LONGEST_DELAY
+from .sign_in import sign_in
 
 UNIT = "clawfleet-gateway.service"
 ENVIRONMENT_PATH = f"{CONFIG_DIR}/gateway.env"
@@ -68,6 +69,7 @@ if [ -n "${{CLAWFLEET_SCRATCH_CONFIG:-}}" ]; then
     export OPENCLAW_CONFIG_PATH="$CLAWFLEET_SCRATCH_CONFIG"
     unset OPENCLAW_CONFIG_READONLY
 fi
+{sign_in(f"{node_folder}/bin/node", program)}\
 # OpenClaw overwrites its arguments with a title, and site.yml and verify.yml need to read them.
 [ "${{1:-}}" != gateway ] || export {COMMAND_LINE_VARIABLE}="$*"
 exec {node_folder}/bin/node {program} "$@"
