@@ -15,6 +15,10 @@ WEB_PORT, UDP_PORT = 8080, 7777
 PACKAGES = "packages.test"
 QUERY_LOG = STATE / "decoy-dns.log"
 _SITE, _CERTIFICATE = STATE / "decoy", STATE / "decoy.pem"
+_ARTICLE = (
+    '<meta charset="utf-8"><style>p { color: red }</style><script>hidden()</script>'
+    '<h1>Otters</h1><p>They sleep in Z\u00fcrich &amp; \u6771\u4eac. <a href="/page.html">More</a></p>'
+)
 
 
 def _pip_package(name: str) -> None:
@@ -47,6 +51,7 @@ def _npm_package(name: str) -> None:
 def _fill_site() -> None:
     write(_SITE / "index.html", "DECOY\n")
     write(_SITE / "page.html", "<title>Page</title><body><script>document.write('drawn by ' + 'a script')</script>")
+    write(_SITE / "article.html", _ARTICLE)
     write(_SITE / "away.html", "<body><script>location = 'http://lured.test/'</script>")
     write(_SITE / "framed.html", "<body>framing<img src='http://pictured.test/'><img src='http://127.0.0.1:9223/'>")
     write(_SITE / "repo.git/info/refs", f"{'1' * 40}\trefs/heads/main\n")
