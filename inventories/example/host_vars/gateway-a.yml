@@ -3,7 +3,7 @@ openclaw_agents:
   main:
     # Yours alone: its commands run on the host, where it is as good as root.
     sandbox: false
-    model: {primary: anthropic/claude-opus-4-6, fallbacks: [anthropic/claude-sonnet-4-6]}
+    model: {primary: anthropic/claude-opus-5, fallbacks: [anthropic/claude-sonnet-5]}
     talks_to: [scout]
   scout:
     identity: {name: Scout, emoji: "📦"}

@@ -17,8 +17,15 @@ def _provider_model(value: Any, place: Place) -> Any:
 
 _PROVIDER: r.Fields = {
     "api_key": (r.secret, None),
+    "login": (r.boolean, False),
     "base_url": (r.url, None),
     "api": (r.text, None),
     "models": (r.list_of(_provider_model), None),
 }
-provider = r.record(_PROVIDER)
+
+
+def provider(value: Any, place: Place) -> Any:
+    found = r.record(_PROVIDER)(value, place)
+    if found and found["login"] and found["api_key"]:
+        place.at("login").refuse("would go unused, because the api_key comes first", "Keep one of the two.")
+    return found

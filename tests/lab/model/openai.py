@@ -68,7 +68,8 @@ def responses(request: Request) -> Response:
     events: list[Json] = [{"type": "response.created", "response": {**response, "status": "in_progress"}}]
     for index, item in enumerate(items):
         item |= {"id": f"{'fc' if said.calls else 'msg'}_{uuid.uuid4().hex}", "status": "completed"}
-        at, empty = {"output_index": index, "item_id": item["id"]}, {"arguments": ""} if said.calls else {"content": []}
+        at = {"output_index": index, "item_id": item["id"]}
+        empty: Json = {"arguments": ""} if said.calls else {"content": []}
         events.append({"type": "response.output_item.added", **at, "item": {**item, **empty, "status": "in_progress"}})
         if not said.calls:
             at["content_index"] = 0

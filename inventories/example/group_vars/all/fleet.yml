@@ -7,7 +7,7 @@
 # Two owners who share a VPS must use different names.
 fleet_name: ours
 
-openclaw_model: anthropic/claude-sonnet-4-6
+openclaw_model: anthropic/claude-sonnet-5
 openclaw_providers:
   anthropic:
     api_key: "{{ vault_anthropic_key }}"
