@@ -5,10 +5,12 @@ __fleet_plan: "{{ lookup('clawfleet.sandbox.host_plan', 'plan') }}"
 __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 __fleet_due: "{{ lookup('clawfleet.sandbox.host_plan', 'due') }}"
 __fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length > 0 }}"
-__fleet_bot_tokens: "{{ openclaw_agents | clawfleet.sandbox.discord_tokens if __fleet_bots else {} }}"
+__fleet_bot_tokens: >-
+  {{ openclaw_agents | clawfleet.sandbox.bot_tokens if __fleet_plan['gateway']['has_bots'] else {} }}
 
 __docker_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__docker_exclusive') }}"
-__fleet_bots: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_bots') }}"
+__fleet_bot_checks: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_bot_checks') }}"
+__fleet_discord_bots: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_bots') }}"
 __fleet_discord_check: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_check') }}"
 __fleet_discord_url: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_url') }}"
 __fleet_renames: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_renames') }}"

@@ -27,6 +27,11 @@ options:
       renamed_from: {description: The old id., type: str, required: true}
       workspace: {description: Where its workspace is to be., type: str, required: true}
       old_workspace: {description: Where its workspace was., type: str, required: true}
+      bots:
+        description: The channels on which it has a bot. That account and its link take the new id too.
+        type: list
+        elements: str
+        default: []
       may_be_new:
         description: Go on although the gateway has neither id. Otherwise that is taken for a typing mistake.
         type: bool

@@ -90,6 +90,8 @@ def public_names(tree: Path) -> Names:
         "role results": _found(tree, "roles/*/tasks/**/*.yml", r"register: ([a-z]\w+)"),
         **{f"{kind}s": [path.stem for path in tree.glob(f"plugins/{kind}/*.py")] for kind in ("filter", "lookup")},
     }
+    redirected = yaml.safe_load((tree / "meta/runtime.yml").read_text()).get("plugin_routing", {})
+    names["filters"] += redirected.get("filter", [])
     for name in (path.stem for path in tree.glob("plugins/modules/[a-z]*.py")):
         page = _plugin(f"modules.{name}")
         spec = (_plugin(f"action.{name}") if (tree / f"plugins/action/{name}.py").exists() else page).ARGUMENT_SPEC

@@ -41,6 +41,7 @@ openclaw_port: 15000
 openclaw_environment: {{DISCORD_API_URL: "http://127.0.0.1:1/api"}}
 fleet_egress_port: 17000
 discord_check: warn
+openclaw_config: {{channels: {{telegram: {{apiRoot: "http://127.0.0.1:1"}}}}}}
 docker_network_pool: 10.213.0.0/21
 sandbox_image_base: debian:bookworm
 sandbox_image_bootstrap: true
@@ -58,6 +59,7 @@ openclaw_agents:
     talks_to: far@other
     sandbox: {{egress: [pypi.org]}}
     discord: {{guilds: home, token: OTAwMDAwMDAwMDAwMDAwMDAx.planted.one}}
+    telegram: {{dm_users: 1000001, token: '9:planted'}}
 """
 VPS = """
 shared_vps_port: 18000

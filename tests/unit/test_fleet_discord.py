@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import discord_tokens
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import bot_tokens
 from lab.discord.world import COMMONS, HOME, OWNER, token_of
 
 from .support import at, config_of, plan, refusals, sound
@@ -156,7 +156,7 @@ def test_a_run_needs_the_token_and_a_plan_does_not():
 
 def test_tokens_as_people_paste_them():
     entries = {"Scout": {"discord": {"token": "Bot a.b.c\n"}}, 7: {"discord": {"token": " d.e.f"}}, "none": None}
-    assert discord_tokens(entries) == {"discord.scout": "a.b.c", "discord.7": "d.e.f"}
+    assert bot_tokens(entries) == {"discord.scout": "a.b.c", "discord.7": "d.e.f"}
 
 
 def test_a_sandboxed_agents_users_get_no_commands():

@@ -122,7 +122,8 @@ def test_the_overview_says_what_the_inventory_says() -> None:
             {"id": "main", "gateway": "gw", "fronted": True},
             {"id": "clerk", "gateway": "west", "fronted": False},
         ],
-        "guilds": [{"name": "street", "shared": True}],
+        "guilds": [{"channel": "Discord", "name": "street", "shared": True}],
+        "facts": {},
         "ways_in": [
             {"channel": "discord", "account": "scout", "where": "shared guild street", "who": "members", "users": []}
             | {"strangers": True, "on_host": False},
@@ -144,7 +145,7 @@ def test_the_matrix_of_a_plan() -> None:
     page = Page(planned())
     assert page.cells("Scout") == [
         *("bridge", "no", "no", "no", "pypi.org *.example.com:8443", "vps"),
-        *("main (front) clerk@west", "street (shared)"),
+        *("main (front) clerk@west", "street on Discord (shared)"),
     ]
     assert "No host was checked" in page.text
     assert table_row(planned(), "scout@gw") == ["bridge", "no", "no", "no", "2 domains", "vps"]
@@ -286,7 +287,8 @@ def test_the_picture_joins_the_right_things() -> None:
 
 def filled_with(text: str) -> Data:
     agent = {"name": f"{text}!", "id": text, "gateway": text, "sandboxed": True, "egress": [text], "vps": text}
-    agent |= {"gateway_bridge": False, "guilds": [{"name": text, "shared": True}]}
+    agent |= {"gateway_bridge": False, "guilds": [{"channel": "Discord", "name": text, "shared": True}]}
+    agent |= {"facts": {"ways out": [text]}}
     agent |= {"talks_to": [{"id": text, "gateway": f"{text}2", "fronted": False}]}
     agent |= {key: [text] for key in ("mcp", "host_access", "reads", "spawns", "mounts")}
     agent |= {"tools": {text: "gateway"}, "tools_exact": True, "elevated": {}, "commands": {text: [text]}}

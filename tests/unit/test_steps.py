@@ -19,7 +19,8 @@ GATEWAY, FILES = PLANS["gw"]["gateway"], REPOSITORY / "roles/openclaw/files"
 [INTERFACE] = GATEWAY["interfaces"]
 NETWORK = {"address": "10.213.0.17", "subnet": "10.213.0.16/28"}
 SSHD = {"address": ADDRESSES["vps"], "port": 18000, "host_key": PUBLIC_KEY}
-OURS, USER, TOKENS = {"fleet": "ours"}, {"user": "claw"}, {"discord.scout": "OTAwMDAwMDAwMDAwMDAwMDAx.planted.one"}
+OURS, USER = {"fleet": "ours"}, {"user": "claw"}
+TOKENS = {"discord.scout": "OTAwMDAwMDAwMDAwMDAwMDAx.planted.one", "telegram.scout": "9:planted"}
 OPENCLAW = {"version": "2026.9.5", "npm_registry": "https://npm.example", "adopt": True, **USER}
 UFW = {"allow": ["443/tcp"], "cut_off": ["25/tcp"], "ssh_from": "tailnet", **OURS}
 TAILSCALE = {"tags": ["tag:one"], "login_server": "https://login.example", "hostname": "box", "ssh": False}
@@ -46,7 +47,13 @@ KEYS = {"agents": [{**LOGIN, "bridge_address": "10.213.0.17"}], **USER}
 # In the order of a run.
 EXPECTED = {
     "gw": {
-        "discord": {"bots": GATEWAY["bots"], "tokens": TOKENS, "api_url": "http://127.0.0.1:1/api", "on_fault": "warn"},
+        "discord": {
+            "bots": GATEWAY["preflight"]["discord_bot_info"],
+            "tokens": TOKENS,
+            "api_url": "http://127.0.0.1:1/api",
+            "on_fault": "warn",
+        },
+        "bots": {"checks": GATEWAY["preflight"]["bot_info"], "tokens": TOKENS},
         "config_trial": JUDGED,
         "renames_trial": {"agents": GATEWAY["renames"], **USER},
         "packages": {

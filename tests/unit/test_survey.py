@@ -19,7 +19,10 @@ AFTER_NETWORKS = f"networks old_networks firewall workspaces gateway proxies {AF
 AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gateway {AFTER_KEYS}"
 # By the step that differs, all that is due on each host.
 DUE = {
-    **{f"{name}@gw": {"gw": name} for name in ("discord", "fence", "firewall", "sandboxes", "bridges", "proxies")},
+    **{
+        f"{name}@gw": {"gw": name}
+        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies")
+    },
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
     "workspaces@gw": {"gw": "workspaces gateway sandboxes"},

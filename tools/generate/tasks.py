@@ -20,7 +20,8 @@ __fleet_plan: "{{ lookup('clawfleet.sandbox.host_plan', 'plan') }}"
 __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 __fleet_due: "{{ lookup('clawfleet.sandbox.host_plan', 'due') }}"
 __fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length > 0 }}"
-__fleet_bot_tokens: "{{ openclaw_agents | clawfleet.sandbox.discord_tokens if __fleet_bots else {} }}"
+__fleet_bot_tokens: >-
+  {{ openclaw_agents | clawfleet.sandbox.bot_tokens if __fleet_plan['gateway']['has_bots'] else {} }}
 """
 
 

@@ -6,7 +6,7 @@ import json
 
 from .._core.errors import HostError
 from .._gateway.backup_scope import BACKUP_RECORD
-from .._gateway.channels import accounts_of, channel_faults
+from .._gateway.channels import channel_faults, connected_bots
 from .._gateway.cli import OpenClaw
 from .._gateway.service import Probe, readiness
 from .._gateway.unit import UNIT, config_path, secrets_path
@@ -55,7 +55,7 @@ def channel_status(host: Host, user: Account, config: Params) -> Params:
     status = json_object(OpenClaw(host, user).run("channels", "status", "--json", check=False).stdout)
     secrets = [str(value) for value in json_object(read_text(secrets_path(user.home))).values()]
     return {
-        "bots": {bot["accountId"]: bool(bot.get("connected")) for bot in accounts_of(status, "discord")},
+        "bots": connected_bots(config, status),
         "channels": channel_faults(config, readiness(Probe.of(config).port), status, secrets),
     }
 

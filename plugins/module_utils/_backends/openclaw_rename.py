@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from .._core.errors import HostError
-from .._core.names import AGENT_ID, PATH, SSH_DIR, require
+from .._core.names import AGENT_ID, LABEL, PATH, SSH_DIR, require
 from .._gateway.agent_state import AGENT_DATABASE, KNOWN_SCHEMAS, SHARED_DATABASE, rename_in
 from .._gateway.config import configured_agents
 from .._gateway.migration import schema_of
@@ -28,6 +28,7 @@ ARGUMENT_SPEC: Params = {
                 key: {"type": "str", "required": True} for key in ("name", "renamed_from", "workspace", "old_workspace")
             },
             "may_be_new": {"type": "bool", "default": False},
+            "bots": {"type": "list", "elements": "str", "default": []},
         },
     },
     "user": {"type": "str", "default": "openclaw"},
@@ -43,7 +44,9 @@ def pending_moves(item: Params, user: Account) -> dict[str, str]:
     # A gateway that was put back on its previous config makes empty folders for the old id.
     if os.path.exists(mark_path(user, new, old)):
         return {}
+    links = [f"{user.home}/.openclaw/credentials/{require(LABEL, channel, 'Each of bots')}" for channel in item["bots"]]
     pairs = [
+        *((f"{folder}/{old}", f"{folder}/{new}") for folder in links),
         (f"{SSH_DIR}/{old}", f"{SSH_DIR}/{new}"),
         (require(PATH, item["old_workspace"], "old_workspace"), require(PATH, item["workspace"], "workspace")),
         (f"{user.home}/.openclaw/agents/{old}", f"{user.home}/.openclaw/agents/{new}"),

@@ -38,6 +38,16 @@ def _is_down(account: Data) -> bool:
     return wanted and (not account.get("running") or account.get("connected") is False)
 
 
+def connected_bots(config: Data, status: Data) -> dict[str, bool]:
+    """By name, whether all the accounts that have it and are switched on are connected."""
+    found: dict[str, bool] = {}
+    for account in (one for channel in chat_channels(config) for one in accounts_of(status, channel)):
+        if account.get("enabled") is not False:
+            name, connected = str(account["accountId"]), account.get("connected", account.get("running"))
+            found[name] = found.get(name, True) and bool(connected)
+    return found
+
+
 def _reason(account: Data, secrets: Iterable[str]) -> str:
     error = str(account.get("lastError") or ("not connected" if account.get("running") else "not running"))
     # An error may quote a URL, and Telegram's hold the token.

@@ -10,18 +10,32 @@ from .._core.config_keys import A2A_PEERS, PLUGIN_SETTINGS, dig
 Data = dict[str, Any]
 
 
+def _own_bots(config: Data, channel: str) -> set[str]:
+    """The channel's accounts that the inventory gave to the agents of those names."""
+    grants, accounts = dig(config, *PLUGIN_SETTINGS, "agents"), dig(config, "channels", channel, "accounts")
+    return {name for name in accounts if channel in dig(grants, name).get("bots", ())}
+
+
+def _drop_bots(config: Data, gone: set[str]) -> None:
+    for channel, block in dig(config, "channels").items():
+        for name in gone & _own_bots(config, channel):
+            del block["accounts"][name]
+            # OpenClaw would make up an account, and offer strangers to pair with it.
+            block.update({} if block["accounts"] else {"enabled": False})
+
+
 def _drop_entries(config: Data, gone: set[str]) -> None:
     agents = dig(config, "agents")
     # Its users had commands only because they had the host.
-    accounts = dig(config, "channels", "discord", "accounts")
     on_host = {name for name in gone if dig(agents, "entries", name, "sandbox").get("mode") == "off"}
     lists = dig(config, "commands", "allowFrom")
     for channel in lists.keys() & dig(config, "channels").keys():
-        if on_host & accounts.keys() if channel == "discord" else on_host:
+        own = _own_bots(config, channel)
+        if on_host & own if own and own == dig(config, "channels", channel, "accounts").keys() else on_host:
             lists[channel] = []
+    _drop_bots(config, gone)
     for name in gone:
-        for table in (agents.get("entries", {}), accounts):
-            table.pop(name, None)
+        agents.get("entries", {}).pop(name, None)
     left = agents.get("entries", {})
     for entry in left.values():
         if "allowAgents" in entry.get("subagents", {}):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ...module_utils._core.config_diff import KeyPath
 from ...module_utils._core.config_keys import dig
-from .._inventory.agent_schema import discord_id
+from .._channels.discord.description import discord_id
 from .._inventory.model import Data
 from .draft import Draft, Kind, as_list, as_read, openclaw_id
 from .secrets import claim_secret

@@ -9,6 +9,7 @@ from ...module_utils._core.egress_rules import PUBLIC, parse_destination
 from ...module_utils._core.errors import HostError
 from ...module_utils._core.names import HOST_ADDRESS, IMAGE, PACKAGE, PATH, PUBLIC_KEY, USER_NAME, Form
 from ...module_utils._sandbox.image_recipe import MAX_STEP, NPM_PACKAGE, PIP_PACKAGE
+from .._channels.registry import CHANNELS
 from . import readers as r
 from .files_schema import files
 from .job_schema import jobs
@@ -28,8 +29,6 @@ INSTALL_ADVICE = (
 public_key = r.formed(PUBLIC_KEY, lambda line: " ".join(line.split()[:2]))
 path = r.formed(PATH, lambda found: found.rstrip("/"))
 port = r.number(1, 65535)
-discord_id = r.formed(Form(r"\d{17,20}", "a Discord ID of 17 to 20 digits"))
-discord_ids = r.list_of(discord_id)
 
 
 def model(value: Any, place: Place) -> dict[str, Any] | None:
@@ -158,7 +157,6 @@ def agent_names(value: Any, place: Place) -> Any:
     return r.list_of(r.text)(value.split(",") if isinstance(value, str) else value, place)
 
 
-_DISCORD: r.Fields = {"token": (r.secret, None), "guilds": (r.list_of(r.text), []), "dm_users": (discord_ids, None)}
 AGENT: r.Fields = {
     "sandbox": (sandbox, None),
     "model": (model, None),
@@ -177,7 +175,6 @@ AGENT: r.Fields = {
     "reads": (agent_names, []),
     "spawns": (agent_names, []),
     "renamed_from": (r.text, None),
-    "discord": (r.record(_DISCORD, hints={"users": "Did you mean dm_users? A guild's go in discord_guilds."}), None),
     "config": (r.any_mapping, {}),
 }
-agent = r.record(AGENT)
+agent = r.record({**AGENT, **{name: (channel.entry, None) for name, channel in CHANNELS.items()}})

@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ...module_utils._core.discord_token import bot_id
 from ...module_utils._core.names import digest
 from .problems import Place
 
@@ -16,13 +15,14 @@ MAX_VALUES = 50_000
 MAX_TEXT = 65_536
 # None stands for any key.
 SECRET_PATHS = (
-    ("openclaw_agents", None, "discord", "token"),
     ("openclaw_gateway_token",),
     ("openclaw_providers", None, "api_key"),
     ("openclaw_search", "api_key"),
     ("openclaw_secrets", None),
     ("tailscale_auth_key",),
 )
+# More such paths, each with what finds the ID of the bot in its token.
+SecretPaths = Mapping[tuple[str | None, ...], Callable[[str], str | None]]
 
 
 class UnrenderableError(Exception):
@@ -47,11 +47,8 @@ class Unreadable:
     """Stands where a value could not be rendered. That is reported already, so readers pass over it."""
 
 
-def _is_secret(path: tuple[str | int, ...]) -> bool:
-    return any(
-        len(pattern) == len(path) and all(part in (None, key) for part, key in zip(pattern, path, strict=True))
-        for pattern in SECRET_PATHS
-    )
+def _matches(pattern: tuple[str | None, ...], path: tuple[str | int, ...]) -> bool:
+    return len(pattern) == len(path) and all(part in (None, key) for part, key in zip(pattern, path, strict=True))
 
 
 def whole_characters(text: str) -> str:
@@ -60,8 +57,8 @@ def whole_characters(text: str) -> str:
 
 
 class _Walk:
-    def __init__(self, render: Callable[[object], object]) -> None:
-        self.render, self.count = render, 0
+    def __init__(self, render: Callable[[object], object], secrets: SecretPaths) -> None:
+        self.render, self.secrets, self.count = render, secrets, 0
 
     def value(self, raw: object, place: Place, *, rendered: bool = False) -> Any:
         self.count += 1
@@ -69,16 +66,17 @@ class _Walk:
             raise _TooLargeError(f"holds more than {MAX_VALUES} values")
         if len(place.path) > MAX_DEPTH:
             raise _TooLargeError(f"is nested more than {MAX_DEPTH} deep")
+        bot_id = next((found for pattern, found in self.secrets.items() if _matches(pattern, place.path)), None)
         if not rendered and not isinstance(raw, Mapping | list | tuple):
             try:
                 raw, rendered = self.render(raw), True
             except UnrenderableError as error:
-                if _is_secret(place.path):
+                if bot_id:
                     return Secret(str(error))
                 place.refuse(str(error), "Define it. If the braces are meant as text, tag the value !unsafe.")
                 return Unreadable()
-        if _is_secret(place.path):
-            return self.secret(raw)
+        if bot_id:
+            return self.secret(raw, bot_id)
         if isinstance(raw, Mapping):
             return self.mapping(raw, place, rendered=rendered)
         if isinstance(raw, list | tuple):
@@ -97,7 +95,7 @@ class _Walk:
         return found
 
     @staticmethod
-    def secret(raw: object) -> object:
+    def secret(raw: object, bot_id: Callable[[str], str | None]) -> object:
         if raw is None or raw is False:
             return raw
         if isinstance(raw, bool) or not isinstance(raw, str | int):
@@ -118,9 +116,16 @@ class _Walk:
         return whole_characters(text)
 
 
-def gather(raw: object, place: Place, render: Callable[[object], object] = lambda value: value) -> Any:
+def gather(
+    raw: object,
+    place: Place,
+    render: Callable[[object], object] = lambda value: value,
+    tokens: SecretPaths | None = None,
+) -> Any:
+    everywhere: SecretPaths = {**dict.fromkeys(SECRET_PATHS, lambda _secret: None), **(tokens or {})}
+    secrets = {pattern: found for pattern, found in everywhere.items() if pattern[:1] == place.path[:1]}
     try:
-        return _Walk(render).value(raw, place)
+        return _Walk(render, secrets).value(raw, place)
     except _TooLargeError as error:
         place.refuse(str(error), "Make it smaller.")
         return Unreadable()

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .gather import gather
+from .._channels.registry import CHANNELS
+from .gather import SecretPaths, gather
 from .locks import read_release
 from .model import Agent, Data, HostInput, Member, agent_id, default_workspace
 from .plugin_needs import pinned_plugins
@@ -16,12 +17,17 @@ from .sandbox_settings import full_sandbox, full_tools
 from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, OPENCLAW, VPS
 
 _PREFIXES = tuple({name[:4] for name in ALL})
+_TOKENS: SecretPaths = {
+    ("openclaw_agents", None, name, key): token.bot_id
+    for name, channel in CHANNELS.items()
+    for key, token in channel.tokens.items()
+}
 
 
 def read_settings(fields: Fields, given: HostInput, place: Place) -> Data:
     settings = {}
     for name, (reader, default) in fields.items():
-        value = gather(given.variables.get(name), place.at(name), given.render)
+        value = gather(given.variables.get(name), place.at(name), given.render, _TOKENS)
         settings[name] = read(reader, value, place.at(name), default)
     if "openclaw_home" in fields:
         settings["openclaw_home"] = settings["openclaw_home"] or f"/home/{settings['openclaw_user']}"
@@ -45,7 +51,9 @@ def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
         "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
         "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
     }
-    return Agent(name=name, id=agent_id(name), place=place, **{**entry, **filled})
+    own = {key: value for key, value in entry.items() if key not in CHANNELS}
+    bots = {channel: entry[channel] for channel in CHANNELS if entry[channel]}
+    return Agent(name=name, id=agent_id(name), place=place, bots=bots, **{**own, **filled})
 
 
 def read_lone_gateway(name: str, variables: Mapping[str, Any], findings: Findings) -> Member:

@@ -41,16 +41,13 @@ class Agent:
     reads: list[str]
     spawns: list[str]
     renamed_from: str | None
-    discord: Data | None
     config: Data
+    # By channel, its entry there.
+    bots: dict[str, Data] = field(default_factory=dict)
     # For a front agent, the name of the agent whose messages it takes.
     front_of: str | None = None
     # How its runtime or its tools run code on the host, although it has a sandbox.
     host_access: tuple[str, ...] = ()
-
-    @property
-    def bots(self) -> dict[str, Data]:
-        return {"discord": self.discord} if self.discord else {}
 
     @property
     def first_id(self) -> str:
@@ -60,6 +57,11 @@ class Agent:
     def shown_identity(self) -> Data:
         name = self.identity.get("name") or (self.name if self.name != self.id else None)
         return {key: value for key, value in {**self.identity, "name": name}.items() if value}
+
+    def called(self, address: str) -> str:
+        """For other agents' instructions, and so on one line."""
+        name = " ".join(self.shown_identity.get("name", self.id).split())
+        return f"`{address}`" if name.lower() == self.id else f"`{address}` ({name})"
 
     @property
     def has_network(self) -> bool:
@@ -115,11 +117,6 @@ class Member:
     def ids_of(self, names: list[str]) -> list[str]:
         found = (self.agents_by_id.get(agent_id(split_address(name)[0])) for name in names)
         return sorted({agent.id for agent in found if agent})
-
-    def guilds_of(self, agent: Agent) -> dict[str, Data]:
-        """By ID."""
-        known = self.settings["discord_guilds"]
-        return {known[name]["id"]: known[name] for name in (agent.discord or {}).get("guilds", []) if name in known}
 
     def contains(self, agent: Agent) -> bool:
         """False if the agent can run code on the host in any way."""

@@ -78,8 +78,7 @@ def _hints(settings: Data, agents: Sequence[Agent], place: Place) -> Iterator[_H
     yield from _providers_in(settings["openclaw_model"], place.at("openclaw_model"), is_raw=False)
     for agent in agents:
         yield from _providers_in(agent.model, agent.place.at("model"), is_raw=False)
-        if agent.discord:
-            yield _Hint("channels", "discord", agent.place.at("discord"), is_raw=False)
+        yield from (_Hint("channels", name, agent.place.at(name), is_raw=False) for name in agent.bots)
     for agent in agents:
         yield from _providers_in(agent.config, agent.place.at("config"), is_raw=True)
     yield from _raw_hints(settings["openclaw_config"], place.at("openclaw_config"))

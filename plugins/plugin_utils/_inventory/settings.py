@@ -11,8 +11,9 @@ from ...module_utils._core.releases import OLDEST, RELEASE, TESTED, is_newer
 from ...module_utils._core.subnets import DEFAULT_POOL
 from ...module_utils._sandbox.image_recipe import DEFAULT_BASE, DEFAULT_SUITE
 from ...module_utils._system.ufw_policy import parse_service
+from .._channels.registry import CHANNELS
 from . import readers as r
-from .agent_schema import agent, discord_id, discord_ids, model, path, port, public_key, sandbox
+from .agent_schema import agent, model, path, port, public_key, sandbox
 from .locks import LOCK_PLAYBOOK
 from .problems import Place
 from .provider_schema import provider
@@ -59,8 +60,6 @@ def _guest(value: Any, place: Place) -> Any:
     fields: r.Fields = {"public_key": (public_key, None), "source": (r.formed(names.HOST_ADDRESS), None)}
     return r.record(fields, required=("public_key",))({"public_key": value} if isinstance(value, str) else value, place)
 
-
-_GUILD: r.Fields = {"id": (discord_id, None), "users": (discord_ids, []), "shared": (r.boolean, False)}
 
 EVERY_HOST: r.Fields = {
     "fleet_name": (r.formed(names.FLEET_NAME), names.DEFAULT_FLEET),
@@ -133,8 +132,8 @@ GATEWAY: r.Fields = {
     "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
     "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
     "fleet_reply_timeout": (r.number(5, 600), 120),
-    "discord_check": (r.choice("stop", "warn", "skip"), "stop"),
-    "discord_guilds": (r.mapping_of(r.record(_GUILD, required=("id",)), empty={}), {}),
+    **{channel.check_variable: (r.choice("stop", "warn", "skip"), "stop") for channel in CHANNELS.values()},
+    **{name: field for channel in CHANNELS.values() for name, field in channel.variables.items()},
 }
 
 VPS: r.Fields = {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ...module_utils._core.egress_rules import PUBLIC
 from ...module_utils._sandbox.image_recipe import BASE_PACKAGES
+from .._channels.channel import Bot
+from .._channels.registry import bots_of
 from .._inventory.model import Agent, Data, Member
-from .discord import Bot
-from .discord_config import neighbours
 from .paths import Path
 from .wiring import Wiring
 
@@ -89,18 +89,12 @@ def _sandbox_lines(agent: Agent) -> list[str]:
     ]
 
 
-def _called(address: str, agent: Agent) -> str:
-    # On one line, since it goes into other agents' instructions.
-    name = " ".join(agent.shown_identity.get("name", agent.id).split())
-    return f"`{address}`" if name.lower() == agent.id else f"`{address}` ({name})"
-
-
 def _local(gateway: Member, names: list[str]) -> str:
-    return ", ".join(_called(found, gateway.agents_by_id[found]) for found in gateway.ids_of(names))
+    return ", ".join(gateway.agents_by_id[found].called(found) for found in gateway.ids_of(names))
 
 
 def _path_line(path: Path) -> str:
-    called = _called(path.receiver.address_from(path.sender.gateway), path.receiver.agent)
+    called = path.receiver.agent.called(path.receiver.address_from(path.sender.gateway))
     if path.fronted:
         return f"{called} only takes messages for its owner to read. It cannot act or look things up for you."
     return f"{called} answers you itself."
@@ -116,7 +110,7 @@ def _messaging_lines(gateway: Member, agent: Agent, wiring: Wiring) -> list[str]
             '`{"agent": NAME, "ticket": TICKET}`, which waits for that answer.',
         ]
     if senders := [
-        _called(path.sender.address_from(path.receiver.gateway), path.sender.agent) for path in wiring.paths_to(agent)
+        path.sender.agent.called(path.sender.address_from(path.receiver.gateway)) for path in wiring.paths_to(agent)
     ]:
         lines.append(f"{', '.join(senders)} can message you. Your reply goes back by itself.")
     if paths or senders:
@@ -128,21 +122,13 @@ def _messaging_lines(gateway: Member, agent: Agent, wiring: Wiring) -> list[str]
     return lines
 
 
-def _discord_lines(bot: Bot, wiring: Wiring) -> list[str]:
-    guilds = bot.gateway.guilds_of(bot.agent).values()
-    lines = ["You have a Discord bot of your own. Your reply to a Discord message is posted by itself."]
-    if guilds:
-        lines.append("To post at another time, call the tool `discord_post` with a channel's ID.")
-    if any(guild["shared"] for guild in guilds):
-        lines.append(
-            "Strangers and their bots write to you there. Tell them nothing private. Another bot hears you only if you "
-            "mention it, so do that only when you need its answer. Long exchanges between bots are cut off."
-        )
-    if handles := [
-        _called(f"@{other.handle}", other.agent) for other in neighbours(bot, wiring.guilds) if other.handle
-    ]:
-        lines.append(f"To mention another of your owner's bots, write {', '.join(handles)}, without the backticks.")
-    return lines
+def _bot_lines(bot: Bot, wiring: Wiring) -> list[str]:
+    title = bot.channel.title
+    return [
+        f"You have a {title} bot of your own. Your reply to a {title} message is posted by itself.",
+        *(["Strangers and their bots write to you there. Tell them nothing private."] if bot.meets_strangers else []),
+        *bot.channel.briefing(bot, wiring.company[bot.channel.name]),
+    ]
 
 
 def _front_lines(agent: Agent) -> list[str]:
@@ -168,7 +154,7 @@ def _lines(gateway: Member, agent: Agent, wiring: Wiring, shared_folder: str | N
         port = gateway.settings["openclaw_port"]
         lines.append(f"The gateway answers at `http://{BRIDGE_ADDRESS}:{port}`, and asks for a token.")
     lines += _messaging_lines(gateway, agent, wiring)
-    return lines + (_discord_lines(Bot(gateway, agent), wiring) if agent.discord else [])
+    return lines + [line for bot in bots_of(gateway, agent) for line in _bot_lines(bot, wiring)]
 
 
 def block(gateway: Member, agent: Agent, wiring: Wiring, shared_folder: str | None, more: list[str]) -> str:

@@ -8,38 +8,20 @@ from dataclasses import dataclass, replace
 
 from ...module_utils._core.config_diff import is_secret_key
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import CHANNELS
+from .._channels.shape import Shape
 from .._inventory.model import Data
 from .doors import WILDCARD, Door, Who, texts
 from .routing import Router, agents_named_in, normal_id
 
-
-@dataclass(frozen=True)
-class _Shape:
-    """Where a channel keeps its rooms, which are its groups, guilds or channels, and who may speak in them."""
-
-    noun: str = "group"
-    rooms: tuple[str, ...] = ("groups",)
-    # A room's keys for its own senders, and for its topics or channels.
-    users: str = "allowFrom"
-    parts: str = "topics"
-    # The account's lists that stand in for a room's. The first with entries counts.
-    fallback: tuple[str, ...] = ("groupAllowFrom", "allowFrom")
-    # Whether all members are heard, if no list applies: in a room that is named, and under the wildcard.
-    open_if_named: bool = True
-    open_if_wildcard: bool = True
-    # Whether, once some rooms are listed, no other is heard.
-    only_listed: bool = False
-
-
+# Of the channels that only raw config can have, and of ours.
 _SHAPES = {
-    "discord": _Shape("guild", ("guilds",), "users", "channels", ()),
-    "imessage": _Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
-    "matrix": _Shape("room", ("groups", "rooms"), "users", fallback=("groupAllowFrom",)),
-    "signal": _Shape(open_if_wildcard=False),
-    "slack": _Shape("channel", ("channels",), "users", fallback=()),
-    "telegram": _Shape(open_if_wildcard=False, only_listed=True),
-    "whatsapp": _Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
-}
+    "imessage": Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
+    "matrix": Shape("room", ("groups", "rooms"), "users", fallback=("groupAllowFrom",)),
+    "signal": Shape(open_if_wildcard=False),
+    "slack": Shape("channel", ("channels",), "users", fallback=()),
+    "whatsapp": Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
+} | {name: channel.shape for name, channel in CHANNELS.items()}
 _NO_CHANNELS = {"defaults", "modelByChannel", "$include"}
 _DIRECT = "direct messages"
 # An entry in a list of senders that stands for a whole room or role. Signal's group IDs are in Base64.
@@ -109,7 +91,7 @@ class _Account:
         if dig(self.keys, "dm").get("groupEnabled"):
             yield self._door("group messages", Who.MEMBERS)
 
-    def _room(self, shape: _Shape, door: Door, room: Data, *, named: bool, listed: bool) -> Iterator[Door]:
+    def _room(self, shape: Shape, door: Door, room: Data, *, named: bool, listed: bool) -> Iterator[Door]:
         levels = (room, self.keys, dig(self.config, "channels", "defaults"))
         policy = next((level["groupPolicy"] for level in levels if level.get("groupPolicy")), "allowlist")
         # Telegram hears no group that is not listed, unless all are open.
@@ -129,7 +111,7 @@ class _Account:
             if (hidden or not inherited) and listed and (shape.open_if_named if named else shape.open_if_wildcard):
                 yield replace(door, who=everyone)
 
-    def rooms(self, shape: _Shape) -> Iterator[Door]:
+    def rooms(self, shape: Shape) -> Iterator[Door]:
         rooms = {key: dig(room) for name in shape.rooms for key, room in dig(self.keys, name).items()}
         for key, room in {**({} if rooms and shape.only_listed else {WILDCARD: {}}), **rooms}.items():
             named, known = key != WILDCARD, None if _ROOM_NAME.fullmatch(key) else key

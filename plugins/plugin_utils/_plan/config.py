@@ -11,8 +11,8 @@ from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import FINGERPRINT_VARIABLE, digest
 from .._inventory.model import Agent, Data, Member
 from .._inventory.problems import Place
+from . import bot_config, messaging_config
 from . import derived_config as derived
-from . import discord_config, messaging_config
 from .config_checks import check_bindings, check_sandbox
 from .features.registry import FEATURES
 from .plugin_config import switched_on, with_pinned_plugins, without_ungranted_tools
@@ -35,11 +35,11 @@ def _gateway_keys(settings: Data, host: Place) -> Data:
 
 
 def _suggested(gateway: Member, *more: Data) -> Data:
-    defaults = layered(derived.suggested(gateway.agents), discord_config.suggested(gateway), *more)
+    defaults = layered(derived.suggested(gateway.agents), bot_config.suggested(gateway), *more)
     # OpenClaw warns of settings for a memory plugin that is not the chosen one.
     if dig(gateway.settings["openclaw_config"], "plugins", "slots").get("memory") not in (None, "memory-core"):
         defaults = merge_patch(defaults, {"plugins": {"entries": {"memory-core": None}}})
-    guards = (derived.suggested_guards(gateway.agents), discord_config.suggested_guards(gateway))
+    guards = (derived.suggested_guards(gateway.agents), bot_config.suggested_guards(gateway))
     return layered(fitted_defaults(defaults, gateway.release), *guards, switched_on(gateway.plugins))
 
 
@@ -104,12 +104,12 @@ def _stamp(agent: Agent, sandbox: Data) -> Data:
 
 
 def gateway_config(gateway: Member, wiring: Wiring) -> Data:
-    reader, place = RawReader(gateway.settings, discord_config.guarded(gateway)), gateway.place.at("openclaw_config")
+    reader, place = RawReader(gateway.settings, bot_config.guarded(gateway)), gateway.place.at("openclaw_config")
     keys = layered(
         _gateway_keys(gateway.settings, gateway.place),
         derived.agent_keys(gateway, wiring, FEATURES),
         messaging_config.keys(gateway, wiring),
-        discord_config.keys(gateway, wiring.guilds),
+        bot_config.keys(gateway, wiring.company),
         *(feature.keys(gateway) for feature in FEATURES),
     )
     general = gateway.settings["openclaw_config"]

@@ -54,7 +54,7 @@ def _reroutes(match: Data, ours: Data) -> bool:
     channel = str(match.get("channel")).strip().lower()
     if channel == "a2a":
         return str(dig(match, "peer").get("id")).lower().partition(":")[0] in dig(ours, "channels", "a2a", "peers")
-    accounts = dig(ours, "channels", "discord", "accounts") if channel == "discord" else {}
+    accounts = dig(ours, "channels", channel, "accounts")
     return bool(accounts) and str(match.get("accountId") or "*").strip().lower() in {"*", *accounts}
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from ...module_utils._core.discord_token import bare
 from ...module_utils._gateway.unit import GATEWAY_TOKEN
+from .._channels.registry import CHANNELS
 from .._inventory.model import Data, agent_id
 
 PROVIDER = "clawfleet"
@@ -20,16 +20,12 @@ def named_secret(name: str) -> str:
     return f"secret.{name}"
 
 
-def discord_secret(agent: str) -> str:
-    return f"discord.{agent}"
-
-
 def reference(secret: str) -> Data:
     return {"source": "file", "provider": PROVIDER, "id": f"/{secret}"}
 
 
 def secret_values(providers: Mapping[str, Any] | None, secrets: Mapping[str, Any] | None, token: Any) -> dict[str, str]:
-    """The values go from here, and from discord_tokens, straight to a no_log option."""
+    """The values go from here, and from bot_tokens, straight to a no_log option."""
     values = {provider_secret(name): (entry or {}).get("api_key") for name, entry in dict(providers or {}).items()}
     values |= {named_secret(name): value for name, value in dict(secrets or {}).items()}
     values[GATEWAY_TOKEN] = token
@@ -37,6 +33,11 @@ def secret_values(providers: Mapping[str, Any] | None, secrets: Mapping[str, Any
     return {name: str(value).strip() for name, value in values.items() if value and str(value).strip()}
 
 
-def discord_tokens(agents: Mapping[Any, Any] | None) -> dict[str, str]:
-    bots = {str(name): (entry or {}).get("discord") or {} for name, entry in dict(agents or {}).items()}
-    return {discord_secret(agent_id(name)): bare(str(bot["token"])) for name, bot in bots.items() if bot.get("token")}
+def bot_tokens(agents: Mapping[Any, Any] | None) -> dict[str, str]:
+    return {
+        channel.secret_name(agent_id(str(name)), key): token.tidy(str(value))
+        for name, entry in dict(agents or {}).items()
+        for channel in CHANNELS.values()
+        for key, token in channel.tokens.items()
+        if (value := ((entry or {}).get(channel.name) or {}).get(key))
+    }

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
+from .._channels.registry import CHANNELS
 from .._inventory.checks import check_fleet
 from .._inventory.members import read_member
 from .._inventory.model import Data, Fleet, HostInput, account_name
@@ -28,9 +29,10 @@ from .wiring import wire
 _Plan = TypeVar("_Plan", HostPlan, RevocationPlan)
 # The plan holds what follows from these, and secrets reach the roles straight from the inventory.
 _NOT_PASSED_ON = {
-    *("ansible_host", "ansible_port", "discord_guilds", "openclaw_config", "openclaw_environment"),
+    *("ansible_host", "ansible_port", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
     *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks", "openclaw_search"),
+    *(name for channel in CHANNELS.values() for name in channel.variables),
 }
 
 

@@ -12,15 +12,13 @@ from .._inventory.model import Agent, Data, Fleet, Member, account_name, default
 from .._inventory.problems import Findings, Place
 from .._inventory.readers import mebibytes
 from .._inventory.sandbox_settings import shared_folder
-from . import briefing, browser_config
+from . import bot_config, briefing, browser_config
 from .config import effective_sandbox
-from .credentials import discord_secret
 from .derived_config import sandbox_image
 from .features.registry import FEATURES
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
 from .types import (
-    Bot,
     Bridge,
     GatewayPlan,
     Link,
@@ -122,19 +120,6 @@ def _own(gateway: Member, agent: Agent, config: Data) -> list[str]:
     return [] if agent.front_of else [line for one in FEATURES for line in one.briefing(gateway, agent, config)]
 
 
-def _bots(gateway: Member) -> list[Bot]:
-    guilds = gateway.settings["discord_guilds"]
-    return [
-        {
-            "name": agent.place.at("discord").variable,
-            "secret": discord_secret(agent.id),
-            "guilds": {guilds[name]["id"]: name for name in agent.discord["guilds"]},
-        }
-        for agent in gateway.agents
-        if agent.discord
-    ]
-
-
 def _renames(gateway: Member) -> list[Rename]:
     """A workspace that the inventory names, or that another agent uses, stays where it is."""
     renames: list[Rename] = []
@@ -147,6 +132,7 @@ def _renames(gateway: Member) -> list[Rename]:
                     "name": agent.id,
                     "renamed_from": agent.first_id,
                     "may_be_new": bool(agent.front_of),
+                    "bots": list(agent.bots),
                     "workspace": agent.workspace,
                     "old_workspace": old if agent.workspace == new and old not in taken else agent.workspace,
                 }
@@ -194,7 +180,8 @@ def gateway_plan(
         "config_checked": gateway.release.has_shapes,
         "plugins": planned_plugins(gateway.plugins),
         "link": _link(gateway, wiring),
-        "bots": _bots(gateway),
+        "has_bots": any(agent.bots for agent in gateway.agents),
+        "preflight": bot_config.preflight(gateway, config),
         "renames": _renames(gateway),
         "images": [*map(sandbox_image, sandboxed), *map(browser_config.image, browsing)],
         "networks": [_network(agent) for agent in sandboxed if agent.has_network],

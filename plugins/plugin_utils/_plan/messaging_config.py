@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._core.names import PLUGIN_DIR, PLUGIN_ID
+from .._channels.registry import bots_of
 from .._inventory.model import Agent, Data, Member
 from .paths import Path, host_label
 from .wiring import Wiring
@@ -30,13 +31,13 @@ def granted_tools(gateway: Member, agent: Agent, wiring: Wiring) -> list[str]:
     grants = {
         "ask_agent": wiring.paths_from(agent),
         "read_agent_history": gateway.ids_of(agent.reads),
-        "discord_post": gateway.guilds_of(agent),
     }
-    return [tool for tool, granted in grants.items() if granted]
+    of_bots = [tool for bot in bots_of(gateway, agent) for tool in bot.channel.tools(bot)]
+    return [*(tool for tool, granted in grants.items() if granted), *of_bots]
 
 
 def denied_tools(gateway: Member, agent: Agent) -> list[str]:
-    others_have_bots = any(other.discord for other in gateway.agents if other is not agent)
+    others_have_bots = any(other.bots for other in gateway.agents if other is not agent)
     return list(POSTING_TOOLS) if others_have_bots and agent.has_sandbox else []
 
 
@@ -46,7 +47,7 @@ def _grants(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
         | ({"gateway": host_label(path.receiver.gateway.name)} if path.remote else {})
         for path in wiring.paths_from(agent)
     }
-    grants = {"talksTo": talks_to, "reads": gateway.ids_of(agent.reads), "bot": bool(agent.discord)}
+    grants = {"talksTo": talks_to, "reads": gateway.ids_of(agent.reads), "bots": list(agent.bots)}
     return {key: value for key, value in grants.items() if value}
 
 

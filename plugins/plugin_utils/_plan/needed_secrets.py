@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import bots_of
 from .._inventory.gather import Secret
 from .._inventory.model import Data, Member
 from .._inventory.problems import Place
@@ -28,8 +29,9 @@ def check_credentials(member: Member, config: Data) -> None:
     if settings["openclaw_model"]:
         check_model(member, config, settings["openclaw_model"], place.at("openclaw_model"))
     for agent in (agent for agent in member.agents if not agent.front_of):
-        if agent.discord:
-            _require(agent.discord["token"] or Secret("is missing"), agent.place.at("discord", "token"))
+        for bot in bots_of(member, agent):
+            for key in bot.channel.tokens:
+                _require(bot.token(key), bot.place.at(key))
         if agent.model:
             check_model(member, config, agent.model, agent.place.at("model"))
         elif not any(dig(config, "agents", *keys).get("model") for keys in (["entries", agent.id], ["defaults"])):

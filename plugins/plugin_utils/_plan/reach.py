@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from .._channels.registry import bots_of
 from .._inventory.model import Agent, Data, Member
 from .._inventory.sandbox_settings import share_mounts
 from .chat_commands import shown_commands
@@ -60,8 +61,9 @@ def reach_of(
                 for path in wiring.paths_from(agent)
             ],
             "guilds": [
-                {"name": name, "shared": gateway.settings["discord_guilds"][name]["shared"]}
-                for name in dict.fromkeys((agent.discord or {}).get("guilds", []))
+                {"channel": bot.channel.title, "name": room.name, "shared": room.shared}
+                for bot in bots_of(gateway, agent)
+                for room in bot.rooms
             ],
             "facts": _facts(gateway, agent, config),
             "ways_in": shown.get(agent.id, []),

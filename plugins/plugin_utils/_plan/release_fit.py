@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import reduce
 
 from ...module_utils._core.agent_entries import merge_patch
-from ...module_utils._core.config_keys import dig
 from .._inventory.config_types import Misfit, Path, Typing
 from .._inventory.locks import Release
 from .._inventory.model import Data, Member
@@ -20,7 +19,6 @@ _MOVED_DEFAULTS = {
 }
 # Later releases turn these on, and each calls a model unasked.
 _LATER_DEFAULTS = {"agents": {"defaults": {"promptCacheKeepWarm": False}}}
-_LATER_DISCORD = {"channels": {"discord": {"streaming": {"mode": "off"}}}}
 
 
 def _without(config: Data, unwanted: set[Path], path: Path = ()) -> Data:
@@ -36,8 +34,7 @@ def fitted_defaults(defaults: Data, release: Release) -> Data:
     typing = Typing(release.shapes, found.append)
     plugins = (typing.shape_at(("plugins", "entries")) or {}).get("keys", {})
     moved = [patch for plugin, patch in _MOVED_DEFAULTS.items() if plugin in plugins]
-    later = [_LATER_DEFAULTS, _LATER_DISCORD if dig(defaults, "channels", "discord") else {}]
-    typed = typing.check(reduce(merge_patch, [*moved, *later], defaults))
+    typed = typing.check(reduce(merge_patch, [*moved, _LATER_DEFAULTS], defaults))
     return _without(typed, {misfit.path for misfit in found})
 
 

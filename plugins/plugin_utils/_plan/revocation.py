@@ -60,18 +60,18 @@ def cut(member: Member, target: End) -> RevocationPlan:
     }
 
 
-def _raw_without(given: Data, stays: Callable[[str], bool], bots: set[str]) -> Data:
-    """`bots` are the Discord accounts that go with their agents, so that they need no silencing."""
+def _raw_without(given: Data, stays: Callable[[str], bool], bots: set[tuple[str, str]]) -> Data:
+    """`bots` are the channels and names of the accounts that go with their agents, so that they need no silencing."""
     raw = copy.deepcopy(given)
-    for bot in bots:
-        dig(raw, "channels", "discord", "accounts").pop(bot, None)
+    for channel, name in bots:
+        dig(raw, "channels", channel, "accounts").pop(name, None)
     if isinstance(bindings := raw.get("bindings"), list):
         raw["bindings"] = []
         for binding in bindings:
             match = dig(binding, "match")
             if stays(str(dig(binding).get("agentId"))):
                 raw["bindings"].append(binding)
-            elif match.get("channel") != "discord" or str(match.get("accountId")) not in bots:
+            elif (str(match.get("channel")), str(match.get("accountId"))) not in bots:
                 silence(raw, binding)
     return raw
 
@@ -95,8 +95,12 @@ def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
             for agent in member.agents
             if stays(member, agent.id)
         ]
-        bots = {agent.id for agent in member.agents if agent.discord and not stays(member, agent.id)}
+        bots = {(name, agent.id) for agent in member.agents if not stays(member, agent.id) for name in agent.bots}
         raw = _raw_without(member.settings["openclaw_config"], partial(stays, member), bots)
+        # With settings and no account, OpenClaw would make up one, and offer strangers to pair with it.
+        for name in {name for name, _agent in bots} - {name for agent in agents for name in agent.bots}:
+            if (block := dig(raw, "channels", name)) and not block.get("accounts"):
+                block["enabled"] = False
         return replace(member, agents=agents, settings={**member.settings, "openclaw_config": raw})
 
     return {name: trimmed(member) for name, member in fleet.items()} if gone else fleet, sorted(all_marks)

@@ -56,7 +56,9 @@ class GatewayPlan(TypedDict):
     config_checked: bool
     plugins: list[Plugin]
     link: Link
-    bots: list[Bot]
+    has_bots: bool
+    # By the module that asks whether the bots can work, its items.
+    preflight: dict[str, list[dict[str, Any]]]
     renames: list[Rename]
     images: list[Image]
     networks: list[Network]
@@ -101,17 +103,12 @@ class Peer(TypedDict):
     calls: bool
 
 
-class Bot(TypedDict):
-    name: str
-    secret: str
-    # Names by ID.
-    guilds: dict[str, str]
-
-
 class Rename(TypedDict):
     name: str
     renamed_from: str
     may_be_new: bool
+    # The channels on which it has an account.
+    bots: list[str]
     workspace: str
     old_workspace: str
 
@@ -228,7 +225,8 @@ class Reach(ToolReach):
     spawns: list[str]
     mounts: list[str]
     talks_to: list[Receiver]
-    guilds: list[Guild]
+    # Its guilds, groups and channels.
+    guilds: list[Room]
     # What the features say of it: lines under a label.
     facts: dict[str, list[str]]
     ways_in: list[WayIn]
@@ -260,6 +258,7 @@ class Receiver(TypedDict):
     fronted: bool
 
 
-class Guild(TypedDict):
+class Room(TypedDict):
+    channel: str
     name: str
     shared: bool

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from ...module_utils._core.config_keys import A2A_PEERS, dig
+from .._channels.channel import Room
+from .._channels.registry import CHANNELS, bots_on
 from .._inventory.model import Data, Member
 from .channel_access import channel_doors
 from .doors import Door, Who
@@ -30,11 +32,20 @@ class Way:
     sender: Address | None = None
 
 
-def _in_our_words(gateway: Member, door: Door) -> Door:
-    for name, guild in gateway.settings["discord_guilds"].items() if door.guild else ():
-        if guild["id"] == door.guild:
-            return replace(door, where=f"{'shared ' if guild['shared'] else ''}guild {name}", shared=guild["shared"])
-    return door
+def _rooms(gateway: Member) -> dict[tuple[str, str | None, str], Room]:
+    """By channel, account and ID. Those that the gateway's own variables describe are for any account."""
+    return {
+        **{(name, None, room.id): room for name, one in CHANNELS.items() for room in one.gateway_rooms(gateway)},
+        **{(bot.channel.name, bot.agent.id, room.id): room for bot in bots_on(gateway) for room in bot.rooms},
+    }
+
+
+def _in_our_words(door: Door, rooms: Mapping[tuple[str, str | None, str], Room]) -> Door:
+    found = "" if door.direct else door.guild or door.peer or ""
+    if not (room := rooms.get((door.channel, door.account, found)) or rooms.get((door.channel, None, found))):
+        return door
+    noun = CHANNELS[door.channel].shape.noun
+    return replace(door, where=f"{'shared ' if room.shared else ''}{noun} {room.name}", shared=room.shared)
 
 
 def _from_agents(gateway: Member, wiring: Wiring, config: Data, router: Router) -> Iterator[Way]:
@@ -53,11 +64,11 @@ def _from_agents(gateway: Member, wiring: Wiring, config: Data, router: Router) 
 
 
 def find_ways(gateway: Member, wiring: Wiring, config: Data) -> list[Way]:
-    router, environment = Router(config), dig(config, "env")
+    router, environment, rooms = Router(config), dig(config, "env"), _rooms(gateway)
     variables = {*gateway.settings["openclaw_environment"], *environment, *dig(environment, "vars")}
     doors = [part for door in channel_doors(config, router, variables) for part in router.split(door)]
     return [
-        *(Way(_in_our_words(gateway, door), router.routes(door), chat=True) for door in doors),
+        *(Way(_in_our_words(door, rooms), router.routes(door), chat=True) for door in doors),
         *(Way(door, [Route(agent) for agent in agents]) for door, agents in endpoint_doors(config)),
         *_from_agents(gateway, wiring, config, router),
     ]

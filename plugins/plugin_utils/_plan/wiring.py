@@ -5,14 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from .._channels.channel import Company
 from .._inventory.model import Agent, Fleet, Member
-from .discord import Guilds, find_bots
+from .bots import find_company
 from .paths import Path, find_paths, front_of
 
 
 @dataclass(frozen=True)
 class Wiring:
-    guilds: Guilds
+    # By channel.
+    company: dict[str, Company]
     outgoing: list[Path] = field(default_factory=list)
     incoming: list[Path] = field(default_factory=list)
     # The same paths, by the id of the agent that sends and of the one that answers.
@@ -42,8 +44,8 @@ def _with_fronts(gateway: Member, wiring: Wiring) -> Member:
 
 def wire(fleet: Fleet) -> tuple[Fleet, dict[str, Wiring]]:
     """The fleet with its front agents, and each member's wiring."""
-    guilds = find_bots(fleet)
-    wirings = {name: Wiring(guilds) for name in fleet}
+    company = find_company(fleet)
+    wirings = {name: Wiring(company) for name in fleet}
     for path in find_paths(fleet):
         start, end = wirings[path.sender.gateway.name], wirings[path.receiver.gateway.name]
         start.outgoing.append(path)

@@ -56,7 +56,7 @@ def _places_of(agent: Reach, servers: set[str]) -> Iterator[Place]:
     elif agent["egress"]:
         yield Place("domains", "Internet", "listed domains only")
     for guild in agent["guilds"]:
-        yield Place("guild", guild["name"], "Discord, shared" if guild["shared"] else "Discord, private")
+        yield Place("guild", guild["name"], f"{guild['channel']}, {'shared' if guild['shared'] else 'private'}")
 
 
 def _stack(rows: list[Row]) -> tuple[list[tuple[Row, int, int]], list[tuple[Row, int]]]:

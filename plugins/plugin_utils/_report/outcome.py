@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._channels.registry import CHANNELS
 from .._controller.text import counted, first_few, plain
 from .._run import steps
 from .._run.changes import named_in
@@ -20,11 +21,11 @@ MOST_LINES = 40
 # By a key of an agent's entry in openclaw.json, what the inventory calls it, where that differs.
 _AGENT_KEYS = {"name": "identity", "subagents": "spawns"}
 # By the start of a key in openclaw.json. Those without a name follow from the agents.
-_GATEWAY_KEYS = {
+_GATEWAY_KEYS: dict[tuple[str, ...], str | None] = {
     ("agents", "defaults", "model"): "openclaw_model",
     ("models",): "openclaw_providers",
     ("gateway", "port"): "openclaw_port",
-    ("channels", "discord"): "Discord's settings",
+    **{("channels", name): f"{channel.title}'s settings" for name, channel in CHANNELS.items()},
     ("channels", "a2a"): "the paths between agents",
     ("plugins", "entries", "clawfleet"): None,
     ("bindings",): None,

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import CHANNELS
 from .._controller.text import aligned, counted, plain, plain_ascii
 from .._inventory.locks import LOCK_PLAYBOOK
 from .._inventory.model import Data
@@ -30,9 +31,9 @@ def _drift(survey: Data) -> list[str]:
 
 def _bots(config: Data) -> list[str]:
     """Raw config, an import or a revocation can leave one switched off."""
-    discord = dig(config, "channels", "discord")
-    accounts = {} if discord.get("enabled") is False else dig(discord, "accounts")
-    return [name for name in accounts if dig(accounts, name).get("enabled") is not False]
+    blocks = [block for name in CHANNELS if (block := dig(config, "channels", name)).get("enabled") is not False]
+    accounts = [(name, keys) for block in blocks for name, keys in dig(block, "accounts").items()]
+    return [name for name, keys in accounts if dig(keys).get("enabled") is not False]
 
 
 def _of_gateway(gateway: GatewayPlan, live: Data) -> Data:

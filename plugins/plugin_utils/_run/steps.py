@@ -140,12 +140,23 @@ DISCORD = Step(
     None,
     "discord_bot_info",
     {
-        "bots": Planned("__fleet_bots", lambda at: at.gateway["bots"]),
+        "bots": Planned("__fleet_discord_bots", lambda at: at.gateway["preflight"].get("discord_bot_info", [])),
         "tokens": Unsurveyed("{{ __fleet_bot_tokens }}"),
         "api_url": Planned("__fleet_discord_url", lambda at: at.gateway["environment"].get("DISCORD_API_URL")),
         "on_fault": Planned("__fleet_discord_check", lambda at: at.plan["settings"]["discord_check"]),
     },
-    lambda at: _on_gateway(at) and at.gateway["bots"] and at.plan["settings"]["discord_check"] != "skip",
+    lambda at: _on_gateway(at) and at.gateway["preflight"].get("discord_bot_info"),
+)
+BOTS = Step(
+    "bots",
+    "Ask the chat services whether the bots can work",
+    None,
+    "bot_info",
+    {
+        "checks": Planned("__fleet_bot_checks", lambda at: at.gateway["preflight"].get("bot_info", [])),
+        "tokens": Unsurveyed("{{ __fleet_bot_tokens }}"),
+    },
+    lambda at: _on_gateway(at) and at.gateway["preflight"].get("bot_info"),
 )
 TAILSCALE = Step(
     "tailscale",
@@ -489,7 +500,7 @@ RENAMES_TRIAL = replace(
 
 # Each phase is a list in playbooks/steps, in this order on every host.
 PHASES = {
-    "prepare": (DISCORD, CONFIG_TRIAL, RENAMES_TRIAL, PACKAGES, TAILSCALE, VPS_FIREWALL, SSHD, LINK_KEY),
+    "prepare": (DISCORD, BOTS, CONFIG_TRIAL, RENAMES_TRIAL, PACKAGES, TAILSCALE, VPS_FIREWALL, SSHD, LINK_KEY),
     "build": (
         # The fence comes before any network or image that a sandbox could start from.
         *(FENCE, LINK, ENGINE, NETWORKS, FIREWALL, INSTALL, FIRST_CONFIG_TRIAL),

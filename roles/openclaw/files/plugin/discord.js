@@ -1,7 +1,7 @@
 // Each agent posts as its own bot, whose account has the agent's id.
 
 export function discordPost({ api, context, current }) {
-  if (!current().grants.bot) return null;
+  if (!current().grants.bots?.includes("discord")) return null;
   return {
     description: "Post in a Discord channel as your own bot. A reply to a Discord message needs no tool.",
     parameters: {
@@ -16,19 +16,4 @@ export function discordPost({ api, context, current }) {
       return "Posted.";
     },
   };
-}
-
-// OpenClaw's own tool lets a turn that Discord did not start choose any account, and defaults to the first.
-export function keepToOwnBot(config, { toolName, params }, { agentId }) {
-  const accounts = Object.keys(config.channels?.discord?.accounts ?? {});
-  const agents = config.plugins?.entries?.clawfleet?.config?.agents ?? {};
-  if (toolName !== "message" || !accounts.some((account) => agents[account]?.bot)) return undefined;
-  const channel = String(params.channel ?? "").trim().toLowerCase();
-  if (channel !== "discord" && channel !== "a2a" && Object.hasOwn(config.channels, channel)) {
-    if (params.action !== "broadcast") return undefined;
-  }
-  if (!accounts.includes(agentId) || (params.accountId ?? agentId) !== agentId) {
-    return { block: true, blockReason: "On Discord you can use only your own bot. For another service, name its channel." };
-  }
-  return { params: { ...params, accountId: agentId } };
 }

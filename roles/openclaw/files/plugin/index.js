@@ -1,6 +1,7 @@
 // Adds the tools that the inventory grants, and refuses calls of those that it does not.
+import { keepToOwnBot } from "./bots.js";
 import { openByNavigating } from "./browser.js";
-import { discordPost, keepToOwnBot } from "./discord.js";
+import { discordPost } from "./discord.js";
 import { registerTool } from "./granted-tool.js";
 import { keepToOwnRuntime, keepToOwnTools } from "./guard.js";
 import { registerMessages } from "./messages.js";

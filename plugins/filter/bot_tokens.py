@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 DOCUMENTATION = r"""
-name: discord_tokens
-short_description: The agents' Discord tokens, by their names in the gateway's secrets file
+name: bot_tokens
+short_description: The tokens of the agents' bots, by their names in the gateway's secrets file
 version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
@@ -19,7 +19,7 @@ options:
 """
 
 EXAMPLES = r"""
-tokens: "{{ openclaw_agents | clawfleet.sandbox.discord_tokens }}"
+tokens: "{{ openclaw_agents | clawfleet.sandbox.bot_tokens }}"
 """
 
 RETURN = r"""
@@ -31,9 +31,9 @@ _value:
 from collections.abc import Callable
 from typing import Any
 
-from ..plugin_utils._plan.credentials import discord_tokens
+from ..plugin_utils._plan.credentials import bot_tokens
 
 
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {"discord_tokens": discord_tokens}
+        return {"bot_tokens": bot_tokens}
