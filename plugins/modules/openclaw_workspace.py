@@ -15,6 +15,9 @@ description:
   - >-
     An agent can write here, so no link is followed, and a hard-linked file is left alone. An C(AGENTS.md) that is
     not a regular file of at most 1 MiB is moved aside.
+  - >-
+    It keeps O(files) in the workspace, and removes those that it deployed before and that are no longer listed. What
+    else stands at their names is moved to C(.clawfleet/kept), with a warning.
   - With O(state=absent) only the block goes. The workspace always stays.
 extends_documentation_fragment:
   - clawfleet.sandbox._common
@@ -25,6 +28,28 @@ options:
     soul: {description: The first text of C(SOUL.md). The agent may change it later., type: str}
     block: {description: The text of the marked block in C(AGENTS.md)., type: str}
     shared: {description: It is a folder that agents share and gets nothing of OpenClaw's., type: bool, default: false}
+    files:
+      description: The files to keep there. An empty list removes them, and without this option they are left alone.
+      type: list
+      elements: dict
+      suboptions:
+        path: {description: Its path in the workspace. No part may be hidden., type: str, required: true}
+        sha256: {description: Its key in O(contents)., type: str, required: true}
+        executable: {description: Whether it can be run., type: bool, default: false}
+    sandbox:
+      description:
+        - What the agent's sandbox has, so that OpenClaw need not find a skill's requirements on the host.
+        - It counts only with O(files). The sandbox is removed when a folder of skills first appears.
+      type: dict
+      suboptions:
+        images: {description: The images whose programs count., type: list, elements: str, default: []}
+        env: {description: The names of its variables., type: list, elements: str, default: []}
+        version: {description: The installed OpenClaw whose bundled skills are copied if they need that., type: str}
+        bundled: {description: The bundled skills to consider. Empty is all., type: list, elements: str, default: []}
+  contents:
+    description: The files' bytes in base64, by their SHA-256. Only those in RV(needed) must be given.
+    type: dict
+    default: {}
   workspaces:
     description: A list of workspaces, in place of O(name).
     type: list
@@ -44,12 +69,25 @@ EXAMPLES = r"""
     name: /home/openclaw/workspaces/scout
     soul: You are Scout. You find things out.
     block: You have no network.
+
+- name: Keep a file there
+  clawfleet.sandbox.openclaw_workspace:
+    name: /home/openclaw/workspaces/scout
+    files: [{path: USER.md, sha256: "{{ text | hash('sha256') }}"}]
+    contents: "{{ {text | hash('sha256'): text | b64encode} }}"
+  vars:
+    text: Your owner lives in Berlin.
 """
 
 RETURN = r"""
 changes:
   description: The subject of each change.
   returned: always
+  type: list
+  elements: str
+needed:
+  description: In check mode, the keys that O(contents) would have to hold and does not.
+  returned: success
   type: list
   elements: str
 """

@@ -6,6 +6,11 @@ import errno
 import os
 import secrets
 import stat
+import time
+from collections.abc import Container, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from .host import Account, Host
 
@@ -18,11 +23,15 @@ class UnusableFileError(Exception):
     """What stands at this name is not a small text file."""
 
 
-def read_small_file(path: str) -> str | None:
-    """Only the last part of `path` may be under an agent's control."""
+class File(NamedTuple):
+    content: bytes
+    executable: bool = False
+
+
+def _read(path: str, limit: int, folder: int | None = None) -> File | None:
     try:
         # Without O_NONBLOCK, a FIFO would hang the run.
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -33,12 +42,110 @@ def read_small_file(path: str) -> str | None:
         found = os.fstat(descriptor)
         if not stat.S_ISREG(found.st_mode) or found.st_nlink > 1:
             raise UnusableFileError("is not a regular file with one name")
-        content = os.read(descriptor, MAX_READ_BYTES + 1)
+        content = os.read(descriptor, min(found.st_size, limit) + 1)
     finally:
         os.close(descriptor)
-    if len(content) > MAX_READ_BYTES:
-        raise UnusableFileError("is larger than 1 MiB")
-    return content.decode("utf-8", "surrogateescape")
+    if len(content) > limit:
+        raise UnusableFileError(f"is larger than {limit >> 20} MiB")
+    return File(content, bool(found.st_mode & stat.S_IXUSR))
+
+
+def read_small_file(path: str) -> str | None:
+    """Only the last part of `path` may be under an agent's control."""
+    found = _read(path, MAX_READ_BYTES)
+    return found.content.decode("utf-8", "surrogateescape") if found else None
+
+
+def _make_folder(name: str, parent: int) -> bool:
+    try:
+        os.mkdir(name, 0o700, dir_fd=parent)
+    except FileExistsError:
+        return False
+    return True
+
+
+@dataclass(frozen=True)
+class Tree:
+    """What lies below `top`, by relative names without `..`. Every part of a name may be under an agent's control."""
+
+    host: Host
+    top: str
+    owner: Account
+
+    def _enter(self, path: str, parent: int) -> int:
+        """Open a folder that is made if need be."""
+        name = os.path.basename(path)
+        with suppress(FileNotFoundError):
+            if not stat.S_ISDIR(os.lstat(name, dir_fd=parent).st_mode):
+                aside = f"{name}.unusable-{time.time_ns()}"
+                os.rename(name, aside, src_dir_fd=parent, dst_dir_fd=parent)
+                self.host.warnings.append(f"{self.top}/{path} stood where a folder is needed, and is now {aside}.")
+        is_new = _make_folder(name, parent)
+        folder = os.open(name, _OPEN_FOLDER, dir_fd=parent)
+        if is_new:
+            os.fchown(folder, self.owner.uid, self.owner.gid)
+            os.fchmod(folder, 0o755)
+        return folder
+
+    @contextmanager
+    def _parent(self, name: str, *, make: bool = False) -> Iterator[tuple[int, str]]:
+        """The open folder that holds `name`, and the last part of that."""
+        *parts, last = name.split("/")
+        folder = os.open(self.top, _OPEN_FOLDER)
+        try:
+            for count, part in enumerate(parts, 1):
+                outer = folder
+                path = "/".join(parts[:count])
+                folder = self._enter(path, outer) if make else os.open(part, _OPEN_FOLDER, dir_fd=outer)
+                os.close(outer)
+            yield folder, last
+        finally:
+            os.close(folder)
+
+    def read(self, name: str, limit: int) -> File | None:
+        with suppress(FileNotFoundError, NotADirectoryError), self._parent(name) as (folder, last):
+            return _read(last, limit, folder)
+        return None
+
+    def has_folder(self, name: str) -> bool:
+        with suppress(FileNotFoundError, NotADirectoryError), self._parent(f"{name}/"):
+            return True
+        return False
+
+    def make_folder(self, name: str) -> None:
+        with self._parent(f"{name}/", make=True):
+            pass
+
+    def move(self, name: str, to: str) -> None:
+        with self._parent(name) as (source, old), self._parent(to, make=True) as (target, new):
+            os.rename(old, new, src_dir_fd=source, dst_dir_fd=target)
+
+    @contextmanager
+    def creating(self, name: str, file: File) -> Iterator[None]:
+        """The file is written first, and gets its name after the block, unless that name is taken by then."""
+        temporary = f".clawfleet-{secrets.token_hex(8)}"
+        with self._parent(name, make=True) as (folder, last):
+            descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+            try:
+                with open(descriptor, "wb") as opened:
+                    os.fchown(descriptor, self.owner.uid, self.owner.gid)
+                    os.fchmod(descriptor, 0o755 if file.executable else 0o644)
+                    opened.write(file.content)
+                yield
+                os.link(temporary, last, src_dir_fd=folder, dst_dir_fd=folder, follow_symlinks=False)
+            finally:
+                os.unlink(temporary, dir_fd=folder)
+
+    def delete(self, name: str) -> None:
+        with self._parent(name) as (folder, last):
+            os.unlink(last, dir_fd=folder)
+
+    def prune(self, name: str, spared: Container[str] = ()) -> None:
+        """Remove the folders above `name` that are empty."""
+        with suppress(OSError):
+            while (name := os.path.dirname(name)) and name not in spared:
+                with self._parent(name) as (folder, last):
+                    os.rmdir(last, dir_fd=folder)
 
 
 def replace_file(path: str, text: str, owner: Account) -> None:

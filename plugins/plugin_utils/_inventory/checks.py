@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...module_utils._core.mounts import system_folder_reason
 from ...module_utils._core.subnets import DEFAULT_POOL, PREFIX_LENGTH
+from ...module_utils._core.workspace_files import SOUL
 from ...module_utils._system.network import TAILNET_RANGE
 from .agent_schema import SANDBOX
 from .model import VPS_GROUP, Agent, Fleet, Member, account_name
@@ -34,6 +35,15 @@ def _check_workspace(gateway: Member, agent: Agent) -> None:
         # Acknowledged raw config lets the other out, so its owner has the last word.
         elif gateway.contains(agent) and not gateway.contains(other):
             place.warn(what, "Choose a folder of its own.")
+
+
+def _check_files(gateway: Member, agent: Agent) -> None:
+    for other in (other for other in gateway.agents if other.workspace == agent.workspace):
+        if agent.files and other.files and agent.files.path != other.files.path:
+            what = f"differs from that of {other.name}, who has the same workspace"
+            agent.place.at("files").refuse(what, "Name one folder, or give each agent a workspace of its own.")
+        if agent.soul and other.files and SOUL in other.files.files:
+            agent.place.at("soul").refuse(f"cannot go with the {SOUL} in {other.files.name}", "Keep one of the two.")
 
 
 def _check_sandbox(gateway: Member, agent: Agent) -> None:
@@ -144,6 +154,7 @@ def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> N
         if (first := names.setdefault(agent.id, agent.name)) != agent.name:
             agent.place.refuse(f"gets the same OpenClaw id as {first}: {agent.id}", "Rename one.")
         _check_workspace(gateway, agent)
+        _check_files(gateway, agent)
         _check_sandbox(gateway, agent)
         _check_grants(agent)
         _check_references(fleet, agent)
