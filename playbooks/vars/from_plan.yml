@@ -20,6 +20,7 @@ __openclaw_agents_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__opencl
 __openclaw_config: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_config') }}"
 __openclaw_environment: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_environment') }}"
 __openclaw_lock_digest: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_lock_digest') }}"
+__openclaw_logins: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_logins') }}"
 __openclaw_pair_tokens: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_pair_tokens') }}"
 __openclaw_plugin_files: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_plugin_files') }}"
 __openclaw_plugin_packages: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_plugin_packages') }}"

@@ -79,6 +79,11 @@ options:
         description: For a plugin that does not hold its dependencies, the C(packages) of a lock file with it and them.
         type: dict
         version_added: 0.3.0
+  logins:
+    description: The model providers that take a login, each with the agents that use it. See RV(missing_logins).
+    type: dict
+    default: {}
+    version_added: 0.3.0
   npm_registry: {description: An npm mirror., type: str}
   user: {description: The service user., type: str, default: openclaw}
   fenced:
@@ -137,6 +142,12 @@ config_changes:
   description: The ids of the agents that were C(added) and C(removed), and the other C(keys) that changed; or null.
   returned: when O(state=present)
   type: dict
+missing_logins:
+  description: Those of O(logins) for which an agent has no login, or one that has run out.
+  returned: when O(state=present)
+  type: list
+  elements: str
+  version_added: 0.3.0
 backup:
   description: The archive of the gateway as it was.
   returned: when a gateway was taken over

@@ -32,6 +32,7 @@ JUDGED = {
     "environment": {"DISCORD_API_URL": "http://127.0.0.1:1/api"},
     "secrets": TOKENS,
     "pair_tokens": GATEWAY["link"]["pair_tokens"],
+    "logins": {},
     "plugin_files": {path.name: path.read_text().rstrip() for path in (FILES / "plugin").glob("*.js*")},
     "plugin_packages": [{key: PIN[key] for key in ("name", "version", "integrity")}],
     **OPENCLAW,

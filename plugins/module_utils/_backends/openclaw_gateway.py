@@ -13,6 +13,7 @@ from .._gateway.cli import COMMAND, NoVerdictError
 from .._gateway.config import GatewayFiles, refuse_foreign_config
 from .._gateway.git_guard import GIT_GUARD
 from .._gateway.launcher import LAUNCHER_PATH, launcher
+from .._gateway.logins import missing_logins
 from .._gateway.packages import Packages, Pin
 from .._gateway.release import folders_in, release_in
 from .._gateway.seal import SUMS, UNSEALED, flaw
@@ -39,6 +40,7 @@ ARGUMENT_SPEC: Params = {
             "packages": {"type": "dict"},
         },
     },
+    "logins": {"type": "dict", "default": {}},
     "npm_registry": {"type": "str"},
     "user": {"type": "str", "default": "openclaw"},
     "fenced": {"type": "bool", "default": False},
@@ -238,4 +240,5 @@ def apply(host: Host, params: Params) -> Params:
         f"The gateway runs, but its channel {name} is failing. status.yml says why, as does `journalctl -u {UNIT}`."
         for name in sorted(probe.failing_channels())
     )
+    result["missing_logins"] = missing_logins(host, user, files.config, params["logins"])
     return {**result, "accepted": files.accepted, "config_changes": files.summary() if files.changed_keys else None}

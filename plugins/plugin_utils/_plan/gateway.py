@@ -18,6 +18,7 @@ from .derived_config import sandbox_image
 from .features.registry import FEATURES
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
+from .providers import logins
 from .types import (
     Bridge,
     GatewayPlan,
@@ -179,6 +180,7 @@ def gateway_plan(
         "lock_digest": gateway.release.digest,
         "config_checked": gateway.release.has_shapes,
         "plugins": planned_plugins(gateway.plugins),
+        "logins": logins(gateway, config),
         "link": _link(gateway, wiring),
         "has_bots": any(agent.bots for agent in gateway.agents),
         "preflight": bot_config.preflight(gateway, config),

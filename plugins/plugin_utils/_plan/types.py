@@ -55,6 +55,8 @@ class GatewayPlan(TypedDict):
     # Whether the plan could hold the config against the release's keys.
     config_checked: bool
     plugins: list[Plugin]
+    # Each provider that takes a login, with the agents that use it.
+    logins: dict[str, list[str]]
     link: Link
     has_bots: bool
     # By the module that asks whether the bots can work, its items.

@@ -23,6 +23,10 @@ def _of_gateway(plan: HostPlan, host: str, reports: Reports) -> list[str]:
     for peer in plan["gateway"]["link"]["peers"]:
         if not reports(peer["name"], "openclaw_gateway_result"):
             lines.append(f"Pending: {peer['name']} was not in this run, so its half of any new path waits for it.")
+    for provider in reports(host, "openclaw_gateway_result").get("missing_logins", []):
+        lines.append(
+            f"{provider} needs a login before it answers. Run this on {host}:\n  sudo openclaw login {provider}"
+        )
     revoked = [mark for mark in plan["left_out"] if mark.endswith(f"@{host}")]
     lines += [f"{mark} is revoked. To lift that, run revoke.yml with -e agent={mark} -e undo=true." for mark in revoked]
     return lines

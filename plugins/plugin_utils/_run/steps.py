@@ -389,6 +389,7 @@ GATEWAY = Step(
         "plugin_packages": _gateway_file("plugin_packages", lambda at: plugin_packages(at.gateway["plugins"])),
         "secrets": Unsurveyed("{{ __openclaw_secret_values }}"),
         "pair_tokens": Planned("__openclaw_pair_tokens", lambda at: at.gateway["link"]["pair_tokens"], alone={}),
+        "logins": Planned("__openclaw_logins", lambda at: at.gateway["logins"], alone={}),
         **_settings("openclaw", "npm_registry", "user", "adopt", "version", "timeout"),
         "fenced": Planned("openclaw_fenced", _always, _NOTHING),
         "fleet": Own("openclaw_fleet", _FLEET),

@@ -28,6 +28,7 @@ __openclaw_activate: true
 __openclaw_config: "{{ __openclaw_files['config'] }}"
 __openclaw_environment: "{{ __openclaw_files['environment'] }}"
 __openclaw_lock_digest: "{{ __openclaw_files['lock_digest'] }}"
+__openclaw_logins: {}
 __openclaw_pair_tokens: {}
 __openclaw_plugin_files: "{{ __openclaw_files['plugin_files'] }}"
 __openclaw_plugin_packages: "{{ __openclaw_files['plugin_packages'] }}"

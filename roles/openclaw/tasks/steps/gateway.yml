@@ -8,6 +8,7 @@
     plugin_packages: "{{ __openclaw_plugin_packages }}"
     secrets: "{{ __openclaw_secret_values }}"
     pair_tokens: "{{ __openclaw_pair_tokens }}"
+    logins: "{{ __openclaw_logins }}"
     npm_registry: "{{ openclaw_npm_registry | default(omit, true) }}"
     user: "{{ openclaw_user }}"
     adopt: "{{ openclaw_adopt }}"
