@@ -10,7 +10,7 @@ from .._core.errors import HostError
 from .._core.names import MARK, PLUGIN_DIR
 from .._gateway import migration, plugins, process, service, takeover, versions
 from .._gateway.cli import COMMAND, NoVerdictError
-from .._gateway.config import GatewayFiles, refuse_foreign_config
+from .._gateway.config import GatewayFiles, refuse_foreign_config, remove_secrets
 from .._gateway.git_guard import GIT_GUARD
 from .._gateway.launcher import LAUNCHER_PATH, launcher
 from .._gateway.logins import missing_logins
@@ -28,6 +28,7 @@ CHECK_PATIENCE = 30
 ARGUMENT_SPEC: Params = {
     "config": {"type": "dict", "default": {}},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "withheld": {"type": "list", "elements": "str", "default": []},
     "environment": {"type": "dict", "default": {}},
     "pair_tokens": {"type": "dict", "default": {}, "no_log": False},
     "plugin_files": {"type": "dict", "default": {}},
@@ -163,7 +164,7 @@ def stop(host: Host, params: Params) -> None:
     remove(host, ENVIRONMENT_PATH)
     remove(host, GIT_GUARD)
     if user := find_account(params["user"]):
-        remove(host, secrets_path(user.home))
+        remove_secrets(host, user)
 
 
 def is_installed(host: Host) -> bool:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from .._core.browser_names import is_browser
 from .._core.installed import installed, packages_line
 from .._gateway.cli import OpenClaw
+from .._gateway.inline_secrets import sandbox_secrets
+from .._gateway.unit import config_path, secrets_path
 from .._sandbox.room import obstacle, stuck
-from .._sandbox.state import SHARED, differences, name_of
+from .._sandbox.state import SHARED, agent_of, differences, holds_an_old_secret, name_of
 from .._system.docker import Engine, connect, find_image, our_containers
+from .._system.files import json_object, read_text
 from .._system.host import Host, find_account
 from .._system.module import EXCLUSIVE, Params, one_or_many, split_items
 
@@ -59,6 +62,7 @@ def apply(host: Host, params: Params) -> Params:
     network_ids = {network["Name"]: network["Id"] for network in engine.networks()}
     stale, containers = [], our_containers(engine)
     obstacles = stuck(containers)
+    config, secrets = (json_object(read_text(path(user.home))) if user else {} for path in (config_path, secrets_path))
     for container in containers:
         agent = name_of(container)
         if item := wanted.get(agent):
@@ -67,6 +71,8 @@ def apply(host: Host, params: Params) -> Params:
             found = differences(
                 container, {**item, "user": ids}, (image or {}).get("Id"), network_ids.get(item["network"])
             )
+            if holds_an_old_secret(container, sandbox_secrets(config, secrets, agent_of(container))):
+                found.append("a secret")
             reason = found and f"stale: {', '.join(found)}"
             if not reason and (why := obstacles.get(container["Id"])) and not revived(host, engine, container, why):
                 reason = why

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from .names import FINGERPRINT_VARIABLE, PLUGIN_ID
 
@@ -65,12 +65,12 @@ def _may_be_secret(path: KeyPath, value: object, *, wanted: bool) -> bool:
     return not ours or (path[-1] not in ("image", "workspace", "model") and _RANDOM.search(value) is not None)
 
 
-def describe(old: object, new: object) -> tuple[str, str]:
-    """One line for each value that differs."""
+def describe(old: object, new: object, secrets: Container[object] = ()) -> tuple[str, str]:
+    """One line for each value that differs. `secrets` are hidden under any key."""
     before, after = dict(leaves(old)), dict(leaves(new))
 
     def line(path: KeyPath, value: object) -> str:
-        hidden = _may_be_secret(path, value, wanted=path in after)
+        hidden = (isinstance(value, str) and value in secrets) or _may_be_secret(path, value, wanted=path in after)
         return f"{'.'.join(path)}: {'(hidden)' if hidden else json.dumps(value, ensure_ascii=False)}\n"
 
     paths = [path for path in changed_paths(old, new) if path]

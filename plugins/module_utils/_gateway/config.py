@@ -30,6 +30,7 @@ from .._system.files import (
 from .._system.host import Account, Host
 from .cli import COMMAND, OpenClaw, refusal
 from .git_guard import GIT_GUARD, git_guard, sandboxed_folders
+from .inline_secrets import spellings, with_secrets, without_secrets
 from .link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
 from .unit import ENVIRONMENT_PATH, GATEWAY_TOKEN, config_path, environment_file, secrets_path, variables_in
 from .versions import CONFIG_RECORD
@@ -53,6 +54,20 @@ def refuse_foreign_config(path: str) -> None:
 
 def configured_agents(path: str) -> list[str]:
     return list(json_object(read_text(path)).get("agents", {}).get("entries", {}))
+
+
+def stored_secrets(user: Account) -> dict[str, Any]:
+    return json_object(read_text(secrets_path(user.home)))
+
+
+def remove_secrets(host: Host, user: Account) -> None:
+    """The config stays, so those that stand in it are taken out, and out of OpenClaw's copy of it."""
+    path, stored = config_path(user.home), stored_secrets(user)
+    for copy in (path, f"{path}.last-good") if is_managed(path) else ():
+        live = json_object(read_text(copy))
+        if (emptied := without_secrets(live, stored)) != live and host.change(copy, "with secrets", "with references"):
+            write_file(copy, json_text(emptied), 0o600, user)
+    remove(host, secrets_path(user.home))
 
 
 def _without_own_plugin(config: dict[str, Any]) -> dict[str, Any]:
@@ -84,10 +99,12 @@ class GatewayFiles:
         old_secrets = json_object(self.old[self.secrets_path])
         kept = {name: old_secrets[name] for name in (GATEWAY_TOKEN, LOCAL_SALT) if old_secrets.get(name)}
         all_secrets = {GATEWAY_TOKEN: secrets.token_hex(32), **kept, **params["secrets"]}
+        for name in params.get("withheld") or ():
+            all_secrets.pop(name, None)
         tokens = pair_tokens(host, params["pair_tokens"], local_secret(all_secrets))
-        self.config = config = with_tokens(exact_ids(params["config"]), tokens)
+        self.config = config = with_secrets(with_tokens(exact_ids(params["config"]), tokens), all_secrets)
         host.secrets.update(*tokens.values())
-        host.secrets.update(str(value) for value in [*old_secrets.values(), *all_secrets.values()] if value)
+        host.secrets.update(spellings(old_secrets), spellings(all_secrets))
         self.environment = {name: _resolved(name, value, all_secrets) for name, value in params["environment"].items()}
         self.new = {
             self.secrets_path: json_text({name: str(value) for name, value in all_secrets.items()}),
@@ -154,7 +171,7 @@ class GatewayFiles:
             if file_holds(path, text):
                 ensure_access(self.host, path, *self.access[path])
                 continue
-            before, after = describe(*self._contents(path))
+            before, after = describe(*self._contents(path), self.host.secrets)
             if self.host.change(path, before or "(absent, or laid out differently)", after):
                 write_file(path, text, *self.access[path])
 

@@ -23,6 +23,12 @@ def name_of(container: Mapping[str, Any]) -> str:
     return browser_of(agent) if "openclaw.sandboxBrowser" in container["Config"]["Labels"] else agent
 
 
+def holds_an_old_secret(container: Mapping[str, Any], secrets: Mapping[str, str]) -> bool:
+    """`secrets` are by variable. The digest of a sandbox's settings has only their names."""
+    held = dict(entry.partition("=")[::2] for entry in container["Config"]["Env"] or [])
+    return any(held.get(name, value) != value for name, value in secrets.items())
+
+
 def differences(
     container: Mapping[str, Any], wanted: Mapping[str, Any], image_id: str | None, network_id: str | None
 ) -> list[str]:

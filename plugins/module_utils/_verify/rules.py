@@ -18,7 +18,7 @@ _PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "1
 _GUARDS = (
     *("gateway.bind", "gateway.auth.mode", "tools", "agents.defaults.sandbox", "bindings", "commands.allowFrom"),
     *("channels.a2a.peers", "channels.discord.accounts", "plugins.entries.clawfleet.config.agents"),
-    *("browser.ssrfPolicy", "cron.triggers", "plugins.entries.clawfleet.config.guards"),
+    *("browser.ssrfPolicy", "cron.triggers", "plugins.entries.clawfleet.config.guards", "mcp.servers"),
 )
 
 
@@ -78,13 +78,23 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def _filled(planned: Any, live: Any) -> Any:
+    """Where OpenClaw takes no reference, the host has the secret in its place."""
+    if isinstance(planned, list) and isinstance(live, list) and len(planned) == len(live):
+        return list(map(_filled, planned, live))
+    if isinstance(planned, dict) and isinstance(live, dict):
+        return {key: _filled(inner, live.get(key)) for key, inner in planned.items()}
+    return live if isinstance(live, str) and at(planned, "provider") == "clawfleet" else planned
+
+
 def config_check(live: Data, planned: Data, agent: str | None = None) -> Check:
     paths = (
         [f"agents.entries.{agent}.{key}" for key in ("sandbox", "tools", "subagents", "workspace", "runtime")]
         if agent
         else _GUARDS
     )
-    differing = [path for path in paths if _plain(at(live, path)) != _plain(at(planned, path))]
+    pairs = {path: (at(planned, path), at(live, path)) for path in paths}
+    differing = [path for path, (ours, found) in pairs.items() if _plain(found) != _plain(_filled(ours, found))]
     if not agent and set(at(live, "agents.entries") or {}) != set(at(planned, "agents.entries") or {}):
         differing.append("the list of agents")
     what = "its sandbox and tools are as planned" if agent else "OpenClaw's guards, paths and bots are as planned"

@@ -19,7 +19,10 @@ from .credentials import named_secret, reference
 
 FROM_SECRET = "from_secret"
 _APPLIES = "It is in openclaw_acknowledge, so it applies."
-_ENVIRONMENT_REFERENCE = re.compile(r"\$\{?[A-Z_][A-Z0-9_]*\}?")
+# A variable alone, or after the scheme of an HTTP header.
+_ENVIRONMENT_REFERENCE = re.compile(
+    r"\$\{?[A-Z_][A-Z0-9_]*\}?|(?i:bearer|basic|bot|token|api-?key) \$\{[A-Z_][A-Z0-9_]*\}"
+)
 # Keys that we leave unset, and that would open something if they were set.
 _GUARDED = re.compile(
     r"(.*\.)?\$include"
@@ -83,7 +86,8 @@ class RawReader:
 
     def _check_secret(self, value: str, place: Place, path: KeyPath) -> None:
         if path[-4:-1] == ("sandbox", "docker", "env"):
-            self.refuse_unless_acknowledged(place, path, "looks like a secret, which the agent could read")
+            instead = f"To give it the secret, put that in openclaw_secrets.NAME and write {{{FROM_SECRET}: NAME}}. "
+            self.refuse_unless_acknowledged(place, path, "looks like a secret, which the agent could read", instead)
         elif _ENVIRONMENT_REFERENCE.fullmatch(value):
             return
         elif self.acknowledged(path):
@@ -91,11 +95,11 @@ class RawReader:
         else:
             refuse_literal_secret(place)
 
-    def refuse_unless_acknowledged(self, place: Place, path: KeyPath, what: str) -> None:
+    def refuse_unless_acknowledged(self, place: Place, path: KeyPath, what: str, instead: str = "") -> None:
         if self.acknowledged(path):
             place.warn(what, _APPLIES)
         else:
-            place.refuse(what, self.how_to_insist(path))
+            place.refuse(what, instead + self.how_to_insist(path))
 
     @staticmethod
     def how_to_insist(path: KeyPath) -> str:
