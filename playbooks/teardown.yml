@@ -47,6 +47,11 @@
                 sandboxes: []
                 exclusive: true
 
+            - name: Remove the MCP servers
+              clawfleet.sandbox.sandbox_mcp:
+                servers: []
+                exclusive: true
+
             - name: Remove the bridges
               clawfleet.sandbox.socat_bridge:
                 bridges: []

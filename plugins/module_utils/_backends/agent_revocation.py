@@ -9,13 +9,16 @@ from functools import partial
 
 from .._core.browser_names import browser_of
 from .._core.config_diff import describe
+from .._core.config_keys import PLUGIN_SETTINGS, dig
 from .._core.errors import HostError
 from .._core.names import AGENT_ID, SSH_DIR, USER_NAME, network_name, require
 from .._gateway import revocations
+from .._gateway.config import stored_secrets
+from .._gateway.inline_secrets import spellings
 from .._gateway.revoked_config import without_agent
 from .._gateway.service import has_a_browser, took_new_config
 from .._gateway.unit import UNIT, config_path
-from .._sandbox import bridge, egress_proxy
+from .._sandbox import bridge, egress_proxy, mcp_server
 from .._sandbox.state import SHARED, agent_of
 from .._system import accounts, systemd
 from .._system.docker import connect, our_containers, remove_containers_on
@@ -45,6 +48,7 @@ def close_ways_out(host: Host, agent: str) -> None:
     units = [*(bridge.unit_name(f"{agent}-{to}") for to in ("vps", "gateway")), egress_proxy.unit_name(agent)]
     systemd.remove_units(host, units)
     remove(host, f"{SSH_DIR}/{agent}/id_ed25519")
+    mcp_server.remove_servers(host, mcp_server.servers_of(agent))
 
 
 def end_sandboxes(host: Host, agents: list[str]) -> None:
@@ -61,6 +65,13 @@ def end_sandboxes(host: Host, agents: list[str]) -> None:
             engine.remove_network(network["Id"])
 
 
+def drop_mcp_servers(config: Params, agents: list[str]) -> None:
+    """OpenClaw then closes their connections, which those that are URLs have no other reason to."""
+    for agent in agents:
+        for name in dig(config, *PLUGIN_SETTINGS, "guards", agent).get("mcp", []):
+            dig(config, "mcp", "servers").pop(name, None)
+
+
 def edit_config(host: Host, params: Params) -> None:
     if not (user := find_account(params["user"])) or (text := read_text(path := config_path(user.home))) is None:
         return
@@ -71,7 +82,8 @@ def edit_config(host: Host, params: Params) -> None:
             f"{path} is not the JSON that we wrote. Run site.yml, which mends it and obeys the mark."
         ) from error
     config, written_at = without_agent(live, params["address"], params["entries"]), time.time()
-    if config == live or not host.change(path, *describe(live, config)):
+    drop_mcp_servers(config, params["entries"])
+    if config == live or not host.change(path, *describe(live, config, spellings(stored_secrets(user)))):
         return
     write_file(path, json_text(config), 0o600, user)
     entries = live.get("agents", {}).get("entries", {})

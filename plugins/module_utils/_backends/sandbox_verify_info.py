@@ -19,6 +19,7 @@ from .._system.network import first_ipv4, interface_addresses
 from .._verify import attempts, rules, running
 from .._verify.attempts import Attempt, Target
 from .._verify.checks import Check, holds
+from .._verify.mcp import mcp_checks
 from .._verify.probe import canary, probe
 from .._verify.tools import credential, tool_checks
 from .._verify.ufw import ufw_checks
@@ -153,7 +154,9 @@ class Gateway:
         if not agent["has_sandbox"]:
             return [rules.config_check(self.live, self.params["config"], agent["name"])]
         browser = self.browser_checks(_browser(agent)) if agent.get("browser_interface") else []
-        return [*self.probe_checks(agent), *self.static_checks(agent), *browser]
+        config = self.params["config"]
+        servers = mcp_checks(self.host, config, agent["name"], docker_settings(config, agent))
+        return [*self.probe_checks(agent), *self.static_checks(agent), *browser, *servers]
 
     def installed_by(self, agent: Params) -> dict[str, list[str]]:
         diffs = (self.host.run("docker", "diff", one["Id"], check=False).stdout for one in self.containers_of(agent))

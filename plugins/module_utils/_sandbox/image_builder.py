@@ -13,6 +13,7 @@ from .._core.names import FLEET_LABEL
 from .._system.docker import Engine, find_image
 from .._system.host import Account, Host, last_lines
 from .image_recipe import Recipe
+from .mcp_server import SERVER_LABEL
 
 BUILD_LABEL = "clawfleet.build"
 DEBIAN_KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -114,9 +115,9 @@ def our_images(engine: Engine, fleet: str) -> set[str]:
 
 
 def used_by_others(engine: Engine, image: str) -> bool:
-    """Our own stale sandboxes go before their images do."""
+    """Our own stale sandboxes and MCP servers go before their images do."""
     users = engine.containers(all=True, filters={"ancestor": image})
-    return any("openclaw.sandbox" not in (container["Labels"] or {}) for container in users)
+    return any({"openclaw.sandbox", SERVER_LABEL}.isdisjoint(container["Labels"] or {}) for container in users)
 
 
 def remove_images(host: Host, engine: Engine, tags: Iterable[str]) -> None:

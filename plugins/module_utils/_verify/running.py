@@ -6,13 +6,14 @@ import ipaddress
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from .._system.files import read_text
 from .._system.host import Host
 from .._system.network import Listener, listeners
 from .checks import REPAIR, Check, holds
+from .mcp import sockets_of
 from .rules import at
 
 Data = dict[str, Any]
@@ -114,11 +115,15 @@ def published_notes(containers: list[Data]) -> Iterator[Check]:
             )
 
 
-def network_check(containers: list[Data], agent: str) -> Check:
+def network_check(containers: list[Data], agent: str, servers: Container[str] = ()) -> Check:
+    """`servers` are its MCP servers."""
     networks = {f"clawfleet-{agent}", f"clawfleet-{agent}.browser"}
 
     def is_its_own(container: Data) -> bool:
-        session = (container["Config"]["Labels"] or {}).get("openclaw.sessionKey", "")
+        labels = container["Config"]["Labels"] or {}
+        if labels.get("clawfleet.mcp") in servers:
+            return _name(container).startswith(f"clawfleet-mcp-{labels['clawfleet.mcp']}-")
+        session = labels.get("openclaw.sessionKey", "")
         return _name(container).startswith("clawfleet-") and f"{session}:".startswith(f"agent:{agent}:")
 
     members = [one for one in containers if networks & set(one["NetworkSettings"]["Networks"] or {})]
@@ -146,7 +151,7 @@ def running_checks(host: Host, config: Data, agents: list[str]) -> list[tuple[st
         *published_notes(containers),
     ]
     of_agents = [
-        (name, network_check(containers, name))
+        (name, network_check(containers, name, sockets_of(config, name)))
         for name, entry in (at(config, "agents.entries") or {}).items()
         if at(entry, "sandbox.docker.network") == f"clawfleet-{name}" or at(entry, "sandbox.browser.enabled")
     ]

@@ -58,6 +58,15 @@ def judge(seen: Data, guard: Data) -> list[Check]:
     return [holds(_AREA, what, not cause, str(cause)) for what, cause in faults.items()]
 
 
+def foreign_server_checks(seen: Data, guards: Data, agent: str) -> list[Check]:
+    """This holds for an unsandboxed agent too."""
+    theirs = {name for other, guard in guards.items() if other != agent for name in guard.get("mcp", [])}
+    if not theirs:
+        return []
+    started = sorted(theirs.intersection(seen.get("mcpServers", theirs)))
+    return [holds(_AREA, "it has no other agent's MCP server", not started, f"Its turns start {', '.join(started)}.")]
+
+
 def credential(live: Data) -> str | None:
     """The gateway's token or password, unless raw config keeps it somewhere that only OpenClaw reads."""
     auth = at(live, "gateway.auth") or {}
@@ -86,8 +95,8 @@ def _unproven(cause: str, fix: str | None = None) -> list[Check]:
 
 
 def tool_checks(planned: Data, secret: str | None, agent: str) -> list[Check]:
-    guard = (at(planned, "plugins.entries.clawfleet.config.guards") or {}).get(agent)
-    if not guard:
+    guards = at(planned, "plugins.entries.clawfleet.config.guards") or {}
+    if not (guard := guards.get(agent)):
         return _unproven("openclaw_config turns the clawfleet plugin off.")
     try:
         status, body = ask_plugin(int(at(planned, "gateway.port")), secret, "tools", agent=agent)
@@ -101,6 +110,6 @@ def tool_checks(planned: Data, secret: str | None, agent: str) -> list[Check]:
         # OpenClaw answers an unknown path with a web page.
         seen = {}
     if "tools" in seen:
-        return judge(seen, guard)
+        return judge(seen, guard) + foreign_server_checks(seen, guards, agent)
     cause = f"It could not tell: {seen['fault']}." if "fault" in seen else "It has not loaded the clawfleet plugin."
     return [holds(_AREA, _ASKED, False, cause)]

@@ -10,6 +10,7 @@ from ...module_utils._core.names import PLUGIN_DIR, PLUGIN_ID
 from .._inventory.model import Agent, Data, Member
 from .._inventory.tool_catalogue import IN_SANDBOX, MCP
 from . import host_access, runtimes
+from .mcp_names import server_names
 from .tool_policy import with_gateway_grants
 from .tool_set import ToolSet, tool_set
 from .types import ToolReach
@@ -84,6 +85,8 @@ def _guard(gateway: Member, agent: Agent, config: Data, known_models: dict[str, 
     tools = _whole_set(config, agent)
     own = runtimes.models_of(config, entry)
     guard: Data = {"tools": tools.listed, "contained": gateway.contains(agent)}
+    if agent.mcp:
+        guard["mcp"] = server_names(agent)
     if any(runtimes.code_mode(config, entry, model) for model in own or [""]):
         guard["codeMode"] = True
     if guard["contained"] and tools.listed:

@@ -12,6 +12,7 @@ from ...module_utils._core.config_keys import dig
 from .._inventory import tool_catalogue as catalogue
 from .._inventory.model import Data
 from .._inventory.tool_catalogue import KNOWN, MCP, PLUGINS, entries, names
+from .mcp_names import all_tools, tool_prefix
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,14 @@ class ToolSet:
 
     def mcp_servers(self, config: Data) -> dict[str, Data]:
         def covers(listed: frozenset[str], server: str) -> bool:
-            return bool(listed & {MCP, PLUGINS}) or names(f"{server.lower()}__*", listed)
+            return bool(listed & {MCP, PLUGINS}) or names(all_tools(server), listed)
 
         return {
             name: dig(server)
             for name, server in dig(config, "mcp", "servers").items()
             if dig(server).get("enabled") is not False
             and not covers(self.denied, name)
-            and (covers(self.others, name) or any(entry.startswith(f"{name.lower()}__") for entry in self.others))
+            and (covers(self.others, name) or any(entry.startswith(f"{tool_prefix(name)}__") for entry in self.others))
         }
 
 

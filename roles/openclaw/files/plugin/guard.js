@@ -23,6 +23,12 @@ async function isListed(guard, { toolName, toolKind }, pluginOf) {
   return plugin !== undefined && (guard.tools.includes(plugin) || guard.tools.includes("group:plugins"));
 }
 
+// The config denies these too, and `bundle-mcp` must not stand for them if that is undone.
+function isAnothersServer(guards, agentId, toolName) {
+  const servers = Object.entries(guards).flatMap(([owner, { mcp = [] }]) => (owner === agentId ? [] : mcp));
+  return servers.some((server) => toolName.toLowerCase().startsWith(`${server}__`));
+}
+
 function withinSandbox(guard, { toolName, toolKind, params }) {
   if (toolName === "exec" && !toolKind) {
     // A chat command can store another host in the session. Asking for the sandbox then fails the call.
@@ -48,6 +54,7 @@ export async function keepToOwnTools(config, event, { agentId }, pluginOf) {
   if (!guards) return undefined;
   if (!Object.hasOwn(guards, agentId)) return refuse("the inventory has no such agent.");
   const guard = guards[agentId];
+  if (isAnothersServer(guards, agentId, event.toolName)) return refuse("that MCP server is another agent's.");
   if (!guard.contained) return undefined;
   if (!(await isListed(guard, event, pluginOf))) return refuse(`the inventory does not give you ${event.toolName}.`);
   return withinSandbox(guard, event);

@@ -48,13 +48,26 @@ async function sandboxOf({ config, agentId, sessionKey, workspaceDir }) {
   };
 }
 
-// MCP servers connect when a turn starts, so each that the sandbox's list admits stands for all its tools.
-async function mcpServers(config, sandbox) {
+// The pattern for a server's tools, with its name as OpenClaw shortens it.
+function toolsOfServer(name) {
+  const safe = name.trim().replace(/[^\w-]/g, "-").toLowerCase();
+  return `${(/^[a-z]/.test(safe) ? safe : `mcp-${safe}`).slice(0, 30)}__*`;
+}
+
+// A turn starts each MCP server whose tools are not all denied.
+async function startedServers(config, agentId) {
   const { isToolAllowed } = await sdk.sandbox();
-  const servers = sandbox ? Object.entries(config.mcp?.servers ?? {}) : [];
-  return servers
-    .filter(([, server]) => server.enabled !== false)
-    .map(([name]) => ({ name: `${name.toLowerCase()}__*`, plugin: "bundle-mcp" }))
+  const deny = [config.tools, config.agents.entries[agentId].tools].flatMap((tools) => tools?.deny ?? []);
+  const isStarted = (name) => [toolsOfServer(name), "bundle-mcp"].every((one) => isToolAllowed({ deny }, one));
+  const servers = deny.includes("group:plugins") ? [] : Object.entries(config.mcp?.servers ?? {});
+  return servers.filter(([name, server]) => server.enabled !== false && isStarted(name)).map(([name]) => name);
+}
+
+// They connect only then, so each that the sandbox's list admits stands for all its tools.
+async function mcpTools(servers, sandbox) {
+  const { isToolAllowed } = await sdk.sandbox();
+  return (sandbox ? servers : [])
+    .map((name) => ({ name: toolsOfServer(name), plugin: "bundle-mcp" }))
     .filter(({ name, plugin }) => [name, plugin, "group:plugins"].some((one) => isToolAllowed(sandbox.tools, one)));
 }
 
@@ -109,9 +122,11 @@ async function observe(config, agentId) {
   const hooks = await sdk.hooks();
   const outcome = await hooks.runBeforeToolCallHook({ toolName: UNLISTED, params: {}, ctx: { agentId } });
   const byProgram = await hooks.getAgentHarnessHookRunner()?.runBeforeAgentRun({ prompt: "", messages: [] }, { agentId });
+  const mcpServers = await startedServers(config, agentId);
   return {
     sandboxed: sandbox !== undefined,
-    tools: [...(await toolsOf(turns[0], sandbox)), ...(await mcpServers(config, sandbox))],
+    tools: [...(await toolsOf(turns[0], sandbox)), ...(await mcpTools(mcpServers, sandbox))],
+    mcpServers,
     codeMode: (await Promise.all(turns.map(hasCodeMode))).includes(true),
     runtimes: await Promise.all(turns.map(runtimeOf)),
     runsGit: await runsGit(turns[0]),
