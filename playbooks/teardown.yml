@@ -75,6 +75,10 @@
                 exclusive: true
                 fleet: "{{ fleet_name }}"
 
+            - name: Forget which programs the images had
+              clawfleet.sandbox.openclaw_workspace:
+                workspaces: []
+
             - name: Remove the fence, now that it holds nothing in
               clawfleet.sandbox.sandbox_fence:
                 state: absent

@@ -16,6 +16,7 @@ __fleet_discord_url: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_
 __fleet_renames: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_renames') }}"
 __fleet_sandboxes: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_sandboxes') }}"
 __openclaw_accepted: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_accepted') }}"
+__openclaw_agents_contents: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_agents_contents') }}"
 __openclaw_agents_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_agents_exclusive') }}"
 __openclaw_config: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_config') }}"
 __openclaw_environment: "{{ lookup('clawfleet.sandbox.host_plan', '__openclaw_environment') }}"

@@ -105,7 +105,8 @@ EXPECTED = {
         "images": {**IMAGES, "exclusive": False},
         "renames": {"agents": GATEWAY["renames"], **USER},
         "keys": {**KEYS, "exclusive": False},
-        "workspaces": {"workspaces": asked("gw")[STEPS["workspaces"].register]["options"]["workspaces"], **USER},
+        "workspaces": {"workspaces": asked("gw")[STEPS["workspaces"].register]["options"]["workspaces"]}
+        | {"contents": {}, **USER},
         "gateway": {**JUDGED, "fenced": True, "timeout": 14, "accepted": "the survey's"},
         "sandboxes": {"sandboxes": GATEWAY["sandboxes"], "exclusive": True, **USER},
         "bridges": {

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._channels.registry import CHANNELS
+from .files_schema import read_folder
 from .gather import SecretPaths, gather
 from .locks import read_release
 from .model import Agent, Data, HostInput, Member, agent_id, default_workspace
@@ -45,10 +46,11 @@ def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> No
                 place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
 
 
-def _agent(name: str, entry: Data, settings: Data, place: Place) -> Agent:
+def _agent(name: str, entry: Data, settings: Data, given: HostInput, place: Place) -> Agent:
     filled = {
         "workspace": entry["workspace"] or default_workspace(settings, agent_id(name)),
         "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
+        "files": read_folder(entry["files"], given.variables, place.at("files")),
         "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
     }
     own = {key: value for key, value in entry.items() if key not in CHANNELS}
@@ -86,7 +88,9 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
             "is not defined, or is empty",
             f"Define it in host_vars/{name}.yml. To remove every agent, write `openclaw_agents: {{}}`.",
         )
-    agents = [_agent(key, entry, settings, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()]
+    agents = [
+        _agent(key, entry, settings, given, place.at("openclaw_agents", key)) for key, entry in (entries or {}).items()
+    ]
     agents.sort(key=lambda agent: agent.id)
     plugins = pinned_plugins(settings, agents, release, place)
     return Member(name, place, given.is_gateway, given.is_vps, settings, agents, release, plugins)

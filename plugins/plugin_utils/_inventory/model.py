@@ -10,6 +10,7 @@ from typing import Any
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.mounts import overlap, system_folder_reason
 from ...module_utils._core.names import ascii_name
+from .files_schema import Folder
 from .locks import Release
 from .problems import Place
 from .workspace_layout import is_spare_subfolder, is_workspace_folder
@@ -29,7 +30,7 @@ class Agent:
     model: Data | None
     identity: Data
     soul: str | None
-    files: Any
+    files: Folder | None
     jobs: Data
     web: bool
     mcp: Data

@@ -15,6 +15,7 @@ from .._inventory.sandbox_settings import shared_folder
 from . import bot_config, briefing, browser_config
 from .config import effective_sandbox
 from .derived_config import sandbox_image
+from .features.files import deployed
 from .features.registry import FEATURES
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
@@ -164,10 +165,12 @@ def gateway_plan(
     browsing = browser_config.with_browser(gateway)
     browsers = [browser_config.plan(gateway, agent) for agent in browsing]
     shares = {share.partition(":")[0] for agent in sandboxed for share in agent.sandbox["shares"]}
+    dockers = {agent.id: effective_sandbox(config, agent)["docker"] for agent in sandboxed}
     workspaces: dict[str, Workspace] = {
         agent.workspace: {
             "name": agent.workspace,
             "agent": agent.id,
+            **deployed(gateway, agent, dockers, config),
             "soul": briefing.soul(agent),
             "block": briefing.block(gateway, agent, wiring, _shared_folder(fleet, agent), _own(gateway, agent, config)),
         }

@@ -7,6 +7,7 @@ from .._channels.registry import bots_of
 from .._inventory.gather import Secret
 from .._inventory.model import Data, Member
 from .._inventory.problems import Place
+from .features.files import refuse_locked_files
 from .providers import check_model
 
 
@@ -21,6 +22,7 @@ def check_credentials(member: Member, config: Data) -> None:
     _require(settings["tailscale_auth_key"], place.at("tailscale_auth_key"))
     if not member.is_gateway:
         return
+    refuse_locked_files(member)
     _require(settings["openclaw_gateway_token"], place.at("openclaw_gateway_token"))
     for name, provider in settings["openclaw_providers"].items():
         _require(provider["api_key"], place.at("openclaw_providers", name, "api_key"))

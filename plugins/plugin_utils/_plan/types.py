@@ -179,7 +179,22 @@ class Opening(TypedDict):
     served: NotRequired[bool]
 
 
-class Workspace(TypedDict):
+class DeployedFile(TypedDict):
+    path: str
+    # None for a vaulted file, in a plan that needs no secrets.
+    sha256: str | None
+    executable: bool
+
+
+class Deployed(TypedDict):
+    # On the controller.
+    folder: str | None
+    files: list[DeployedFile]
+    # What its agents' sandboxes have for skills, as the openclaw_workspace module takes it.
+    sandbox: dict[str, Any] | None
+
+
+class Workspace(Deployed):
     name: str
     agent: str
     soul: str

@@ -111,7 +111,8 @@ def workspaces(plan: HostPlan, host: str, reports: Reports) -> list[Data]:
     for planned in plan["gateway"]["workspaces"]:
         address = _network(host, reports, planned["agent"]).get("address") or BRIDGE_ADDRESS
         block = planned["block"].replace(BRIDGE_ADDRESS, address)
-        items.append({"name": planned["name"], "soul": planned["soul"], "block": block})
+        files = {"files": planned["files"], "sandbox": planned["sandbox"]}
+        items.append({"name": planned["name"], "soul": planned["soul"], "block": block, **files})
     return items + [{"name": folder, "shared": True} for folder in plan["gateway"]["shared_folders"]]
 
 

@@ -14,6 +14,7 @@ from ...module_utils._sandbox.image_recipe import SOURCES
 from .._plan.types import HostPlan
 from . import discovered
 from .discovered import SURVEY, Reports
+from .file_contents import file_contents
 from .plugin_files import plugin_files, plugin_packages
 from .step import (
     ALWAYS_TAG,
@@ -62,6 +63,11 @@ def _tailnet_address(at: Scene) -> object:
 
 def _gateway_surveyed(at: Scene, key: str, otherwise: object = None) -> object:
     return at.reports(at.host, SURVEY).get("steps", {}).get(GATEWAY.register, {}).get(key, otherwise)
+
+
+def _needed_contents(at: Scene) -> object:
+    surveyed = at.reports(at.host, SURVEY).get("steps", {}).get(WORKSPACES.register, {})
+    return {} if at.only_looks else file_contents(at.gateway, surveyed.get("needed"))
 
 
 def _peers(plan: HostPlan) -> Iterable[str]:
@@ -367,10 +373,11 @@ WORKSPACES = Step(
     "openclaw_workspace",
     {
         "workspaces": Planned("openclaw_agents_workspaces", _found(discovered.workspaces), "an agent's workspace"),
+        "contents": Planned("__openclaw_agents_contents", _needed_contents, alone={}),
         "user": Own("openclaw_agents_user", _USER),
     },
     _on_gateway,
-    needs=("networks", "install", "renames"),
+    needs=("networks", "install", "images", "renames"),
     keeps="workspace",
     for_each_agent=True,
     when="openclaw_agents_workspaces | length > 0",

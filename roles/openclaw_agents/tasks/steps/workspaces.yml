@@ -3,6 +3,7 @@
 - name: Prepare the workspaces
   clawfleet.sandbox.openclaw_workspace:
     workspaces: "{{ openclaw_agents_workspaces }}"
+    contents: "{{ __openclaw_agents_contents }}"
     user: "{{ openclaw_agents_user }}"
   register: __openclaw_agents_workspaces_result
   when: openclaw_agents_workspaces | length > 0
