@@ -121,6 +121,17 @@
   when: "'proxies' in __fleet_due"
   tags: [gateways]
 
+- name: Offer the agents' MCP servers
+  clawfleet.sandbox.sandbox_mcp:
+    servers: "{{ __fleet_mcp_servers }}"
+    secrets: "{{ {} | clawfleet.sandbox.secret_values(openclaw_secrets | default({}), none) }}"
+    user: "{{ openclaw_user }}"
+    exclusive: true
+    fleet: "{{ fleet_name }}"
+  register: __fleet_mcp_result
+  when: "'mcp' in __fleet_due"
+  tags: [gateways]
+
 - name: Remove the keys of agents that are gone, and forget unused VPSs
   ansible.builtin.import_role:
     name: clawfleet.sandbox.openclaw_agents

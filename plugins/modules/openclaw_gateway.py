@@ -25,7 +25,7 @@ description:
   - In an upgrade, or on state from an earlier release, it first runs C(openclaw doctor --fix) on a copy of the config.
   - After a failure the unit tries again, with a delay that grows to a minute, unless the config is invalid.
   - A chat channel that fails gets a warning. It causes no restart, and no config is put back for it.
-  - With O(state=absent) the unit, secrets and environment go. The config and the gateway's state stay.
+  - With O(state=absent) the unit, secrets and environment go. The state stays, as does the config less its secrets.
 requirements:
   - M(clawfleet.sandbox.openclaw_install)
   - iproute2
@@ -35,7 +35,11 @@ extends_documentation_fragment:
   - clawfleet.sandbox._common.fleet
 options:
   config:
-    description: The whole config, in OpenClaw's keys, with references in place of secrets.
+    description:
+      - The whole config, in OpenClaw's keys, with references in place of secrets.
+      - >-
+        At a key where OpenClaw takes no reference, C({source: file, provider: clawfleet, id: /NAME}) is replaced on
+        the host by that one of O(secrets).
     type: dict
     default: {}
   secrets:
@@ -44,6 +48,11 @@ options:
       - The one named C(gateway) is generated and kept, unless it is given.
     type: dict
     default: {}
+  withheld:
+    description: The names of those among O(secrets) that are for something else, and are not written.
+    type: list
+    elements: str
+    default: []
   environment:
     description:
       - "Environment variables for OpenClaw. A value is text, or C({secret: NAME}) for one of O(secrets)."

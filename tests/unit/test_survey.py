@@ -15,8 +15,8 @@ from .support import SECRET
 
 AFTER_KEYS = "keys old_keys sandboxes bridges"
 AFTER_LINK = "link gateway sandboxes"
-AFTER_NETWORKS = f"networks old_networks firewall workspaces gateway proxies {AFTER_KEYS}"
-AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gateway {AFTER_KEYS}"
+AFTER_NETWORKS = f"networks old_networks firewall workspaces gateway proxies {AFTER_KEYS} mcp"
+AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gateway {AFTER_KEYS} mcp"
 # By the step that differs, all that is due on each host.
 DUE = {
     **{
@@ -26,7 +26,8 @@ DUE = {
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
     "workspaces@gw": {"gw": "workspaces gateway sandboxes"},
-    "images@gw": {"gw": "images old_images sandboxes"},
+    "images@gw": {"gw": "images old_images sandboxes mcp"},
+    "mcp@gw": {"gw": "mcp"},
     "link@gw": {"gw": AFTER_LINK},
     "keys@gw": {"gw": AFTER_KEYS, "vps": "accounts"},
     "renames@gw": {"gw": f"renames renames_trial workspaces gateway {AFTER_KEYS}", "vps": "accounts"},

@@ -46,6 +46,7 @@ def _of_a_gateway() -> list[ModuleType]:
         sandbox_egress,
         sandbox_fence,
         sandbox_image,
+        sandbox_mcp,
         sandbox_network,
         sandbox_ssh,
         socat_bridge,
@@ -54,7 +55,7 @@ def _of_a_gateway() -> list[ModuleType]:
     return [
         *(discord_bot_info, docker_engine, gateway_link, openclaw_gateway, openclaw_install, openclaw_rename),
         *(openclaw_workspace, sandbox_container, sandbox_egress, sandbox_fence, sandbox_image, sandbox_network),
-        *(sandbox_ssh, socat_bridge, bot_info),
+        *(sandbox_mcp, sandbox_ssh, socat_bridge, bot_info),
     ]
 
 

@@ -24,6 +24,7 @@ from .unit import UNIT
 
 # OpenClaw applies these sections to a running gateway. For the rest it would restart itself, unwatched.
 _HOT_SECTIONS = {"agents", "bindings", "channels", "cron", "hooks", "messages", "models", "session", "skills", "tools"}
+_HOT_MCP = (("mcp", "servers"), ("mcp", "sessionIdleTtlMs"))
 _APPLIED = re.compile(r"config (hot reload|change) applied")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
@@ -34,7 +35,9 @@ DEFAULT_PORT = 18789
 
 
 def reloads_hot(paths: Iterable[KeyPath]) -> bool:
-    return all(path and (path[0] in _HOT_SECTIONS or path[:4] == PLUGIN_SETTINGS) for path in paths)
+    return all(
+        path and (path[0] in _HOT_SECTIONS or path[:4] == PLUGIN_SETTINGS or path[:2] in _HOT_MCP) for path in paths
+    )
 
 
 def has_a_browser(config: dict[str, Any]) -> bool:

@@ -120,7 +120,7 @@ def key_mount(agent: Agent) -> str:
     return f"{SSH_DIR}/{agent.id}:{SSH_MOUNT}:ro"
 
 
-def _proxy_environment(port: int) -> Data:
+def proxy_environment(port: int) -> Data:
     """Programs differ in which case they read."""
     lower = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{BRIDGE_ADDRESS}:{port}")
     lower["no_proxy"] = f"localhost,127.0.0.1,{BRIDGE_ADDRESS}"
@@ -138,7 +138,7 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
         if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
         if sandbox["egress"]:
-            keys["docker"]["env"] = _proxy_environment(gateway.settings["fleet_egress_port"])
+            keys["docker"]["env"] = proxy_environment(gateway.settings["fleet_egress_port"])
         if sandbox["browser"]:
             keys["docker"]["env"] = {**keys["docker"].get("env", {}), **browser.environment(gateway)}
             keys["browser"] = browser.sandbox_keys(gateway, agent)

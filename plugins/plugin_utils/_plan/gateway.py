@@ -17,6 +17,7 @@ from .config import effective_sandbox
 from .derived_config import sandbox_image
 from .features.files import deployed
 from .features.registry import FEATURES
+from .mcp_containers import mcp_containers
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
 from .providers import logins
@@ -194,6 +195,7 @@ def gateway_plan(
         "bridges": bridges,
         "proxies": proxies,
         "browsers": browsers,
+        "mcp": [one for a in sandboxed if a.mcp for one in mcp_containers(gateway, a, _container(a, config))],
         "openings": [
             *(Opening(interface=found["interface"], port=found["port"]) for found in bridges + proxies),
             *(opening for browser in browsers for opening in browser_config.openings(browser)),

@@ -68,6 +68,7 @@ class GatewayPlan(TypedDict):
     bridges: list[Bridge]
     proxies: list[Proxy]
     browsers: list[Browser]
+    mcp: list[McpServer]
     openings: list[Opening]
     # Each interface's agent.
     interfaces: dict[str, str]
@@ -170,6 +171,21 @@ class Browser(TypedDict):
     interface: str
     # That of its agent's proxy, if there is one.
     port: int | None
+
+
+class McpServer(TypedDict):
+    name: str
+    agent: str
+    command: str
+    args: list[str]
+    env: dict[str, str | Secret]
+    image: str
+    network: str
+    # In bytes.
+    memory: int
+    cpus: float
+    pids: int
+    sessions: int
 
 
 class Opening(TypedDict):

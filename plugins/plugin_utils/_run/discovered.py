@@ -70,7 +70,10 @@ def config(plan: HostPlan, host: str, reports: Reports) -> Any:
         docker = dig(whole, "agents", "entries", agent, "sandbox", "docker")
         address = _network(host, reports, network).get("address")
         address = address or reports(host, "common_host")["addresses"].get(interface) or "bridge.invalid"
-        docker["env"] = {name: str(value).replace(stand_in, address) for name, value in docker["env"].items()}
+        docker["env"] = {
+            name: value if isinstance(value, dict) else str(value).replace(stand_in, address)
+            for name, value in docker["env"].items()
+        }
     callees = dig(whole, "plugins", "entries", PLUGIN_ID, "config", "gateways")
     found = {host_label(peer["name"]): peer["address"] for peer in peers(plan, host, reports) if peer["public_key"]}
     addresses = {name: {"address": found[name]} for name in callees if found.get(name)}

@@ -12,7 +12,7 @@ from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._sandbox.image_recipe import SOURCES
 from .._plan.types import HostPlan
-from . import discovered
+from . import discovered, mcp_servers
 from .discovered import SURVEY, Reports
 from .file_contents import file_contents
 from .plugin_files import plugin_files, plugin_packages
@@ -395,6 +395,7 @@ GATEWAY = Step(
         "plugin_files": _gateway_file("plugin_files", lambda at: plugin_files(at.gateway["config"])),
         "plugin_packages": _gateway_file("plugin_packages", lambda at: plugin_packages(at.gateway["plugins"])),
         "secrets": Unsurveyed("{{ __openclaw_secret_values }}"),
+        "withheld": Planned("__openclaw_withheld", lambda at: mcp_servers.withheld(at.gateway), alone=[]),
         "pair_tokens": Planned("__openclaw_pair_tokens", lambda at: at.gateway["link"]["pair_tokens"], alone={}),
         "logins": Planned("__openclaw_logins", lambda at: at.gateway["logins"], alone={}),
         **_settings("openclaw", "npm_registry", "user", "adopt", "version", "timeout"),
@@ -468,6 +469,23 @@ PROXIES = Step(
     result="sandbox_egress_result",
     when="sandbox_egress_agents | length > 0 or common_host['proxies'] | length > 0",
 )
+MCP = Step(
+    "mcp",
+    "Offer the agents' MCP servers",
+    None,
+    "sandbox_mcp",
+    {
+        "servers": Planned("__fleet_mcp_servers", _found(mcp_servers.servers)),
+        "secrets": Unsurveyed("{{ {} | clawfleet.sandbox.secret_values(openclaw_secrets | default({}), none) }}"),
+        "user": _USER,
+        "exclusive": True,
+        "fleet": _FLEET,
+    },
+    _on_gateway,
+    needs=("networks", "install", "images"),
+    keeps="MCP server",
+    for_each_agent=True,
+)
 ACCOUNTS = Step(
     "accounts",
     "Give each agent an account",
@@ -514,7 +532,7 @@ PHASES = {
         *(FENCE, LINK, ENGINE, NETWORKS, FIREWALL, INSTALL, FIRST_CONFIG_TRIAL),
         *(IMAGES, RENAMES, KEYS, WORKSPACES, GATEWAY),
         # Only now has the gateway stopped using old sandboxes, keys and networks.
-        *(SANDBOXES, BRIDGES, PROXIES),
+        *(SANDBOXES, BRIDGES, PROXIES, MCP),
         _pruning(KEYS, "Remove the keys of agents that are gone, and forget unused VPSs", "unlisted", "unlisted_vps"),
         _pruning(NETWORKS, "Remove the networks of agents that are gone", "unlisted"),
         _pruning(IMAGES, "Remove the images that no agent has any more", "unlisted"),

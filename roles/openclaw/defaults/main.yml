@@ -32,3 +32,4 @@ __openclaw_logins: {}
 __openclaw_pair_tokens: {}
 __openclaw_plugin_files: "{{ __openclaw_files['plugin_files'] }}"
 __openclaw_plugin_packages: "{{ __openclaw_files['plugin_packages'] }}"
+__openclaw_withheld: []

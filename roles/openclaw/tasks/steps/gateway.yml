@@ -7,6 +7,7 @@
     plugin_files: "{{ __openclaw_plugin_files }}"
     plugin_packages: "{{ __openclaw_plugin_packages }}"
     secrets: "{{ __openclaw_secret_values }}"
+    withheld: "{{ __openclaw_withheld }}"
     pair_tokens: "{{ __openclaw_pair_tokens }}"
     logins: "{{ __openclaw_logins }}"
     npm_registry: "{{ openclaw_npm_registry | default(omit, true) }}"
