@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,7 +12,7 @@ from ...module_utils._core.workspace_files import SOUL
 from ...module_utils._system.network import TAILNET_RANGE
 from .agent_schema import SANDBOX
 from .model import VPS_GROUP, Agent, Fleet, Member, account_name
-from .problems import Place, suggestion
+from .problems import Place, nearest, suggestion
 
 if TYPE_CHECKING:
     import netaddr
@@ -106,6 +107,24 @@ def _check_rename(gateway: Member, agent: Agent) -> None:
             )
 
 
+def _swapped(name: str, known: set[str]) -> str | None:
+    """Folders that agents write are often named alike on purpose, so only the same letters count."""
+    return nearest(name, (other for other in known - {name} if sorted(other) == sorted(name)), cutoff=0.7)
+
+
+def _check_shares(gateway: Member) -> None:
+    """A misspelt name makes a second, empty folder. One that is like no other may be filled by hand."""
+    uses = [(agent, *share.split(":")) for agent in gateway.agents for share in agent.sandbox["shares"]]
+    users = Counter(name for _agent, name, _mode in uses)
+    written = {name for _agent, name, mode in uses if mode == "rw"}
+    for agent, name, _mode in uses:
+        place = agent.place.at("sandbox", "shares")
+        if name not in written and (close := nearest(name, written, cutoff=0.7)):
+            place.warn(f"has {name}, which no agent writes", f"Did you mean {close}?")
+        elif users[name] == 1 and (close := _swapped(name, written)):
+            place.warn(f"has {name}, which no other agent has", f"Did you mean {close}?")
+
+
 def _check_pool(gateway: Member, addresses: netaddr.IPSet) -> None:
     import netaddr  # noqa: PLC0415
 
@@ -147,6 +166,7 @@ def _check_gateway(fleet: Fleet, gateway: Member, addresses: netaddr.IPSet) -> N
     if gateway.settings["openclaw_user"] == "root":
         gateway.place.at("openclaw_user").refuse("cannot be root", "Name a user of the gateway's own.")
     _check_pool(gateway, addresses)
+    _check_shares(gateway)
     names: dict[str, str] = {}
     for agent in gateway.agents:
         if not agent.name.strip() or not agent.name.isprintable() or {"@", ","} & set(agent.name):
