@@ -23,6 +23,7 @@ from .release_fit import refuse_lost_guards
 from .strangers import find_exposures, warn_of_strangers
 from .tailnet_policy import tailnet_policy
 from .types import Account, HostPlan, RevocationPlan
+from .unbound import warn_of_unbound_accounts
 from .ways_in import find_ways
 from .wiring import wire
 
@@ -101,6 +102,7 @@ def plan_fleet(
             "ssh": [member.ssh_address, member.ssh_port],
         }
         if member.is_gateway:
+            warn_of_unbound_accounts(member, configs[name], ways[name])
             reach = reach_of(member, wirings[name], configs[name], ways[name], exposures)
             plan["gateway"] = gateway_plan(fleet, member, wirings[name], configs[name], reach, environments[name])
         if member.is_vps:
