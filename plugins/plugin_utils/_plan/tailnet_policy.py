@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 
+from ...module_utils._system.tailscale_serve import PORT as HTTPS_PORT
 from .._inventory.model import Data, Fleet
+from .features.control_ui import is_served
 from .wiring import Wiring
 
 ADMINS = "autogroup:admin"
@@ -56,6 +58,8 @@ def _openings(fleet: Fleet, wirings: dict[str, Wiring], tags: dict[str, str]) ->
             openings[ADMINS].add((tag, 22))
         if settings["ufw_ssh_from"] == "tailnet":
             openings[ADMINS].add((tag, member.ssh_port))
+        if is_served(settings):
+            openings[ADMINS].add((tag, HTTPS_PORT))
     return openings
 
 
@@ -77,6 +81,7 @@ def tailnet_policy(fleet: Fleet, wirings: dict[str, Wiring]) -> Data:
     for name, member in fleet.items():
         ours = (member.settings.get(key) for key in ("openclaw_port", "fleet_link_port", "shared_vps_port"))
         ports[tags[name]] |= {22, member.ssh_port, *filter(None, ours)}
+        ports[tags[name]] |= {HTTPS_PORT} if is_served(member.settings) else set()
     sources = sorted(ports)
     policy: Data = {
         "tagOwners": {tag: [ADMINS] for tag in sorted({*sources, *holders})},

@@ -37,6 +37,7 @@ func main() {
 		RequireAuth:     true, // see registrar.enrol
 		TagOwners:       owners,
 		MagicDNSDomain:  "lab.test",
+		DNSConfig:       &tailcfg.DNSConfig{}, // with one, each node is told that it may have a certificate
 		AllOnline:       true,
 		SSHPolicy: &tailcfg.SSHPolicy{Rules: []*tailcfg.SSHRule{{
 			Principals: []*tailcfg.SSHPrincipal{{Any: true}},
