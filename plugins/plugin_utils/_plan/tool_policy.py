@@ -15,7 +15,7 @@ def _unconfined(agent: Agent) -> list[str]:
     if not agent.has_sandbox:
         return []
     searches = [] if agent.sandbox["egress"] == [PUBLIC] else ["web_search", "x_search"]
-    return ["web_fetch", "message", *searches]
+    return ["web_fetch", "message", *(tool for tool in searches if not (agent.web and tool == "web_search"))]
 
 
 def _acknowledgement(agent: Agent, tool: str) -> str:
