@@ -29,6 +29,10 @@
         - name: Take the gateway down
           when: "'gateway' in __fleet_plan"
           block:
+            - name: Take the Control UI off the tailnet
+              clawfleet.sandbox.control_ui:
+                state: absent
+
             - name: Stop the gateway and remove its secrets
               clawfleet.sandbox.openclaw_gateway:
                 state: absent

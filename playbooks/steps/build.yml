@@ -155,3 +155,12 @@
     rolespec_validate: false
   when: "'old_images' in __fleet_due"
   tags: [gateways]
+
+- name: Serve the Control UI on the tailnet, or stop serving it
+  clawfleet.sandbox.control_ui:
+    state: "{{ __fleet_control_ui }}"
+    gateway_port: "{{ __fleet_gateway_port }}"
+    fleet: "{{ fleet_name }}"
+  register: fleet_control_ui_result
+  when: "'control_ui' in __fleet_due"
+  tags: [gateways]

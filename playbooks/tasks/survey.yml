@@ -6,6 +6,7 @@
   vars:
     __fleet_secrets: >-
       {{ openclaw_providers | default({})
-         | clawfleet.sandbox.secret_values(openclaw_secrets | default({}), openclaw_gateway_token | default(none))
+         | clawfleet.sandbox.secret_values(
+           openclaw_secrets | default({}), openclaw_gateway_token | default(none), openclaw_search | default(none))
          | combine(__fleet_bot_tokens) }}
   register: fleet_survey_result

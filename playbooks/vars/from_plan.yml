@@ -10,9 +10,11 @@ __fleet_bot_tokens: >-
 
 __docker_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__docker_exclusive') }}"
 __fleet_bot_checks: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_bot_checks') }}"
+__fleet_control_ui: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_control_ui') }}"
 __fleet_discord_bots: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_bots') }}"
 __fleet_discord_check: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_check') }}"
 __fleet_discord_url: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_url') }}"
+__fleet_gateway_port: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_gateway_port') }}"
 __fleet_mcp_servers: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_mcp_servers') }}"
 __fleet_renames: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_renames') }}"
 __fleet_sandboxes: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_sandboxes') }}"

@@ -11,7 +11,7 @@ description:
   - Pass the result only to the C(secrets) option of M(clawfleet.sandbox.openclaw_gateway), which hides it.
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
-positional: secrets, token
+positional: secrets, token, search
 options:
   _input:
     description: The value of C(openclaw_providers).
@@ -25,6 +25,9 @@ options:
     description: The gateway's token, or none to have one generated.
     type: str
     required: true
+  search:
+    description: The value of C(openclaw_search).
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from lab import golang, network
 from lab.daemon import Daemon
-from lab.settings import CONTROL_PORT, DISCORD_PORT, MIRROR_PORT, MODEL_PORT, ROUTER, STATE, TELEGRAM_PORT
+from lab.settings import CONTROL_PORT, DISCORD_PORT, MIRROR_PORT, MODEL_PORT, ROUTER, SEARCH_PORT, STATE, TELEGRAM_PORT
 from lab.util import succeeds
 
 
@@ -22,6 +22,7 @@ ALL = (
     _server("model", MODEL_PORT, sys.executable, "-m", "lab.model"),
     _server("discord", DISCORD_PORT, sys.executable, "-m", "lab.discord.server"),
     _server("telegram", TELEGRAM_PORT, sys.executable, "-m", "lab.telegram.server"),
+    _server("search", SEARCH_PORT, sys.executable, "-m", "lab.search"),
 )
 
 

@@ -21,7 +21,7 @@ ROLES = sorted(path.name for path in (REPOSITORY / "roles").iterdir())
 # Secrets go to the roles straight from the inventory; the rest reach them inside the plan's config.
 SECRETS = {"tailscale_auth_key", "openclaw_gateway_token", "openclaw_providers", "openclaw_secrets"}
 CONFIG_INPUTS = {"openclaw_port", "openclaw_model", "openclaw_config", "openclaw_environment", "openclaw_acknowledge"}
-CONFIG_INPUTS |= {"openclaw_plugins", "openclaw_locks"}
+CONFIG_INPUTS |= {"openclaw_plugins", "openclaw_locks", "openclaw_search"}
 
 
 def read(path: str) -> Any:

@@ -6,8 +6,9 @@ import yaml
 from .support import at, config_of, nested, plan, sound, with_scout
 
 USUAL = [
-    *("apply_patch", "edit", "exec", "ls", "process", "read", "session_status", "sessions_history", "sessions_list"),
-    *("sessions_search", "sessions_send", "sessions_spawn", "sessions_yield", "subagents", "view_image", "write"),
+    *("apply_patch", "edit", "exec", "ls", "memory_search", "process", "read", "session_status", "sessions_history"),
+    *("sessions_list", "sessions_search", "sessions_send", "sessions_spawn", "sessions_yield", "subagents"),
+    *("view_image", "write"),
 ]
 GUARDS = "plugins.entries.clawfleet.config.guards"
 NOTES = {"mcp": {"servers": {"notes": {"command": "notes-server"}, "docs": {"url": "https://docs.example.com"}}}}
@@ -58,7 +59,7 @@ def test_the_set_follows_openclaws_policies(tools, wanted):
 
 def test_the_report_says_where_each_tool_runs():
     main, scout = sound({"openclaw_agents": {"main": {"sandbox": False}, "scout": {}}})["gw"]["gateway"]["reach"]
-    assert [tool for tool, where in scout["tools"].items() if where == "sandbox"] == [*USUAL[:6], "write"]
+    assert [tool for tool, where in scout["tools"].items() if where == "sandbox"] == [*USUAL[:4], *USUAL[5:7], "write"]
     assert (set(main["tools"].values()), main["tools_exact"], scout["tools_exact"]) == ({"gateway"}, False, True)
 
 

@@ -133,6 +133,7 @@ EXPECTED = {
         "old_keys": {**KEYS, "exclusive": True},
         "old_networks": {**NETWORKS, "exclusive": True},
         "old_images": {**IMAGES, "exclusive": True},
+        "control_ui": {"state": "absent", "gateway_port": 15000, **OURS},
     },
     "vps": {
         "packages": {

@@ -21,7 +21,7 @@ AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gat
 DUE = {
     **{
         f"{name}@gw": {"gw": name}
-        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies")
+        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui")
     },
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
@@ -36,7 +36,7 @@ DUE = {
     "engine@gw": {"gw": f"engine {AFTER_NETWORKS} {AFTER_INSTALL}", "vps": "accounts"},
     "link_key@gw": {"gw": f"link_key fence {AFTER_LINK}", "other": f"fence {AFTER_LINK}"},
     "tailscale@gw": {
-        "gw": f"tailscale fence firewall proxies {AFTER_LINK}",
+        "gw": f"tailscale fence firewall proxies control_ui {AFTER_LINK}",
         "other": f"fence {AFTER_LINK}",
         "vps": "accounts",
     },

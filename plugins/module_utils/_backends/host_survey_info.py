@@ -35,6 +35,7 @@ def _of_a_vps() -> list[ModuleType]:
 def _of_a_gateway() -> list[ModuleType]:
     from . import (  # noqa: PLC0415
         bot_info,
+        control_ui,
         discord_bot_info,
         docker_engine,
         gateway_link,
@@ -55,7 +56,7 @@ def _of_a_gateway() -> list[ModuleType]:
     return [
         *(discord_bot_info, docker_engine, gateway_link, openclaw_gateway, openclaw_install, openclaw_rename),
         *(openclaw_workspace, sandbox_container, sandbox_egress, sandbox_fence, sandbox_image, sandbox_network),
-        *(sandbox_mcp, sandbox_ssh, socat_bridge, bot_info),
+        *(sandbox_mcp, sandbox_ssh, socat_bridge, bot_info, control_ui),
     ]
 
 

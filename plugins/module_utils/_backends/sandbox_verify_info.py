@@ -19,6 +19,7 @@ from .._system.network import first_ipv4, interface_addresses
 from .._verify import attempts, rules, running
 from .._verify.attempts import Attempt, Target
 from .._verify.checks import Check, holds
+from .._verify.control_ui import control_ui_checks
 from .._verify.mcp import mcp_checks
 from .._verify.probe import canary, probe
 from .._verify.tools import credential, tool_checks
@@ -185,6 +186,7 @@ def host_checks(gateway: Gateway) -> list[Check]:
             "A unit was disabled or edited.",
         ),
         rules.config_check(gateway.live, params["config"]),
+        *control_ui_checks(host, params["config"]),
     ]
 
 

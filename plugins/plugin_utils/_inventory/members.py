@@ -16,6 +16,7 @@ from .raw_types import with_typed_raw_config
 from .readers import Fields, read
 from .sandbox_settings import full_sandbox, full_tools
 from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, OPENCLAW, VPS
+from .web_schema import with_page_reader
 
 _PREFIXES = tuple({name[:4] for name in ALL})
 _TOKENS: SecretPaths = {
@@ -47,9 +48,10 @@ def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> No
 
 
 def _agent(name: str, entry: Data, settings: Data, given: HostInput, place: Place) -> Agent:
+    sandbox = full_sandbox(entry["sandbox"], settings, place.at("sandbox"))
     filled = {
         "workspace": entry["workspace"] or default_workspace(settings, agent_id(name)),
-        "sandbox": full_sandbox(entry["sandbox"], settings, place.at("sandbox")),
+        "sandbox": with_page_reader(sandbox) if entry["web"] else sandbox,
         "files": read_folder(entry["files"], given.variables, place.at("files")),
         "tools": full_tools(entry["tools"], settings["openclaw_tools"]),
     }

@@ -76,6 +76,10 @@ def _hints(settings: Data, agents: Sequence[Agent], place: Place) -> Iterator[_H
     for name in settings["openclaw_providers"]:
         yield _Hint("providers", name, place.at("openclaw_providers", name), is_raw=False)
     yield from _providers_in(settings["openclaw_model"], place.at("openclaw_model"), is_raw=False)
+    if search := settings.get("openclaw_search"):
+        yield _Hint("search", search["provider"], place.at("openclaw_search", "provider"), is_raw=False)
+    if embeddings := settings.get("openclaw_embeddings"):
+        yield _Hint("services", embeddings.partition("/")[0], place.at("openclaw_embeddings"), is_raw=False)
     for agent in agents:
         yield from _providers_in(agent.model, agent.place.at("model"), is_raw=False)
         yield from (_Hint("channels", name, agent.place.at(name), is_raw=False) for name in agent.bots)
@@ -84,7 +88,7 @@ def _hints(settings: Data, agents: Sequence[Agent], place: Place) -> Iterator[_H
     yield from _raw_hints(settings["openclaw_config"], place.at("openclaw_config"))
 
 
-def _is_off(plugin: str, plugins: Data) -> bool:
+def is_off(plugin: str, plugins: Data) -> bool:
     denied = plugins.get("deny")
     switches = (plugins.get("enabled"), dig(plugins, "entries", plugin).get("enabled"))
     return False in switches or (isinstance(denied, list) and plugin in denied)
@@ -103,7 +107,7 @@ def needed_plugins(settings: Data, agents: Sequence[Agent], release: Release, pl
     for hint in dict.fromkeys(_hints(settings, agents, place)):
         entry = next(filter(hint.is_met_by, catalogue), None)
         is_met = any(map(hint.is_met_by, listed))
-        if entry and not is_met and not _is_off(entry["id"], dig(settings["openclaw_config"], "plugins")):
+        if entry and not is_met and not is_off(entry["id"], dig(settings["openclaw_config"], "plugins")):
             needs.setdefault(split_spec(entry["spec"])[0], Need(entry["spec"], hint.place, only_raw=hint.is_raw))
     return list(needs.values())
 

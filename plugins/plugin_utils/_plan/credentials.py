@@ -10,6 +10,7 @@ from .._channels.registry import CHANNELS
 from .._inventory.model import Data, agent_id
 
 PROVIDER = "clawfleet"
+SEARCH_SECRET = "search"
 
 
 def provider_secret(name: str) -> str:
@@ -24,11 +25,16 @@ def reference(secret: str) -> Data:
     return {"source": "file", "provider": PROVIDER, "id": f"/{secret}"}
 
 
-def secret_values(providers: Mapping[str, Any] | None, secrets: Mapping[str, Any] | None, token: Any) -> dict[str, str]:
+def secret_values(
+    providers: Mapping[str, Any] | None,
+    secrets: Mapping[str, Any] | None,
+    token: Any,
+    search: Mapping[str, Any] | None = None,
+) -> dict[str, str]:
     """The values go from here, and from bot_tokens, straight to a no_log option."""
     values = {provider_secret(name): (entry or {}).get("api_key") for name, entry in dict(providers or {}).items()}
     values |= {named_secret(name): value for name, value in dict(secrets or {}).items()}
-    values[GATEWAY_TOKEN] = token
+    values |= {GATEWAY_TOKEN: token, SEARCH_SECRET: dict(search or {}).get("api_key")}
     # A vaulted file usually ends in a line break.
     return {name: str(value).strip() for name, value in values.items() if value and str(value).strip()}
 

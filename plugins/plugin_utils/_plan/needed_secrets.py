@@ -8,6 +8,7 @@ from .._inventory.gather import Secret
 from .._inventory.model import Data, Member
 from .._inventory.problems import Place
 from .features.files import refuse_locked_files
+from .features.web import needs_key
 from .providers import check_model
 
 
@@ -28,6 +29,12 @@ def check_credentials(member: Member, config: Data) -> None:
         _require(provider["api_key"], place.at("openclaw_providers", name, "api_key"))
     for name, value in settings["openclaw_secrets"].items():
         _require(value or Secret("is empty"), place.at("openclaw_secrets", name))
+    if search := settings["openclaw_search"]:
+        _require(
+            search["api_key"] or (needs_key(search) and Secret("is missing")), place.at("openclaw_search", "api_key")
+        )
+    if embeddings := settings["openclaw_embeddings"]:
+        check_model(member, config, {"primary": embeddings, "fallbacks": []}, place.at("openclaw_embeddings"))
     if settings["openclaw_model"]:
         check_model(member, config, settings["openclaw_model"], place.at("openclaw_model"))
     for agent in (agent for agent in member.agents if not agent.front_of):

@@ -30,7 +30,7 @@ def _always_in_sandbox(config: Data, agent: Agent) -> bool:
     return dig(_entry(config, agent), "sandbox").get("mode") == "all"
 
 
-def _whole_set(config: Data, agent: Agent) -> ToolSet:
+def whole_set(config: Data, agent: Agent) -> ToolSet:
     """Outside a sandbox no list is the rule, so what else may come is left for verify to note."""
     if _always_in_sandbox(config, agent):
         return _tools(config, agent, sandboxed=True)
@@ -82,7 +82,7 @@ def _with_exact_lists(gateway: Member, config: Data) -> Data:
 
 def _guard(gateway: Member, agent: Agent, config: Data, known_models: dict[str, str]) -> Data:
     entry = _entry(config, agent)
-    tools = _whole_set(config, agent)
+    tools = whole_set(config, agent)
     own = runtimes.models_of(config, entry)
     guard: Data = {"tools": tools.listed, "contained": gateway.contains(agent)}
     if agent.mcp:
@@ -154,7 +154,7 @@ def guarded(gateway: Member, config: Data) -> Data:
 
 def tool_reach(gateway: Member, agent: Agent, config: Data) -> ToolReach:
     """For the report: each tool with where it runs."""
-    always, tools = _always_in_sandbox(config, agent), _whole_set(config, agent)
+    always, tools = _always_in_sandbox(config, agent), whole_set(config, agent)
     inside = IN_SANDBOX | ({"browser"} if agent.sandbox["browser"] else set()) if always else set()
     if not gateway.sandboxed(agent):
         inside = inside - {"exec", "process"}

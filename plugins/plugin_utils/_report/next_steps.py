@@ -27,6 +27,8 @@ def _of_gateway(plan: HostPlan, host: str, reports: Reports) -> list[str]:
         lines.append(
             f"{provider} needs a login before it answers. Run this on {host}:\n  sudo openclaw login {provider}"
         )
+    if url := reports(host, "fleet_control_ui_result").get("url"):
+        lines.append(f"The Control UI of {host} is at {url}")
     revoked = [mark for mark in plan["left_out"] if mark.endswith(f"@{host}")]
     lines += [f"{mark} is revoked. To lift that, run revoke.yml with -e agent={mark} -e undo=true." for mark in revoked]
     return lines

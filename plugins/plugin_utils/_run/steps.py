@@ -11,6 +11,7 @@ from dataclasses import replace
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils._sandbox.image_recipe import SOURCES
+from .._plan.features.control_ui import is_served
 from .._plan.types import HostPlan
 from . import discovered, mcp_servers
 from .discovered import SURVEY, Reports
@@ -486,6 +487,22 @@ MCP = Step(
     keeps="MCP server",
     for_each_agent=True,
 )
+CONTROL_UI = Step(
+    "control_ui",
+    "Serve the Control UI on the tailnet, or stop serving it",
+    None,
+    "control_ui",
+    {
+        "state": Planned("__fleet_control_ui", lambda at: "present" if is_served(at.plan["settings"]) else "absent"),
+        "gateway_port": Planned("__fleet_gateway_port", lambda at: at.gateway["config"]["gateway"]["port"]),
+        "fleet": _FLEET,
+    },
+    _on_gateway,
+    needs=("tailscale",),
+    packages=lambda lookup: ["haproxy"] if lookup("__fleet_control_ui") == "present" else [],
+    keeps="the Control UI's route",
+    result="fleet_control_ui_result",
+)
 ACCOUNTS = Step(
     "accounts",
     "Give each agent an account",
@@ -536,6 +553,8 @@ PHASES = {
         _pruning(KEYS, "Remove the keys of agents that are gone, and forget unused VPSs", "unlisted", "unlisted_vps"),
         _pruning(NETWORKS, "Remove the networks of agents that are gone", "unlisted"),
         _pruning(IMAGES, "Remove the images that no agent has any more", "unlisted"),
+        # Last, so that a tailnet that is not ready for it holds nothing else up.
+        CONTROL_UI,
     ),
     "admit": (ACCOUNTS,),
 }

@@ -17,5 +17,6 @@ __openclaw_settings:
   openclaw_environment: "{{ openclaw_environment }}"
   openclaw_acknowledge: "{{ openclaw_acknowledge }}"
 __openclaw_secret_values: >-
-  {{ openclaw_providers | clawfleet.sandbox.secret_values(openclaw_secrets, openclaw_gateway_token)
+  {{ openclaw_providers
+     | clawfleet.sandbox.secret_values(openclaw_secrets, openclaw_gateway_token, openclaw_search | default(none))
      | combine(__fleet_bot_tokens | default({})) }}

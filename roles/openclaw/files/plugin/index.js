@@ -1,9 +1,11 @@
 // Adds the tools that the inventory grants, and refuses calls of those that it does not.
+import { getRuntimeConfigSnapshot } from "openclaw/plugin-sdk/runtime-config-snapshot";
 import { keepToOwnBot } from "./bots.js";
 import { openByNavigating } from "./browser.js";
 import { discordPost } from "./discord.js";
 import { registerTool } from "./granted-tool.js";
 import { keepToOwnRuntime, keepToOwnTools } from "./guard.js";
+import { keepMemoryToWorkspace } from "./memory-files.js";
 import { registerMessages } from "./messages.js";
 import { pluginOf, registerOffered } from "./offered.js";
 import { registerProof } from "./proof.js";
@@ -12,6 +14,7 @@ export default {
   id: "clawfleet",
   name: "clawfleet",
   register(api) {
+    keepMemoryToWorkspace(getRuntimeConfigSnapshot);
     registerMessages(api);
     registerTool(api, "discord_post", discordPost);
     api.on("before_tool_call", async (event, context) => {
