@@ -12,9 +12,11 @@ _PACKAGE_OF = {
     "gpg-agent": "gpg-agent",
     "ip": "iproute2",
     "mmdebstrap": "mmdebstrap",
+    "openssl": "openssl",
     "socat": "socat",
     "ssh": "openssh-client",
     "update-ca-certificates": "ca-certificates",
+    "zstd": "zstd",
 }
 
 

@@ -68,7 +68,7 @@ def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
         return {"health": health, "faults": [str(silent[0].get("msg", "it gave no answer"))], "drift": None}
     survey, live = results[1:]
     parts = _of_gateway(plan["gateway"], live) if "gateway" in plan else {}
-    logins = dig(survey, "steps", "gateway").get("missing_logins", [])
+    logins = dig(survey, "steps", "openclaw_gateway_result").get("missing_logins", [])
     faults = [*_faults(live, parts), *(f"{one} needs a login: sudo openclaw login {one}" for one in logins)]
     return {
         "health": "failed" if faults else "ok",

@@ -21,7 +21,9 @@ import (
 
 const authKey = "lab-planted-join-key-7f3a"
 
-var tags = []string{"tag:clawfleet-gateway", "tag:clawfleet-vps", "tag:extra"}
+var tags = []string{"tag:clawfleet-gateway", "tag:clawfleet-vps", "tag:extra",
+	// Those of inventories/example.
+	"tag:ours-gateway-a", "tag:ours-gateway-b", "tag:ours-vps"}
 
 func main() {
 	listen := netip.MustParseAddrPort(os.Args[1])
