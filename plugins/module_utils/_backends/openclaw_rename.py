@@ -82,7 +82,7 @@ def refuse_unknown_schemas(user: Account, old: str, new: str) -> None:
             )
 
 
-def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
+def rewrite_databases(host: Host, user: Account, old: str, new: str, bots: list[str]) -> None:
     state = f"{user.home}/.openclaw"
     if not (found := list(databases_of(user, old).values())):
         return
@@ -93,7 +93,7 @@ def rewrite_databases(host: Host, user: Account, old: str, new: str) -> None:
         with_logs = [name for path in found for name in glob.glob(f"{glob.escape(path)}*")]
         host.run("cp", "--archive", "--backup=numbered", f"--target-directory={backup}", *with_logs, timeout=1800)
         for path in found:
-            rename_in(path, old, new)
+            rename_in(path, old, new, bots)
         if os.path.isdir(f"{state}/agents/{old}"):
             for earlier in glob.glob(mark_path(user, old, "*")):
                 os.unlink(earlier)
@@ -108,7 +108,8 @@ def apply(host: Host, params: Params) -> Params:
     if work:
         systemd.stop(host, systemd.show_unit(host, UNIT))
     for item, moves in work:
-        rewrite_databases(host, user, item["renamed_from"], item["name"])
+        # Callers from before there was `bots` rely on Discord.
+        rewrite_databases(host, user, item["renamed_from"], item["name"], item["bots"] or ["discord"])
         for source, target in moves.items():
             if host.change(source, "present", f"moved to {target}"):
                 host.run("mv", "--no-target-directory", source, target, timeout=1800)

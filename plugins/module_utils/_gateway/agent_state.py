@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -21,16 +21,21 @@ _JSON_COLUMNS = {("session_nodes", "entry_json"), ("cron_jobs", "job_json")}
 # A record of what happened keeps the name under which it happened, and OpenClaw finds a container by its label.
 _LEFT_ALONE = {"audit_events", "sandbox_registry_entries", "agent_deletion_journal"}
 # OpenClaw makes these again for the new id.
-_DROPPED = {"agent_databases": "1", "agent_database_leases": "1", "cron_jobs": "declaration_key IS NOT NULL"}
+_DROPPED = {
+    "agent_databases": "1",
+    "agent_database_leases": "1",
+    "cron_jobs": "declaration_key IN ('heartbeat:' || :old, 'skill-collection-review:' || :old)",
+}
 
 
-def renamed(value: Any, old: str, new: str, key: str = "", channel: object = None) -> Any:
+def renamed(value: Any, old: str, new: str, bots: Collection[str], within: tuple[str, object] = ("", None)) -> Any:
     """Only ids and session keys change. What people and agents wrote stays as it is."""
+    key, channel = within
     if isinstance(value, dict):
         channel = next(filter(None, map(value.get, ("channel", "lastChannel", "provider"))), channel)
-        return {name: renamed(inner, old, new, name, channel) for name, inner in value.items()}
+        return {name: renamed(inner, old, new, bots, (name, channel)) for name, inner in value.items()}
     # A bot's account has its agent's id.
-    if value == old and (key == "agentId" or (key in ("accountId", "lastAccountId") and channel == "discord")):
+    if value == old and (key == "agentId" or (key in ("accountId", "lastAccountId") and str(channel) in bots)):
         return new
     if isinstance(value, str) and re.fullmatch(r"(\w*S|s)essionKey|spawnedBy|sessionTarget", key):
         return re.sub(rf"^(session:)?agent:{re.escape(old)}:", rf"\1agent:{new}:", value)
@@ -63,12 +68,12 @@ def _opened(path: str) -> Iterator[sqlite3.Connection]:
         raise HostError(f"{path} was left as it was: {error}.") from error
 
 
-def rename_in(path: str, old: str, new: str) -> None:
-    """One transaction, which is harmless to repeat."""
+def rename_in(path: str, old: str, new: str, bots: Collection[str]) -> None:
+    """One transaction, which is harmless to repeat. `bots` are the channels on which the agent has one."""
 
     def in_json(text: str) -> str:
         before = json.loads(text)
-        after = renamed(before, old, new)
+        after = renamed(before, old, new, bots)
         return text if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
 
     with _opened(path) as database:

@@ -47,6 +47,8 @@ def _drop_entries(config: Data, gone: set[str]) -> None:
     if not left:
         for key in ("entries", "ownership"):
             agents.pop(key, None)
+        # OpenClaw then has an unsandboxed agent of its own, which would run the jobs of one named main.
+        config.setdefault("cron", {})["enabled"] = False
 
 
 def silence(config: Data, binding: Data) -> None:
