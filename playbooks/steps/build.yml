@@ -88,6 +88,15 @@
   when: "'workspaces' in __fleet_due"
   tags: [gateways]
 
+- name: Remove the jobs of a gateway that loses our plugin
+  clawfleet.sandbox.openclaw_jobs:
+    jobs: "{{ __fleet_jobs }}"
+    reminding: "{{ __fleet_reminding }}"
+    user: "{{ openclaw_user }}"
+  register: __fleet_last_jobs_result
+  when: "'last_jobs' in __fleet_due"
+  tags: [gateways]
+
 - name: Validate the config and run the gateway on it
   ansible.builtin.import_role:
     name: clawfleet.sandbox.openclaw
@@ -130,6 +139,15 @@
     fleet: "{{ fleet_name }}"
   register: __fleet_mcp_result
   when: "'mcp' in __fleet_due"
+  tags: [gateways]
+
+- name: Schedule the agents' jobs
+  clawfleet.sandbox.openclaw_jobs:
+    jobs: "{{ __fleet_jobs }}"
+    reminding: "{{ __fleet_reminding }}"
+    user: "{{ openclaw_user }}"
+  register: __fleet_jobs_result
+  when: "'jobs' in __fleet_due"
   tags: [gateways]
 
 - name: Remove the keys of agents that are gone, and forget unused VPSs

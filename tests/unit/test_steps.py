@@ -130,6 +130,7 @@ EXPECTED = {
             **OURS,
         },
         "mcp": {"servers": [], "secrets": {}, "exclusive": True, **USER, **OURS},
+        "jobs": {"jobs": [], "reminding": ["scout"], **USER},
         "old_keys": {**KEYS, "exclusive": True},
         "old_networks": {**NETWORKS, "exclusive": True},
         "old_images": {**IMAGES, "exclusive": True},
@@ -180,7 +181,7 @@ BOOKKEEPING = ("host_survey_info", "run_lock", "verification_record")
 
 
 def test_every_step_is_stated_here():
-    assert {name for steps in EXPECTED.values() for name in steps} == STEPS.keys() - {"first_config_trial"}
+    assert {name for steps in EXPECTED.values() for name in steps} == STEPS.keys() - {"first_config_trial", "last_jobs"}
 
 
 def test_the_config_and_the_workspaces_are_the_plans_with_what_was_found():

@@ -19,6 +19,7 @@ AFTER_NETWORKS = f"networks old_networks firewall workspaces gateway proxies {AF
 AFTER_INSTALL = f"install images old_images renames renames_trial workspaces gateway {AFTER_KEYS} mcp"
 # By the step that differs, all that is due on each host.
 DUE = {
+    "jobs@gw": {"gw": "jobs"},
     **{
         f"{name}@gw": {"gw": name}
         for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui")
@@ -76,15 +77,17 @@ def test_a_silent_host_means_keep():
 
 @pytest.mark.parametrize("differing", DUE)
 def test_a_step_that_differs_is_due_with_those_that_need_it_on_any_host(differing):
-    assert due(differing) == {host: set(names.split()) for host, names in DUE[differing].items()}
+    listed = {host: set(names.split()) for host, names in DUE[differing].items()}
+    assert due(differing) == {host: names | {"jobs"} if "gateway" in names else names for host, names in listed.items()}
 
 
 def test_every_surveyed_step_is_among_them():
-    assert {name.partition("@")[0] for name in DUE} == {step.name for step in STEPS.values() if not step.goes_with}
+    surveyed = {step.name for step in STEPS.values() if not step.goes_with}
+    assert {name.partition("@")[0] for name in DUE} == surveyed - {"last_jobs"}
 
 
 def test_a_config_that_the_survey_could_not_judge_is_tried_before_anything_changes():
-    assert due("gateway@gw", found={"error": "it failed"}) == {"gw": {"config_trial", "gateway", "sandboxes"}}
+    assert due("gateway@gw", found={"error": "it failed"}) == {"gw": {"config_trial", "gateway", "sandboxes", "jobs"}}
 
 
 def test_a_chore_runs_its_step_alone():
@@ -112,6 +115,7 @@ def test_without_a_survey_that_still_stands_every_step_is_due(variables):
         "accounts",
         "config_trial",
         "first_config_trial",
+        "last_jobs",
     }
 
 

@@ -41,6 +41,7 @@ def _of_a_gateway() -> list[ModuleType]:
         gateway_link,
         openclaw_gateway,
         openclaw_install,
+        openclaw_jobs,
         openclaw_rename,
         openclaw_workspace,
         sandbox_container,
@@ -56,7 +57,7 @@ def _of_a_gateway() -> list[ModuleType]:
     return [
         *(discord_bot_info, docker_engine, gateway_link, openclaw_gateway, openclaw_install, openclaw_rename),
         *(openclaw_workspace, sandbox_container, sandbox_egress, sandbox_fence, sandbox_image, sandbox_network),
-        *(sandbox_mcp, sandbox_ssh, socat_bridge, bot_info, control_ui),
+        *(sandbox_mcp, openclaw_jobs, sandbox_ssh, socat_bridge, bot_info, control_ui),
     ]
 
 

@@ -29,7 +29,7 @@ def _names(text: str) -> frozenset[str]:
 BUILT_IN = _names(" ".join(_SECTIONS.values()))
 # Of plugins that come with OpenClaw and are on by default. They are in no group of the above.
 BUNDLED = _names("intent talk_voice node_inference transcripts file_fetch file_write dir_fetch dir_list")
-OURS = _names("ask_agent read_agent_history discord_post")
+OURS = _names("ask_agent read_agent_history discord_post remind")
 KNOWN = BUILT_IN | BUNDLED | OURS
 IN_SANDBOX = _names(f"{_SECTIONS['fs']} exec process")
 # Each can run or install code outside a sandbox, or change the gateway's config.

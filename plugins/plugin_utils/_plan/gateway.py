@@ -16,7 +16,9 @@ from . import bot_config, briefing, browser_config
 from .config import effective_sandbox
 from .derived_config import sandbox_image
 from .features.files import deployed
+from .features.jobs import planned_jobs
 from .features.registry import FEATURES
+from .features.reminders import reminding
 from .mcp_containers import mcp_containers
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
@@ -189,6 +191,8 @@ def gateway_plan(
         "has_bots": any(agent.bots for agent in gateway.agents),
         "preflight": bot_config.preflight(gateway, config),
         "renames": _renames(gateway),
+        "jobs": planned_jobs(gateway),
+        "reminding": reminding(config),
         "images": [*map(sandbox_image, sandboxed), *map(browser_config.image, browsing)],
         "networks": [_network(agent) for agent in sandboxed if agent.has_network],
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],

@@ -106,7 +106,7 @@ def _needed_plugins(gateway: Member, config: Data) -> list[str]:
     return [name for name, is_needed in needed.items() if is_needed]
 
 
-def _plugin_is_refused(plugins: Data) -> bool:
+def plugin_is_refused(plugins: Data) -> bool:
     denied = plugins.get("deny")
     switches = (plugins.get("enabled"), dig(plugins, "entries", PLUGIN_ID).get("enabled"))
     return False in switches or (isinstance(denied, list) and PLUGIN_ID in denied)
@@ -114,7 +114,7 @@ def _plugin_is_refused(plugins: Data) -> bool:
 
 def _with_plugin(gateway: Member, config: Data) -> Data:
     plugins = dig(config, "plugins")
-    if _plugin_is_refused(plugins):
+    if plugin_is_refused(plugins):
         gateway.place.at("openclaw_config", "plugins").warn(
             f"turns off the {PLUGIN_ID} plugin, so no call of a tool is checked and verify.yml sees no tools",
             "Turn off other plugins by name instead.",

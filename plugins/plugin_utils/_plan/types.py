@@ -62,6 +62,9 @@ class GatewayPlan(TypedDict):
     # By the module that asks whether the bots can work, its items.
     preflight: dict[str, list[dict[str, Any]]]
     renames: list[Rename]
+    jobs: list[Job]
+    # The agents that have the tool remind.
+    reminding: list[str]
     images: list[Image]
     networks: list[Network]
     ssh: list[Ssh]
@@ -114,6 +117,15 @@ class Rename(TypedDict):
     bots: list[str]
     workspace: str
     old_workspace: str
+
+
+class Job(TypedDict):
+    agent: str
+    name: str
+    cron: str
+    timezone: str
+    message: str
+    delivery: dict[str, str] | None
 
 
 class Image(TypedDict):

@@ -9,10 +9,13 @@ from .._plan.types import Plugin
 from .discovered import Data
 
 
+def has_plugin(config: Data) -> bool:
+    return bool(dig(config, "plugins", "entries", PLUGIN_ID).get("enabled"))
+
+
 def plugin_files(config: Data) -> dict[str, str]:
     """Without what a file manager or an editor has left there. The trim keeps the files as hosts have them."""
-    is_on = dig(config, "plugins", "entries", PLUGIN_ID).get("enabled")
-    found = sorted((SHIPPED / "plugin").glob("[!.]*")) if is_on else []
+    found = sorted((SHIPPED / "plugin").glob("[!.]*")) if has_plugin(config) else []
     return {path.name: path.read_text(encoding="utf-8").rstrip() for path in found if path.suffix in (".js", ".json")}
 
 

@@ -16,7 +16,7 @@ from .._plan.types import HostPlan
 from . import discovered, mcp_servers
 from .discovered import SURVEY, Reports
 from .file_contents import file_contents
-from .plugin_files import plugin_files, plugin_packages
+from .plugin_files import has_plugin, plugin_files, plugin_packages
 from .step import (
     ALWAYS_TAG,
     VPS_TAG,
@@ -409,6 +409,29 @@ GATEWAY = Step(
     keeps="the gateway's files",
     result="openclaw_gateway_result",
 )
+JOBS = Step(
+    "jobs",
+    "Schedule the agents' jobs",
+    None,
+    "openclaw_jobs",
+    {
+        "jobs": Planned("__fleet_jobs", lambda at: at.gateway["jobs"]),
+        "reminding": Planned("__fleet_reminding", lambda at: at.gateway["reminding"]),
+        "user": _USER,
+    },
+    lambda at: _on_gateway(at) and has_plugin(at.gateway["config"]),
+    needs=("gateway",),
+    keeps="jobs",
+    for_each_agent=True,
+)
+# Only our plugin can remove them, and OpenClaw would run those of an agent named main as its own, unsandboxed one.
+LAST_JOBS = replace(
+    JOBS,
+    name="last_jobs",
+    title="Remove the jobs of a gateway that loses our plugin",
+    applies=lambda at: _on_gateway(at) and not has_plugin(at.gateway["config"]),
+    needs=(),
+)
 SANDBOXES = Step(
     "sandboxes",
     "Remove stale sandboxes",
@@ -547,9 +570,10 @@ PHASES = {
     "build": (
         # The fence comes before any network or image that a sandbox could start from.
         *(FENCE, LINK, ENGINE, NETWORKS, FIREWALL, INSTALL, FIRST_CONFIG_TRIAL),
-        *(IMAGES, RENAMES, KEYS, WORKSPACES, GATEWAY),
+        *(IMAGES, RENAMES, KEYS, WORKSPACES, LAST_JOBS, GATEWAY),
         # Only now has the gateway stopped using old sandboxes, keys and networks.
         *(SANDBOXES, BRIDGES, PROXIES, MCP),
+        JOBS,
         _pruning(KEYS, "Remove the keys of agents that are gone, and forget unused VPSs", "unlisted", "unlisted_vps"),
         _pruning(NETWORKS, "Remove the networks of agents that are gone", "unlisted"),
         _pruning(IMAGES, "Remove the images that no agent has any more", "unlisted"),

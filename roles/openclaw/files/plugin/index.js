@@ -9,6 +9,8 @@ import { keepMemoryToWorkspace } from "./memory-files.js";
 import { registerMessages } from "./messages.js";
 import { pluginOf, registerOffered } from "./offered.js";
 import { registerProof } from "./proof.js";
+import { registerReminders } from "./remind.js";
+import { registerScheduler } from "./scheduler.js";
 
 export default {
   id: "clawfleet",
@@ -16,6 +18,8 @@ export default {
   register(api) {
     keepMemoryToWorkspace(getRuntimeConfigSnapshot);
     registerMessages(api);
+    registerScheduler(api);
+    registerReminders(api);
     registerTool(api, "discord_post", discordPost);
     api.on("before_tool_call", async (event, context) => {
       const config = api.runtime.config.current();
