@@ -6,7 +6,17 @@ from pathlib import Path
 
 from lab import golang, network
 from lab.daemon import Daemon
-from lab.settings import CONTROL_PORT, DISCORD_PORT, MIRROR_PORT, MODEL_PORT, ROUTER, SEARCH_PORT, STATE, TELEGRAM_PORT
+from lab.settings import (
+    CONTROL_PORT,
+    DISCORD_PORT,
+    MIRROR_PORT,
+    MODEL_PORT,
+    ROUTER,
+    SEARCH_PORT,
+    SLACK_PORT,
+    STATE,
+    TELEGRAM_PORT,
+)
 from lab.util import succeeds
 
 
@@ -22,6 +32,7 @@ ALL = (
     _server("model", MODEL_PORT, sys.executable, "-m", "lab.model"),
     _server("discord", DISCORD_PORT, sys.executable, "-m", "lab.discord.server"),
     _server("telegram", TELEGRAM_PORT, sys.executable, "-m", "lab.telegram.server"),
+    _server("slack", SLACK_PORT, sys.executable, "-m", "lab.slack.server"),
     _server("search", SEARCH_PORT, sys.executable, "-m", "lab.search"),
 )
 

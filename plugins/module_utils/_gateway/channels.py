@@ -6,6 +6,7 @@ A chat service's outage is no fault of the gateway: no restart brings it back, a
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
@@ -48,7 +49,13 @@ def connected_bots(config: Data, status: Data) -> dict[str, bool]:
     return found
 
 
-def _reason(account: Data, secrets: Iterable[str]) -> str:
+def link_command(channel: str, account: str) -> str:
+    return shlex.join(["sudo", "openclaw", "channels", "login", "--channel", channel, "--account", account])
+
+
+def _reason(channel: str, account: Data, secrets: Iterable[str]) -> str:
+    if account.get("linked") is False:
+        return f"not linked: {link_command(channel, str(account['accountId']))}"
     error = str(account.get("lastError") or ("not connected" if account.get("running") else "not running"))
     # An error may quote a URL, and Telegram's hold the token.
     for secret in filter(None, secrets):
@@ -60,7 +67,8 @@ def channel_faults(config: Data, readiness: Data, status: Data, secrets: list[st
     """For each chat channel, why each of its failing accounts fails."""
     found = {}
     for channel in sorted(chat_channels(config)):
-        down = {str(one["accountId"]): _reason(one, secrets) for one in accounts_of(status, channel) if _is_down(one)}
+        accounts = filter(_is_down, accounts_of(status, channel))
+        down = {str(one["accountId"]): _reason(channel, one, secrets) for one in accounts}
         if channel in named_in(readiness, "suppressed"):
             down = dict.fromkeys(down or ["default"], "held back for five minutes, because the gateway kept crashing")
         elif channel in named_in(readiness, "failing") and not down:

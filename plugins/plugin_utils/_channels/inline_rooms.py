@@ -2,10 +2,29 @@
 
 from __future__ import annotations
 
+import re
+from typing import Any
+
 from .._inventory import readers as r
-from .channel import Bot, Room
+from .._inventory.problems import Place
+from .channel import Bot, Company, Room
 
 MAX_ROOMS = 100
+
+
+def an_id(pattern: str, what: str, fix: str) -> r.Reader:
+    """Of a room or a user. The pattern's first group is the ID."""
+
+    def id_reader(value: Any, place: Place) -> str | None:
+        if (given := r.text(value, place)) is None:
+            return None
+        if found := re.fullmatch(pattern, given, re.ASCII):
+            return found[1]
+        # Not shown: a token in the wrong place would be.
+        place.refuse(f"is not {what}", fix)
+        return None
+
+    return id_reader
 
 
 def reader(room_id: r.Reader, users: r.Reader) -> r.Reader:
@@ -37,4 +56,13 @@ def check(bot: Bot) -> None:
             room.place.refuse(
                 "lists no users, and the bot has no dm_users",
                 "List the people who are heard there. To hear every member, set shared: true.",
+            )
+
+
+def warn_of_loops(bot: Bot, company: Company, fix: str) -> None:
+    """For a channel on which OpenClaw has no limit on exchanges between bots."""
+    for room in (room for room in bot.rooms if not room.users):
+        if others := [other for other in bot.others_in(room, company) if str(other) < str(bot)]:
+            room.place.warn(
+                f"also has the bot of {others[0]}, and on {bot.channel.title} nothing ends a loop between two bots", fix
             )

@@ -5,9 +5,11 @@ from __future__ import annotations
 from .._inventory.model import Agent, Member
 from .channel import Bot
 from .discord.description import DISCORD
+from .slack.description import SLACK
 from .telegram.description import TELEGRAM
+from .whatsapp.description import WHATSAPP
 
-CHANNELS = {channel.name: channel for channel in (DISCORD, TELEGRAM)}
+CHANNELS = {channel.name: channel for channel in (DISCORD, SLACK, TELEGRAM, WHATSAPP)}
 
 
 def bots_of(gateway: Member, agent: Agent) -> list[Bot]:

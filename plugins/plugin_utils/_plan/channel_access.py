@@ -19,8 +19,6 @@ _SHAPES = {
     "imessage": Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
     "matrix": Shape("room", ("groups", "rooms"), "users", fallback=("groupAllowFrom",)),
     "signal": Shape(open_if_wildcard=False),
-    "slack": Shape("channel", ("channels",), "users", fallback=()),
-    "whatsapp": Shape(open_if_named=False, open_if_wildcard=False, only_listed=True),
 } | {name: channel.shape for name, channel in CHANNELS.items()}
 _NO_CHANNELS = {"defaults", "modelByChannel", "$include"}
 _DIRECT = "direct messages"
@@ -88,6 +86,8 @@ class _Account:
                     yield pinned
                 elif door.who is not Who.LISTED or person in door.users:
                     yield replace(pinned, who=Who.LISTED, users=(person,))
+        if self.keys.get("selfChatMode") is True and self.keys.get("dmPolicy") != "disabled":
+            yield replace(self._door("the linked phone's own chat", Who.PAIRED), direct=True, peer="")
         if dig(self.keys, "dm").get("groupEnabled"):
             yield self._door("group messages", Who.MEMBERS)
 

@@ -39,8 +39,8 @@ class Slack:
 
     async def deliver(self, bot: str, event: Json) -> None:
         """To any one of the app's connections, and again until it is acknowledged."""
-        payload = {"type": "event_callback", "team_id": world.TEAM, "api_app_id": world.app_id(bot), "event": event}
-        payload |= {"event_id": f"Ev{uuid.uuid4().hex[:10].upper()}", "event_time": int(time.time())}
+        payload: Json = {"type": "event_callback", "team_id": world.TEAM, "api_app_id": world.app_id(bot)}
+        payload |= {"event": event, "event_id": f"Ev{uuid.uuid4().hex[:10].upper()}", "event_time": int(time.time())}
         installed = {"team_id": world.TEAM, "user_id": bot, "is_bot": True, "is_enterprise_install": False}
         envelope = {"type": "events_api", "envelope_id": (name := str(uuid.uuid4())), "accepts_response_payload": False}
         envelope["payload"] = {**payload, "authorizations": [installed]}
@@ -108,7 +108,6 @@ class Slack:
             caller = self.caller(token, request.match_info["method"])
             result = self.call(request, caller, {**request.query, **sent})
         except RefusalError as refusal:
-            print(request.path, refusal.body, flush=True)
             return web.json_response(refusal.body)
         scopes = ["connections:write"] if token.startswith("xapp") else self.apps[caller].scopes
         return web.json_response({"ok": True, **result}, headers={"x-oauth-scopes": ",".join(scopes)})
