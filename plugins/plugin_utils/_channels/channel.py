@@ -67,8 +67,6 @@ class Channel:
     suggested_later: Data = field(default_factory=dict)
     # Refuses what only this channel forbids, given all gateways and all of its bots.
     check: Callable[[Sequence[Member], Sequence[Bot], Company], None] = lambda _gateways, _bots, _company: None
-    # Whether somebody who is not listed can reach the bot, as the owner of a linked phone may.
-    hears_unlisted: Callable[[Bot], bool] = lambda _bot: False
     tools: Callable[[Bot], list[str]] = lambda _bot: []
     briefing: Callable[[Bot, Company], list[str]] = lambda _bot, _company: []
     # The module that asks whether its bots can work, and its items for one bot, given the final config.

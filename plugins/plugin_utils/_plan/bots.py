@@ -21,7 +21,7 @@ def _check_rooms(bot: Bot, company: Company) -> None:
         elif not room.shared and room.place == room.joined_at:
             _check_agreement(bot, room.id, room.place, company)
     key = bot.channel.rooms_key
-    if not (bot.entry[key] or bot.dm_users or bot.channel.hears_unlisted(bot)):
+    if not (bot.entry[key] or bot.dm_users):
         bot.place.warn(f"has no {key} and no dm_users, so nobody can reach this bot", "Add one of them.")
 
 

@@ -29,6 +29,7 @@ def _of_gateway(plan: HostPlan, host: str, reports: Reports) -> list[str]:
         )
     if url := reports(host, "fleet_control_ui_result").get("url"):
         lines.append(f"The Control UI of {host} is at {url}")
+    lines += reports(host, "__fleet_bots_result").get("next_steps", [])
     revoked = [mark for mark in plan["left_out"] if mark.endswith(f"@{host}")]
     lines += [f"{mark} is revoked. To lift that, run revoke.yml with -e agent={mark} -e undo=true." for mark in revoked]
     return lines

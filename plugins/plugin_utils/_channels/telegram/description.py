@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from ....module_utils._core.config_keys import dig
 from ..._inventory import readers as r
 from ..._inventory.model import Data, Member
-from ..._inventory.problems import Place
 from .. import inline_rooms
 from ..channel import Bot, Channel, Company, Room, Token
 from ..shape import Shape
@@ -27,16 +25,7 @@ def _bot_id(token: str) -> str | None:
 
 
 def _id(pattern: str, what: str, fix: str) -> r.Reader:
-    def reader(value: Any, place: Place) -> str | None:
-        if (given := r.text(value, place)) is None:
-            return None
-        if found := re.fullmatch(rf"(?:telegram:|tg:)?({pattern})", given, re.ASCII | re.IGNORECASE):
-            return found[1]
-        # Not shown: a token in the wrong place would be.
-        place.refuse(f"is not {what}", fix)
-        return None
-
-    return reader
+    return inline_rooms.an_id(rf"(?i:telegram:|tg:)?({pattern})", what, fix)
 
 
 _USERS = r.list_of(
@@ -66,13 +55,9 @@ def _account(bot: Bot, company: Company) -> Data:
 def _check(_gateways: Sequence[Member], bots: Sequence[Bot], company: Company) -> None:
     for bot in bots:
         inline_rooms.check(bot)
-        # OpenClaw has no limit on exchanges between bots here, and Telegram can be set to deliver them.
-        for group in (group for group in bot.rooms if not group.users):
-            if others := [other for other in bot.others_in(group, company) if str(other) < str(bot)]:
-                group.place.warn(
-                    f"also has the bot of {others[0]}, and on Telegram nothing ends a loop between two bots",
-                    "Leave bot-to-bot messages off in BotFather, or list the group's users.",
-                )
+        inline_rooms.warn_of_loops(
+            bot, company, "Leave bot-to-bot messages off in BotFather, or list the group's users."
+        )
 
 
 def _preflight(bot: Bot, config: Data) -> list[Data]:
