@@ -28,6 +28,7 @@ from .._core.workspace_files import (
     may_be_deployed,
 )
 from .._gateway import bundled_skills
+from .._gateway.skill_refresh import refresh_skills
 from .._sandbox.deployment import Deployment, Wanted
 from .._sandbox.image_programs import programs_of
 from .._sandbox.state import name_of
@@ -125,6 +126,9 @@ def deploy(tree: Tree, item: Params, contents: dict[str, bytes], programs: dict[
     if new and item["sandbox"]:
         remove_sandboxes_of(tree.host, tree.top)
     deployment.converge(wanted, spared=lambda name: not is_known and name.startswith(f"{BUNDLED}/"))
+    skills = tuple(f"{tree.top}/{name}/" for name in SKILL_FOLDERS)
+    if any(change.subject.startswith(skills) for change in tree.host.changes):
+        refresh_skills(tree.host, tree.owner, tree.top)
     return deployment.needed
 
 
