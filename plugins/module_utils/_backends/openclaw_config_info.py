@@ -12,6 +12,7 @@ from pathlib import Path
 from .._core.config_keys import dig
 from .._core.errors import HostError
 from .._gateway import hand_built
+from .._gateway.account_state import paired_people
 from .._gateway.config import is_managed
 from .._system.files import json_object, read_text
 from .._system.host import Account, Host
@@ -113,6 +114,7 @@ def apply(host: Host, params: Params) -> Params:
             "unit": unit and unit.path,
             "version": unit and unit.version,
             "plugins": installed_plugins(state),
+            "paired": paired_people(state),
             "options": {name: unit.option(name) for name in ("port", "bind", "token")} if unit else {},
             "environment": unit.service.environment if unit else {},
             "environment_files": [path for path in own if path in files],

@@ -1,6 +1,7 @@
 """Putting our gateway in the place of one that was built by hand, and that one back if ours does not start.
 
-Both are one release, so the state needs no restoring. Nothing of the old one is removed until ours is ready.
+Both are one release, so of the state only the accounts' names need restoring. Nothing of the old one is removed
+until ours is ready.
 """
 
 from __future__ import annotations
@@ -16,13 +17,15 @@ from pathlib import Path
 from typing import Any
 
 from .._archive import state_backup
+from .._core.account_names import Renames
+from .._core.config_keys import dig
 from .._core.errors import HostError
 from .._core.names import CONTAINER_PREFIX, MARK, PATH, SSH_MOUNT
 from .._system import systemd, ufw
 from .._system.files import back_up, read_record, read_text, remove, write_record
 from .._system.host import Account, Host, wait_until
 from .._system.network import listeners
-from . import hand_built, service
+from . import account_state, hand_built, service
 from .channels import chat_channels
 from .cli import COMMAND, OpenClaw
 from .config import is_managed
@@ -63,16 +66,16 @@ def _old_sandboxes(host: Host, folders: Iterable[str]) -> dict[str, str]:
 
 
 class Takeover:
-    def __init__(self, host: Host, user: Account, config: Mapping[str, Any]) -> None:
-        """`config` is the new one."""
-        self.host, self.user, self.config = host, user, config
+    def __init__(self, host: Host, user: Account, config: Mapping[str, Any], accounts: Renames | None = None) -> None:
+        """`config` is the new one, and `accounts` are the names that it gives the old one's accounts."""
+        self.host, self.user, self.config, self.accounts = host, user, config, accounts or {}
         self.path = config_path(user.home)
         self.state = os.path.dirname(self.path)
         self.units = [unit for unit in hand_built.units_of(user) if unit.config == self.path]
         self.running = [unit for unit in self.units if unit.is_running(host)]
         named = [str(entry.get("workspace")) for entry in config.get("agents", {}).get("entries", {}).values()]
         self.workspaces = sorted(filter(PATH.matches, set(named)))
-        self.record = read_record(RECORD)
+        self.record, self.renamed = read_record(RECORD), False
 
     def refuse_other_release(self, version: str | None) -> None:
         for unit in self.running:
@@ -97,6 +100,7 @@ class Takeover:
         """Back up, and stop the old gateway for good. A second call does nothing."""
         host = self.host
         if not self.record:
+            account_state.link_moves(self.state, self.accounts)
             files = [*(unit.path for unit in self.units), *map(systemd.unit_path, hand_built.bridges())]
             also = filter(PATH.matches, [*files, *(f"{path}.d" for path in files)])
             name = f"before-adoption-{time.strftime('%Y%m%dT%H%M%S')}"
@@ -106,6 +110,7 @@ class Takeover:
                 "running": [unit.path for unit in self.running],
                 "ports": self._ports() if host.has_program("ss") else [],
                 "links": {link: unit.path for unit in self.units for link in unit.links},
+                "accounts": self.accounts,
             }
             write_record(host, RECORD, record)
             self.record = record
@@ -116,6 +121,9 @@ class Takeover:
         while self.running:
             if host.change((unit := self.running.pop()).path, "running", "stopped"):
                 unit.systemctl(host, "stop", unit.name)
+        if not self.renamed:
+            account_state.rename_accounts(host, self.state, dig(self.record, "accounts"))
+            self.renamed = True
 
     def _restore_command(self) -> None:
         if MARK in (read_text(COMMAND) or ""):
@@ -147,6 +155,7 @@ class Takeover:
             remove(host, path)
         host.run("cp", "--archive", "--remove-destination", "--no-target-directory", self.record["config"], self.path)
         write_record(host, CONFIG_RECORD, {})
+        account_state.rename_accounts(host, self.state, account_state.reverse(dig(self.record, "accounts")))
         self._restore_command()
         for link, path in self.record["links"].items():
             if not os.path.lexists(link):
