@@ -44,6 +44,7 @@ gateway_link_gateway_port: "{{ lookup('clawfleet.sandbox.host_plan', 'gateway_li
 gateway_link_peers: "{{ lookup('clawfleet.sandbox.host_plan', 'gateway_link_peers') }}"
 gateway_link_port: "{{ lookup('clawfleet.sandbox.host_plan', 'gateway_link_port') }}"
 openclaw_adopt: "{{ lookup('clawfleet.sandbox.host_plan', 'openclaw_adopt') }}"
+openclaw_adopt_accounts: "{{ lookup('clawfleet.sandbox.host_plan', 'openclaw_adopt_accounts') }}"
 openclaw_agents_ssh: "{{ lookup('clawfleet.sandbox.host_plan', 'openclaw_agents_ssh') }}"
 openclaw_agents_workspaces: "{{ lookup('clawfleet.sandbox.host_plan', 'openclaw_agents_workspaces') }}"
 openclaw_fenced: "{{ lookup('clawfleet.sandbox.host_plan', 'openclaw_fenced') }}"

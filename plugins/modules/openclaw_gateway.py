@@ -108,6 +108,12 @@ options:
         so are C(socat-bridge-docker0-gateway) and C(socat-bridge-docker0-vps-ssh).
     type: bool
     default: false
+  adopt_accounts:
+    description: >-
+      By channel, the new name of each account of the gateway that is taken over. Its link, conversations and jobs
+      follow it, and go back if the takeover fails.
+    type: dict
+    default: {}
   version:
     description: The release of OpenClaw that is to run. A running gateway of another is not taken over.
     type: str

@@ -36,6 +36,7 @@ openclaw_user: claw
 openclaw_uid: 1300
 openclaw_home: /srv/claw
 openclaw_adopt: true
+openclaw_adopt_accounts: {{whatsapp: {{default: scout}}}}
 openclaw_timeout: 14
 openclaw_port: 15000
 openclaw_environment: {{DISCORD_API_URL: "http://127.0.0.1:1/api"}}

@@ -34,6 +34,7 @@ JUDGED = {
     "withheld": [],
     "pair_tokens": GATEWAY["link"]["pair_tokens"],
     "logins": {},
+    "adopt_accounts": {"whatsapp": {"default": "scout"}},
     "plugin_files": {path.name: path.read_text().rstrip() for path in (FILES / "plugin").glob("*.js*")},
     "plugin_packages": [{key: PIN[key] for key in ("name", "version", "integrity")}],
     **OPENCLAW,

@@ -46,6 +46,7 @@ ARGUMENT_SPEC: Params = {
     "user": {"type": "str", "default": "openclaw"},
     "fenced": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
+    "adopt_accounts": {"type": "dict", "default": {}},
     "version": {"type": "str"},
     "timeout": {"type": "int", "default": 420},
     "accepted": {"type": "str"},
@@ -196,7 +197,8 @@ def update(host: Host, params: Params, files: GatewayFiles) -> Params:
 
 
 def adopt(host: Host, params: Params, files: GatewayFiles) -> Params:
-    old, port = takeover.Takeover(host, files.user, files.config), service.Probe.of(files.config).port
+    old = takeover.Takeover(host, files.user, files.config, params["adopt_accounts"])
+    port = service.Probe.of(files.config).port
     try:
         old.refuse_other_release(params["version"])
         if host.has_program("ss") and not old.holds(port):

@@ -10,6 +10,7 @@ from .._inventory.gather import Secret
 from .._inventory.model import Agent, Data, Member
 from .._inventory.problems import Place
 from .._inventory.readers import Fields, Reader
+from .importing import Importing
 from .shape import Shape
 
 # By a room's ID, the fleet's bots in it.
@@ -72,6 +73,7 @@ class Channel:
     # The module that asks whether its bots can work, and its items for one bot, given the final config.
     preflight_module: str = "bot_info"
     preflight: Callable[[Bot, Data], list[Data]] = lambda _bot, _config: []
+    importing: Importing = field(default_factory=Importing)
 
     @property
     def rooms_key(self) -> str:

@@ -117,6 +117,7 @@ GATEWAY: r.Fields = {
     "openclaw_gateway_token": (r.secret, None),
     "openclaw_uid": (r.number(1, 2**31 - 1), None),
     "openclaw_adopt": (r.boolean, False),
+    "openclaw_adopt_accounts": (r.mapping_of(r.mapping_of(r.formed(names.AGENT_ID), names=names.AGENT_ID)), {}),
     "openclaw_timeout": (r.number(10, 3600), 420),
     "openclaw_minimum_memory_mb": (r.number(0, 2**22), 1800),
     "docker_network_pool": (r.text, DEFAULT_POOL),

@@ -399,7 +399,7 @@ GATEWAY = Step(
         "withheld": Planned("__openclaw_withheld", lambda at: mcp_servers.withheld(at.gateway), alone=[]),
         "pair_tokens": Planned("__openclaw_pair_tokens", lambda at: at.gateway["link"]["pair_tokens"], alone={}),
         "logins": Planned("__openclaw_logins", lambda at: at.gateway["logins"], alone={}),
-        **_settings("openclaw", "npm_registry", "user", "adopt", "version", "timeout"),
+        **_settings("openclaw", "npm_registry", "user", "adopt", "adopt_accounts", "version", "timeout"),
         "fenced": Planned("openclaw_fenced", _always, _NOTHING),
         "fleet": Own("openclaw_fleet", _FLEET),
         "accepted": Planned("__openclaw_accepted", lambda at: _gateway_surveyed(at, "accepted")),

@@ -70,6 +70,12 @@ argument_specs:
         description: The service user.
         type: str
         default: openclaw
+      openclaw_adopt_accounts:
+        description: >-
+          By channel, the new name of each account of the gateway that is taken over. Its link,
+          conversations and jobs follow it, and go back if the takeover fails.
+        type: dict
+        default: {}
       openclaw_fleet:
         description: >-
           The owner's name in the mark on what the role makes. By default C(fleet_name), or

@@ -11,6 +11,7 @@ from ..shape import Shape
 from .account import account
 from .bot import guilds, known_guilds, neighbours
 from .checks import check
+from .importing import IMPORTING
 
 discord_id = r.formed(Form(r"\d{17,20}", "a Discord ID of 17 to 20 digits"))
 _IDS = r.list_of(discord_id)
@@ -57,4 +58,5 @@ DISCORD = Channel(
     briefing=_briefing,
     preflight_module="discord_bot_info",
     preflight=_preflight,
+    importing=IMPORTING,
 )

@@ -10,6 +10,7 @@ from ..._inventory.model import Data, Member
 from .. import inline_rooms
 from ..channel import Bot, Channel, Company, Room, Token
 from ..shape import Shape
+from .importing import IMPORTING
 from .preflight import preflight
 
 # Only capitals, or a name such as `username1` would pass for an ID.
@@ -81,4 +82,5 @@ SLACK = Channel(
     },
     check=_check,
     preflight=preflight,
+    importing=IMPORTING,
 )

@@ -11,6 +11,7 @@ from ..._inventory.model import Data, Member
 from .. import inline_rooms
 from ..channel import Bot, Channel, Company, Room, Token
 from ..shape import Shape
+from .importing import IMPORTING
 
 API_ROOT = "https://api.telegram.org"
 
@@ -89,4 +90,5 @@ TELEGRAM = Channel(
     suggested={"joinIntro": False, "commands": {"native": False}},
     check=_check,
     preflight=_preflight,
+    importing=IMPORTING,
 )

@@ -10,6 +10,7 @@ from ..._inventory.model import Data, Member
 from .. import inline_rooms
 from ..channel import Bot, Channel, Company
 from ..shape import Shape
+from .importing import IMPORTING
 from .numbers import numbers
 
 _GROUP = inline_rooms.an_id(
@@ -80,4 +81,5 @@ WHATSAPP = Channel(
     new_bot="Link a number of its own for each agent.",
     check=_check,
     preflight=_preflight,
+    importing=IMPORTING,
 )

@@ -14,18 +14,18 @@ from ..tool_guards import whole_set
 TOOL = "web_search"
 READ_A_PAGE = f"{PAGE_READER} -dump -display_charset=utf-8"
 # The providers that come with OpenClaw, and their plugins. Each can use its model provider's key.
-_BUNDLED = {"gemini": "google", "grok": "xai", "minimax": "minimax", "ollama": "ollama"}
+BUNDLED = {"gemini": "google", "grok": "xai", "minimax": "minimax", "ollama": "ollama"}
 _KEYLESS = ("duckduckgo", "firecrawl-free", "parallel-free", "searxng")
 
 
 def _plugins(gateway: Member) -> dict[str, str]:
     """By provider. A plugin that the inventory lists stands in for the catalogue's."""
     catalogue = [{**entry, "id": name} for name, entry in gateway.release.facts["plugins"].items()]
-    return _BUNDLED | {name: one["id"] for one in (*catalogue, *gateway.plugins) for name in one.get("search", [])}
+    return BUNDLED | {name: one["id"] for one in (*catalogue, *gateway.plugins) for name in one.get("search", [])}
 
 
 def needs_key(search: Data) -> bool:
-    return search["api_key"] is not False and search["provider"] not in (*_BUNDLED, *_KEYLESS)
+    return search["api_key"] is not False and search["provider"] not in (*BUNDLED, *_KEYLESS)
 
 
 def _keys(gateway: Member) -> Data:
@@ -38,7 +38,7 @@ def _keys(gateway: Member) -> Data:
     if provider not in plugins:
         place.at("provider").refuse(f"cannot be {provider!r}", suggestion(provider, plugins))
         return {}
-    if provider not in _BUNDLED and plugins[provider] not in (pin["id"] for pin in gateway.plugins):
+    if provider not in BUNDLED and plugins[provider] not in (pin["id"] for pin in gateway.plugins):
         fix = f"Run `{LOCK_PLAYBOOK}`, and see that raw config does not turn the plugin off."
         place.at("provider").refuse(f"needs the plugin {plugins[provider]}, which would not be installed", fix)
     if provider == "searxng" and not search["base_url"]:

@@ -13,6 +13,7 @@
     npm_registry: "{{ openclaw_npm_registry | default(omit, true) }}"
     user: "{{ openclaw_user }}"
     adopt: "{{ openclaw_adopt }}"
+    adopt_accounts: "{{ openclaw_adopt_accounts }}"
     version: "{{ openclaw_version }}"
     timeout: "{{ openclaw_timeout }}"
     fenced: "{{ openclaw_fenced }}"
