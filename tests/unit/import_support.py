@@ -16,7 +16,7 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.convert 
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft import ImportRefusedError
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.text import inventory_files, report
 
-from .support import Data, config_of, nested
+from .support import Data, nested, sound
 
 STATE = "/home/openclaw/.openclaw"
 LOOSE = "skills.entries.mine.config"
@@ -54,7 +54,7 @@ class Result:
 
     @cached_property
     def planned(self) -> Data:
-        return config_of(self.variables)
+        return sound(self.variables, vps={"tailscale_tags": ["tag:vps"]})["gw"]["gateway"]["config"]
 
     @property
     def agents(self) -> Data:

@@ -255,6 +255,11 @@ PLACES = [
     *(f"agents.entries.a.sandbox.{key}" for key in ("scope", "docker", "docker.binds", "docker.env", "docker.cpus")),
     *(f"agents.entries.a.tools.{key}" for key in ("allow", "deny", "agentToAgent", "sandbox", "sandbox.tools.allow")),
     *(f"channels.discord{key}" for key in ("", ".accounts", ".accounts.a", ".guilds", ".token", ".allowFrom")),
+    *(f"channels.telegram{key}" for key in (".botToken", ".groups", ".groups.-1", ".groups.-1.allowFrom", ".dmPolicy")),
+    *(f"channels.whatsapp{key}" for key in ("", ".accounts.default", ".accounts.b", ".groups", ".allowFrom", ".dm")),
+    *(f"mcp.servers{key}" for key in ("", ".s", ".s.url", ".s.command", ".s.args", ".s.env", ".s.toolFilter")),
+    *("memory.search.provider", "memory.search.model", "tools.web.search", "tools.web.search.apiKey"),
+    *("models.providers.ollama.apiKey", "models.providers.ollama.models", "gateway.tailscale", "commands"),
     *("env", "gateway.auth", "gateway.auth.token", "gateway.port", "models", "models.providers.p", "plugins"),
     *("plugins.entries", "secrets", "session", "tools.agentToAgent", "tools.agentToAgent.allow", "tools.sandbox"),
 ]

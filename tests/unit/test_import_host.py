@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import pwd
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -19,7 +21,7 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.draft im
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._import.host import LiveHost
 
 from .import_support import LOOSE, Result, loose, result_of
-from .support import SECRET, at
+from .support import SECRET, at, snapshot
 
 CONFIG, DOTENV = "claw/.openclaw/openclaw.json", "claw/.openclaw/.env"
 UNIT = "claw/.config/systemd/user/openclaw-gateway.service"
@@ -192,3 +194,21 @@ def test_a_drop_in_resets_and_adds() -> None:
     service = parse_service([unit, drop_in], "/home/u")
     assert (service.command, service.environment) == (["/b", "c d"], {"B": "50%h"})
     assert service.environment_files == ["/home/u/x"]
+
+
+@pytest.mark.parametrize("policy", ["pairing", "allowlist"])
+def test_paired_people_and_a_token_in_the_environment_are_found(live, tmp_path: Path, policy: str) -> None:
+    (folder := tmp_path / "claw/.openclaw/state").mkdir(parents=True)
+    paired = [("telegram", "default", "1000002"), ("telegram", "other", "1000003"), ("slack", "default", "U01ABCDEF")]
+    with closing(sqlite3.connect(folder / "openclaw.sqlite")) as database, database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("CREATE TABLE channel_pairing_allow_entries (channel_key, account_id, entry)")
+        database.executemany("INSERT INTO channel_pairing_allow_entries VALUES (?, ?, ?)", paired)
+    before = snapshot(folder)
+    config = json.dumps({"channels": {"telegram": {"dmPolicy": policy, "allowFrom": ["1000001"]}}})
+    found = live({CONFIG: config, DOTENV: f"TELEGRAM_BOT_TOKEN={SECRET}", UNIT: SERVICE, **PACKAGE})
+    people = ["1000001", "1000002"] if policy == "pairing" else ["1000001"]
+    assert found.agents["main"]["telegram"] == {"token": SECRET, "dm_users": people}
+    assert found.variables["openclaw_environment"] == {"TELEGRAM_BOT_TOKEN": ""}
+    assert not found.says("To do", "paired")
+    assert snapshot(folder) == before

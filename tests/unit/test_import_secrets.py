@@ -5,6 +5,9 @@ from __future__ import annotations
 import json
 
 import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.inline_secrets import with_secrets
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import named_secret
 
 from .import_support import LOOSE, imported, loose
 from .support import SECRET, at, nested
@@ -41,13 +44,17 @@ def test_a_file_reference_where_openclaw_takes_one(path: str) -> None:
         ("agents.entries.a.sandbox.docker.env.A_TOKEN", SECRET),
     ],
 )
-def test_the_environment_anywhere_else(path: str, value: object) -> None:
-    found = imported(nested(path, value))
+def test_anywhere_else_the_host_gets_the_same_text(path: str, value: object) -> None:
+    # OAuth keeps the server raw config, under its own name.
+    found = imported(merge_patch(nested("mcp.servers.a.auth", "oauth"), nested(path, value)))
     assert SECRET not in found.public
-    text = json.dumps(at(found.planned, path))
-    for name, marker in found.variables["openclaw_environment"].items():
+    secrets = {named_secret(name): secret for name, secret in found.variables["openclaw_secrets"].items()}
+    text = json.dumps(at(with_secrets(found.planned, secrets), path))
+    environment = found.variables.get("openclaw_environment", {})
+    for name, marker in environment.items():
         text = text.replace(f"${{{name}}}", found.variables["openclaw_secrets"][marker["from_secret"]])
     assert json.loads(text) == value
+    assert bool(environment) == ("${" in str(value))
     assert not any("${" in secret for secret in found.vault.values())
 
 
@@ -65,8 +72,8 @@ def test_a_harmless_value_in_the_vault_takes_no_setting_with_it() -> None:
 
 @pytest.mark.parametrize("value", ["${BOT}", "$BOT", "Bearer ${BOT}", REFERENCE])
 def test_references_stay_and_their_variables_are_listed(value: object) -> None:
-    found = imported(nested("channels.telegram.botToken", value))
-    assert (at(found.planned, "channels.telegram.botToken"), found.vault) == (value, {})
+    found = imported(nested("channels.zalo.botToken", value))
+    assert (at(found.planned, "channels.zalo.botToken"), found.vault) == (value, {})
     assert found.says("To do", "openclaw_environment", "BOT")
 
 

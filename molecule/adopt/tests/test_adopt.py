@@ -80,6 +80,15 @@ def old_pid():
     return as_owner("systemctl --user show --property=MainPID --value openclaw-gateway")
 
 
+def account_names():
+    """What the state calls the bot's account: in the folder where a channel keeps its link, and in conversations."""
+    database = f"{OLD_STATE}/agents/main-agent/agent/openclaw-agent.sqlite"
+    query = "SELECT entry_json FROM session_nodes WHERE session_key LIKE '%:discord:%'"
+    script = f"import sqlite3; print(sqlite3.connect({database!r}).execute({query!r}).fetchall())"
+    in_conversations = re.findall(r'ccountId":"([^"]+)', as_owner(shlex.join(["python3", "-c", script])))
+    return as_owner(f"ls {OLD_STATE}/credentials/discord"), set(in_conversations)
+
+
 def run(name, *options, fails=False):
     command = ["ansible-playbook", name, "--diff", *map(str, options)]
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
@@ -130,6 +139,8 @@ def test_a_gateway_is_built_by_hand_and_told_things():
     assert old_say("sandbox", call("exec", command="echo canary-spoke | tee note")) == "RESULT canary-spoke"
     discord.wait_until_connected(BOT)
     assert discord.ask(CHANNEL, OWNER, f"<@{BOT}> Remember canary-channel", BOT) == "PONG"
+    as_owner(f"umask 077; mkdir -p {OLD_STATE}/credentials/discord/default; touch $_/link")
+    assert account_names() == ("default", {"default"})
 
 
 def test_it_is_imported_from_its_host_and_no_secret_shows():
@@ -148,6 +159,7 @@ def test_it_is_imported_from_its_host_and_no_secret_shows():
     # What its owner does next: the report's "To do".
     variables = yaml.safe_load(imported_variables().read_text())
     assert (variables["openclaw_user"], variables["openclaw_version"]) == ("claw", "2026.9.6")
+    assert variables["openclaw_adopt_accounts"] == {"discord": {"default": "main-agent"}}
     variables["openclaw_agents"]["sandbox"]["vps"] = "vps"
     imported_variables().write_text(yaml.safe_dump(variables))
     servers = yaml.safe_load((lab / "hosts.yml").read_text())["shared_vps"]
@@ -184,6 +196,7 @@ def test_a_takeover_that_fails_puts_it_back():
     assert (old_gateway(), old_pid() != pid) == (before, True)
     assert not succeeds(HOST, f"systemctl cat {GATEWAY_UNIT}")
     assert not succeeds(HOST, "test -e /usr/local/libexec/clawfleet/git")
+    assert account_names() == ("default", {"default"})
     assert "canary-hub" in old_say("main-agent", "REVEAL, and remember canary-later")
 
 
@@ -202,6 +215,7 @@ def test_its_agents_remember_after_the_takeover():
     sh(HOST, "docker run --detach --name=bystander --label=openclaw.sandbox=1 openclaw-sandbox:bookworm-slim sleep 1d")
     assert "openclaw-sbx-" in sh(HOST, "docker ps --all")
     site()
+    assert account_names() == ("main-agent", {"main-agent"})
     assert {"canary-hub", "canary-later"} <= set(say(HOST, "main-agent", "REVEAL").split())
     assert turn(HOST, "main-agent", "cat note") == "RESULT canary-hub"
     assert "canary-spoke" in say(HOST, "sandbox", "REVEAL")

@@ -6,8 +6,8 @@ from ...module_utils._core.config_keys import dig
 from .._inventory.agent_schema import model
 from .._inventory.model import Data
 from .._inventory.readers import text
-from .._inventory.tool_catalogue import SANDBOX_DEFAULT
 from .._inventory.tool_schema import POLICY
+from .._plan.tool_set import ToolSet, tool_set
 from .draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
 
 _TOOL_KEYS = {"profile": "profile", "allow": "allow", "alsoAllow": "also_allow", "deny": "deny"}
@@ -54,34 +54,7 @@ def translate_agents(draft: Draft) -> None:
         entry.update({key: value for key, value in keys.items() if value})
 
 
-def _granted(entry: Data) -> list[str]:
-    grants = {"ask_agent": entry.get("talks_to"), "discord_post": entry.get("discord", {}).get("guilds")}
-    return [tool for tool, given in grants.items() if given]
-
-
-def keep_general_tools(draft: Draft) -> None:
-    """A grant gives an agent an alsoAllow of its own, which OpenClaw reads instead of the gateway's."""
-    general = as_read(POLICY["also_allow"][0], draft.get("tools", "alsoAllow"))
-    for agent, entry in draft.agents.items():
-        if general and _granted(entry) and not entry.get("tools", {}).keys() & {"allow", "also_allow"}:
-            entry.setdefault("tools", {})["also_allow"] = general
-            draft.note(Kind.TRANSLATED, (*AGENTS, agent, "tools", "alsoAllow"), "now repeats tools.alsoAllow")
-        for tool in _granted(entry) if draft.get("tools", "allow") else ():
-            draft.note(Kind.TO_DO, ("tools", "allow"), f"add {tool}, unless a wildcard covers it")
-
-
-def keep_sandbox_tools(draft: Draft) -> None:
-    """The planner shows an agent's named tools in its sandbox. One that had a list gains only our grants."""
-    for agent, entry in draft.agents.items():
-        tools, path = entry.get("tools", {}), (*AGENTS, agent, "tools", "sandbox", "tools")
-        named = [tool for tool in tools.get("allow") or tools.get("also_allow") or [] if "*" not in tool]
-        granted = _granted(entry)
-        if not entry["sandbox"] or not (named or granted):
-            continue
-        own, general = dig(draft.config, *path), dig(draft.config, "tools", "sandbox", "tools")
-        if any(policy.get(key) for policy in (own, general) for key in ("allow", "alsoAllow")):
-            draft.put((*path, "alsoAllow"), [*as_list(own.get("alsoAllow", general.get("alsoAllow"))), *granted])
-            if granted:
-                draft.note(Kind.TRANSLATED, (), f"{agent}'s sandbox also allows {' and '.join(granted)}")
-        elif more := sorted(set(named) - SANDBOX_DEFAULT):
-            draft.note(Kind.OPEN, path[:-2], f"names tools that its sandbox hid, and now shows: {', '.join(more)}")
+def old_tools(draft: Draft, agent: str) -> ToolSet:
+    """The most that one of its turns had."""
+    own = dig(draft.old, *AGENTS, agent, "tools")
+    return tool_set(dig(draft.old, "tools"), own, sandboxed=draft.is_sandboxed(agent))

@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...module_utils._core.agent_entries import exact_ids
-from ...module_utils._core.config_diff import KeyPath, is_secret_path, leaves
+from ...module_utils._core.config_diff import KeyPath, leaves
 from ...module_utils._core.config_keys import dig
+from .._channels.channel import Channel
+from .._channels.registry import CHANNELS
 from .._inventory.model import Data
 from .._plan.chat_commands import OPERATOR
 from .._plan.messaging_config import POSTING_TOOLS
 from .draft import AGENTS, DEFAULTS, Draft, Kind, as_list
-from .secret_signs import SHORT_VARIABLE, VARIABLE
+from .secret_signs import VARIABLE
+from .secrets import variables_in
 
 _OPEN_SWITCH = re.compile(r"dangerous.*|allow(Insecure|Unsafe|Private).*|allowBots|noSandbox|autoApprove")
 _OPEN_WORDS = (("dmPolicy", "open"), ("groupPolicy", "open"), ("security", "full"), ("ask", "off"), ("mode", "full"))
@@ -32,8 +35,7 @@ _QUIET = {
     ("cron", "triggers", "enabled"): "automations that run a command or a script",
     ("tools", "elevated", "enabled"): "elevated exec",
     (*DEFAULTS, "elevatedDefault"): "elevated exec, until a user or the agent asks for it",
-    ("channels", "discord", "commands", "native"): "Discord's slash commands",
-    ("channels", "discord", "voice", "enabled"): "Discord's voice",
+    ("memory", "search", "provider"): "the embedding of memory. To have it, set openclaw_embeddings",
 }
 
 
@@ -63,6 +65,15 @@ def _unreported(draft: Draft, old: Data, planned: Data) -> None:
             draft.note(Kind.NOT_CARRIED, path, "is empty, or is not the same in the plan")
 
 
+def _open_rooms(draft: Draft, planned: Data, channel: Channel) -> None:
+    root, shape = ("channels", channel.name), channel.shape
+    for level in (root, *((*root, "accounts", name) for name in dig(planned, *root, "accounts"))):
+        inherited = [dig(planned, *place).get(key) for place in (root, level) for key in shape.fallback]
+        for name, room in dig(planned, *level, channel.rooms_key).items():
+            if not any((*inherited, dig(room).get(shape.users), dig(room).get("roles"))):
+                draft.note(Kind.OPEN, (*level, channel.rooms_key, name), "lists no users")
+
+
 def _still_open(draft: Draft, planned: Data) -> None:
     for path, value in leaves(planned):
         if path[:3] == (*_COMMANDS, OPERATOR) or (path, value) == ((*_COMMANDS, "*"), []):
@@ -73,22 +84,14 @@ def _still_open(draft: Draft, planned: Data) -> None:
             draft.note(Kind.OPEN, path[: path.index("*") + 1], "is a wildcard")
         if (path[-1], value) in _OPEN_WORDS or (value is True and _OPEN_SWITCH.fullmatch(path[-1])):
             draft.note(Kind.OPEN, path, f"is {str(value).lower()}")
-    if not any("discord" in entry for entry in draft.agents.values()):
-        for account in ((), *(("accounts", name) for name in dig(planned, "channels", "discord", "accounts"))):
-            path = ("channels", "discord", *account, "guilds")
-            for name, guild in dig(planned, *path).items():
-                if not any(as_list(dig(guild).get(key)) for key in ("users", "roles")):
-                    draft.note(Kind.OPEN, (*path, name), "lists no users")
+    for channel in CHANNELS.values():
+        if channel.shape.open_if_named and not any(channel.name in entry for entry in draft.agents.values()):
+            _open_rooms(draft, planned, channel)
 
 
 def _needed_variables(draft: Draft, planned: Data) -> None:
-    values, names = dict(leaves(planned)), set()
-    for path, value in values.items():
-        names |= {found[2:-1] for found in VARIABLE.findall(str(value)) if not found.startswith("$$")}
-        if is_secret_path(path) and (short := SHORT_VARIABLE.fullmatch(str(value))):
-            names.add(short[1])
-        if path[-1] == "id" and values.get((*path[:-1], "source")) == "env":
-            names.add(str(value))
+    names = variables_in(planned)
+    for path, _value in leaves(planned):
         for depth in (depth for depth, key in enumerate(path, 1) if VARIABLE.search(key)):
             draft.note(Kind.TO_DO, path[:depth], "is kept, but OpenClaw fills in no variable in a key. Write it out")
     environment = draft.variables.get("openclaw_environment", {})
@@ -96,7 +99,7 @@ def _needed_variables(draft: Draft, planned: Data) -> None:
     if needed := sorted(name for name in names - known if not name.startswith("CLAWFLEET_PAIR_")):
         draft.note(Kind.TO_DO, ("openclaw_environment",), f"add those that ~/.openclaw/.env lacks: {', '.join(needed)}")
     if any(name.startswith("IMPORTED_") for name in environment):
-        text = "has secrets for keys that take no file reference. An agent with no sandbox sees them in its commands"
+        text = "has secrets that share their text with a variable. An agent with no sandbox sees them in its commands"
         draft.note(Kind.OPEN, ("openclaw_environment",), text)
 
 
@@ -111,10 +114,10 @@ def _agents(draft: Draft, old: Data, planned: Data) -> None:
         added = [tool for tool in as_list(dig(entry, "tools").get("deny")) if tool not in before]
         if posting := [tool for tool in added if tool in POSTING_TOOLS]:
             text = f"now has {' and '.join(posting)}, which could post anywhere, or as another agent's bot"
-            draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), f"{text}. An agent with a bot has discord_post")
+            draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), f"{text}. Its replies are still posted")
         if fetching := [tool for tool in added if tool in _WEB_TOOLS]:
             text = (
-                f"now has {', '.join(fetching)}, which run outside the sandbox's limits. Use sandbox.egress, "
+                f"now has {', '.join(fetching)}, which run outside the sandbox's limits. Use web and sandbox.egress, "
                 "or add agents.entries.ID.tools.TOOL to openclaw_acknowledge"
             )
             draft.note(Kind.TIGHTENED, (*path, "tools", "deny"), text)
@@ -134,6 +137,12 @@ def audit(draft: Draft, old: Data, planned: Data) -> None:
     if dig(old, "channels") and dig(planned, *_COMMANDS).get("*") == [] and "*" not in dig(old, *_COMMANDS):
         text = "now keeps chat commands to owners, and to the listed users of agents that have the host anyway"
         draft.note(Kind.TIGHTENED, _COMMANDS, text)
-    for path, what in _QUIET.items():
+    of_channels = {
+        ("channels", name, *keys): f"this on {channel.title}"
+        for name, channel in CHANNELS.items()
+        for keys, value in leaves(channel.suggested)
+        if value in (False, "off")
+    }
+    for path, what in (_QUIET | of_channels).items():
         if dig(planned, *path[:-1]).get(path[-1]) not in (None, True) and path[-1] not in dig(old, *path[:-1]):
             draft.note(Kind.TIGHTENED, path, f"was not set, and our default turns off {what}")

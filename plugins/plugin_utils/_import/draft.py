@@ -25,6 +25,10 @@ class ImportRefusedError(Exception):
     """Its message says what is wrong and what to do, and quotes no value."""
 
 
+class UnfitError(Exception):
+    """Why our keys cannot say what a part of the config says."""
+
+
 class Kind(enum.Enum):
     TO_DO = "To do"
     OPEN = "Open"
@@ -62,6 +66,20 @@ class Draft:
     # Differs from `home` where the old gateway ran as root.
     old_home: str = "/home/openclaw"
     release: Release = field(default_factory=lambda: Release(TESTED[-1]))
+    # The config before any translation, in today's spelling and without its secrets.
+    old: Data = field(default_factory=dict, repr=False)
+    # The variables that the old gateway had, as far as the host or the config shows.
+    old_variables: set[str] = field(default_factory=set)
+    # By channel and account. None if the gateway's state could not be read.
+    paired: Data | None = None
+    # What the planner is given in place of a variable whose plugin is still to be locked.
+    unlocked: Data = field(default_factory=dict)
+
+    def is_sandboxed(self, agent: str) -> bool:
+        return dig(self.agents[agent], "sandbox").get("mode") == "all"
+
+    def keep_raw(self, path: KeyPath, reason: object) -> None:
+        self.note(Kind.OPEN, path, f"stays raw config, without our guards, because {reason}")
 
     def note(self, kind: Kind, path: KeyPath, text: str) -> None:
         self.notes.append(Note(kind, path, text))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import CHANNELS
 from .._inventory.model import Data
 from .._inventory.tool_schema import agent_tools
 from .draft import AGENTS, Draft, Kind, as_list, as_read
@@ -46,10 +47,9 @@ def translate_elevated(draft: Draft) -> None:
             entry.setdefault("tools", {})["elevated"] = users
 
 
-def drop_elevated_of_bots(draft: Draft) -> bool:
-    """True if any had it. Such an agent counts as unsandboxed, and so cannot stay in a guild that is open."""
-    found = [name for name, entry in draft.agents.items() if "discord" in entry and "elevated" in dig(entry, "tools")]
-    for agent in found:
+def drop_elevated_of_bots(draft: Draft) -> None:
+    """Such an agent counts as unsandboxed, and so cannot stay in a room that is open."""
+    with_bots = {name: entry for name, entry in draft.agents.items() if entry.keys() & CHANNELS}
+    for agent in (name for name, entry in with_bots.items() if "elevated" in dig(entry, "tools")):
         del draft.agents[agent]["tools"]["elevated"]
         draft.note(Kind.TIGHTENED, (*AGENTS, agent, *_PATH), "is left out, so that its bot can stay where it is")
-    return bool(found)

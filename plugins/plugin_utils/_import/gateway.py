@@ -8,7 +8,9 @@ from .._inventory.model import Data
 from .._inventory.plugin_needs import model_names
 from .._inventory.readers import formed, text
 from .._inventory.settings import GATEWAY
-from .._plan.raw_config import is_secret_marker
+from .._plan.providers import OWN_API, SELF_HOSTED, is_compatible_route
+from .._plan.raw_config import FROM_SECRET, is_secret_marker
+from .._plan.runtimes import PROGRAMS
 from .draft import Draft, Kind
 from .secrets import claim_secret, forget_secrets, wanted_secret
 
@@ -18,10 +20,18 @@ _SAME = {
     ("gateway", "bind"): "loopback",
     ("gateway", "auth", "mode"): "token",
 }
+# What OpenClaw's docs tell people to write for a server that takes no key.
+_NO_KEYS = ("ollama-local", "ollama")
 
 
 def _provider(draft: Draft, name: str) -> Data:
     path, variable = ("models", "providers", name), f"openclaw_providers.{name}"
+    secret = dig(draft.config, *path, "apiKey").get(FROM_SECRET)
+    if name in SELF_HOSTED and draft.get(*path, "baseUrl") and draft.vault.get(f"vault_{secret}") in _NO_KEYS:
+        forget_secrets(draft, draft.take(*path, "apiKey"))
+        del draft.vault[f"vault_{secret}"]
+        draft.notes = [note for note in draft.notes if note.path != (*path, "apiKey")]
+        draft.note(Kind.TRANSLATED, (*path, "apiKey"), "is left out, because it stood for no key")
     found = {
         # A reference to the environment or to a file works as it is.
         "api_key": claim_secret(draft, (*path, "apiKey")) if is_secret_marker(draft.get(*path, "apiKey")) else None,
@@ -46,15 +56,21 @@ def _used_providers(draft: Draft) -> list[str]:
 
 def _missing_keys(draft: Draft, providers: dict[str, Data]) -> None:
     """site.yml refuses a model whose provider has no api_key."""
-    profiles = [dig(profile).get("provider") for profile in dig(draft.config, "auth", "profiles").values()]
+    profiles = [dig(profile) for profile in dig(draft.config, "auth", "profiles").values()]
     environment = [*draft.variables.get("openclaw_environment", {}), *dig(draft.config, "env", "vars")]
     for name in filter(LABEL.matches, _used_providers(draft)):
         path = ("models", "providers", name, "apiKey")
         if "api_key" in providers.get(name, {}) or draft.get(*path):
             continue
-        if name in profiles or f"{name.upper().replace('-', '_')}_API_KEY" in environment:
+        modes = [profile.get("mode") for profile in profiles if profile.get("provider") == name]
+        if name not in PROGRAMS and ("oauth" in modes or "token" in modes):
+            providers.setdefault(name, {})["login"] = True
+            draft.note(Kind.TRANSLATED, path[:-1], "has login: true. The login itself stays in the gateway's state")
+        elif name in SELF_HOSTED and "base_url" in providers.get(name, {}):
+            continue
+        elif modes or name in SELF_HOSTED or f"{name.upper().replace('-', '_')}_API_KEY" in environment:
             providers.setdefault(name, {})["api_key"] = False
-            draft.note(Kind.TRANSLATED, path, "is api_key: false, since an auth profile or the environment has the key")
+            draft.note(Kind.TRANSLATED, path, "is api_key: false, since the host has the key, or none is needed")
         else:
             what = "the config has no key. If the host has one, or none is needed, write api_key: false instead"
             providers.setdefault(name, {})["api_key"] = wanted_secret(draft, path, what)
@@ -70,6 +86,20 @@ def _password(draft: Draft) -> None:
     elif (unused := draft.take("gateway", "auth", "password")) is not None:
         forget_secrets(draft, unused)
         draft.note(Kind.NOT_CARRIED, ("gateway", "auth", "password"), "is not needed, since the gateway takes a token")
+
+
+def shorten_providers(draft: Draft) -> None:
+    """Leaves out what our key supplies for a server of one's own."""
+    for name, provider in draft.variables["openclaw_providers"].items():
+        if name not in SELF_HOSTED or not provider.get("models"):
+            continue
+        is_plain = not is_compatible_route({"base_url": None, **provider})
+        if is_plain and provider.get("api") == OWN_API.get(name):
+            provider.pop("api", None)
+        provider["models"] = [
+            model["id"] if model == dict.fromkeys(("id", "name"), model.get("id")) else model
+            for model in provider["models"]
+        ]
 
 
 def note_retired_models(draft: Draft, planned: Data) -> None:

@@ -71,6 +71,7 @@ def _set(draft: Draft, path: KeyPath, value: object) -> None:
 def take_environment(draft: Draft, host: LiveHost) -> list[str]:
     """Returns the secrets among its values."""
     given, options = dict(host.environment), host.found["options"]
+    draft.old_variables |= given.keys()
     port, token = given.pop("OPENCLAW_GATEWAY_PORT", ""), given.get("OPENCLAW_GATEWAY_TOKEN")
     if (port := options.get("port") or port).isdecimal():
         _set(draft, _PORT, int(port))
@@ -87,6 +88,7 @@ def take_environment(draft: Draft, host: LiveHost) -> list[str]:
 
 def describe_host(draft: Draft, host: LiveHost) -> None:
     found, usual = host.found, config_path(draft.old_home)
+    draft.paired = found.get("paired")
     if (found["config"], f"{found['state']}/openclaw.json") != (usual, usual):
         text = f"Before site.yml, stop and disable the gateway, and move {found['state']} to {draft.home}/.openclaw"
         draft.note(Kind.TO_DO, (), f"{text}, and its workspaces to where openclaw.yml has them")

@@ -11,7 +11,6 @@ from .._inventory.locks import Release
 from .._inventory.model import Data
 from .._inventory.raw_types import dotted
 from .._plan.release_fit import misfits
-from .discord import DiscordUnfitError
 from .draft import Draft, ImportRefusedError, Kind, shown
 from .secrets import forget_secrets
 
@@ -57,19 +56,18 @@ def _is_limit(path: Path, value: object, release: Release) -> bool:
 
 
 def _switch_off(draft: Draft, channel: str, lost: str) -> None:
-    if channel == "discord" and any("discord" in entry for entry in draft.agents.values()):
-        raise DiscordUnfitError(f"OpenClaw {draft.release.version} refuses {lost}")
     draft.put(path := ("channels", channel, "enabled"), False)
     text = f"is now false, because the channel could be more open without {lost}. Restore that before you turn it on"
     draft.note(Kind.TO_DO, path, text)
 
 
-def leave_out_misfits(draft: Draft) -> bool:
+def leave_out_misfits(draft: Draft, within: tuple[str, ...] = ()) -> bool:
     """Whether there were any."""
     release, unsafe = draft.release, []
     ours = {"models": {"providers": draft.variables.get("openclaw_providers", {})}}
     found = [(draft.config, misfit) for misfit in misfits(draft.config, release)]
     found += [(ours, misfit) for misfit in misfits(_providers(draft), release)]
+    found = [(tree, misfit) for tree, misfit in found if misfit.path[: len(within)] == within]
     losses = []
     # From the end, so that a list's items keep their numbers. An emptied mapping stays: it may be an allowlist's entry.
     for tree, misfit in reversed(found):

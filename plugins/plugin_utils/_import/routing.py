@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import CHANNELS
 from .._inventory.model import Data
 from .draft import AGENTS, DEFAULTS, Draft, Kind, openclaw_id
 
@@ -51,7 +52,7 @@ def translate_routing(draft: Draft) -> None:
             draft.note(Kind.TRANSLATED, path, "is left out: bindings say who gets each message")
     if draft.owner and len(draft.agents) > 1:
         _owner_roles(draft, draft.owner)
-        derived = {"discord"} if any("discord" in entry for entry in draft.agents.values()) else set()
+        derived = {name for entry in draft.agents.values() for name in entry.keys() & CHANNELS}
         for channel in sorted(dig(draft.config, "channels").keys() - {"defaults", "modelByChannel", *derived}):
             if draft.get("channels", channel, "enabled") is not False and not _is_bound(draft, channel, bindings):
                 bindings.append({"agentId": draft.owner, "match": {"channel": channel, "accountId": "*"}})

@@ -8,6 +8,7 @@ from ...module_utils._core.config_keys import dig
 from .._inventory.agent_schema import SANDBOX, mount
 from .._inventory.model import Data
 from .draft import AGENTS, DEFAULTS, Draft, Kind, as_list, as_read
+from .secrets import as_literal
 from .workspaces import absolute
 
 # OpenClaw's keys, and ours.
@@ -36,6 +37,17 @@ def _mounts(draft: Draft, level: tuple[str, ...]) -> list[str]:
     return mounts
 
 
+def _variables(draft: Draft, level: tuple[str, ...]) -> Data:
+    path, found = (*level, "sandbox", "docker", "env"), {}
+    for name, value in list(dig(draft.config, *path).items()):
+        is_known = (literal := as_literal(draft, value)) is not None
+        if is_known and as_read(SANDBOX["env"][0], {name: literal}) == {name: literal}:
+            found[name] = literal
+            draft.take(*path, name)
+            draft.note(Kind.TRANSLATED, (*path, name), "is now in sandbox.env of each sandbox that had it")
+    return found
+
+
 def _level(draft: Draft, level: tuple[str, ...]) -> Data:
     found: dict[str, Any] = {}
     given = draft.get(*level, "sandbox")
@@ -51,6 +63,9 @@ def _level(draft: Draft, level: tuple[str, ...]) -> Data:
 
 def translate_sandboxes(draft: Draft) -> None:
     general = _level(draft, DEFAULTS)
+    scopes = [general.get("scope"), *(draft.get(*AGENTS, agent, "sandbox", "scope") for agent in draft.agents)]
+    # A sandbox that agents share has only the gateway's variables, and no key of ours sets those.
+    inherited = {} if "shared" in scopes else _variables(draft, DEFAULTS)
     for agent, entry in draft.agents.items():
         path = (*AGENTS, agent, "sandbox")
         own = _level(draft, path[:-1])
@@ -61,7 +76,11 @@ def translate_sandboxes(draft: Draft) -> None:
             entry["sandbox"] = False
             continue
         sandbox["mounts"] = general["mounts"] + own["mounts"]
-        entry["sandbox"] = {key: value for key, value in sandbox.items() if value != []}
+        if sandbox.get("scope") != "shared":
+            variables = _variables(draft, path[:-1])
+            left = dig(draft.config, *path, "docker", "env")
+            sandbox["env"] = {name: value for name, value in inherited.items() if name not in left} | variables
+        entry["sandbox"] = {key: value for key, value in sandbox.items() if value not in ([], {})}
         if sandbox.get("browser"):
             draft.note(Kind.TIGHTENED, (), f"{agent} gets our browser, which reaches only its sandbox.egress")
         limits = "".join(f", {key} {default}" for key, default in _LIMITS.items() if key not in sandbox)

@@ -7,13 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ...module_utils._core.config_diff import KeyPath, is_secret_path, leaves
+from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import VARIABLE as VARIABLE_NAME
 from .._inventory.model import Data
 from .._plan.raw_config import FROM_SECRET, is_secret_marker
 from .draft import Draft, Kind, Template
 from .secret_signs import SHORT_VARIABLE, VARIABLE, has_secret_shape, is_reference, is_secret_place, is_telling
 
-# Where OpenClaw takes a file reference. Anywhere else a secret has to come from the environment.
+# Where OpenClaw takes a reference, and so reads $NAME as one too.
 _TAKES_REFERENCE = re.compile(
     r"channels\.(discord|feishu|irc|matrix|mattermost|msteams|slack|telegram|zalo)\.(accounts\.[^.]+\.)?"
     r"(token|(bot|app|user|access|verification)Token|(app|signing|webhook)Secret|encryptKey|password|appPassword)"
@@ -89,6 +90,25 @@ def _variable_of(value: object) -> str | None:
     return (found[1] or found[2]) if found else None
 
 
+def variables_in(config: object) -> set[str]:
+    """Those that it refers to, or sets."""
+    values, names = dict(leaves(config)), {*dig(config, "env", "vars")}
+    for path, value in values.items():
+        names |= {found[2:-1] for found in VARIABLE.findall(str(value)) if not found.startswith("$$")}
+        if is_secret_path(path) and (short := SHORT_VARIABLE.fullmatch(str(value))):
+            names.add(short[1])
+        if path[-1:] == ("id",) and values.get((*path[:-1], "source")) == "env":
+            names.add(str(value))
+    return names
+
+
+def as_literal(draft: Draft, value: Any) -> Any:
+    """For our keys that fill in no variable: text or a secret's marker. None if the value is not known."""
+    if not isinstance(value, str) or not VARIABLE.search(value):
+        return None if is_reference(value) else value
+    return draft.variables.get("openclaw_environment", {}).get(_variable_of(value))
+
+
 def fill_in_secrets(draft: Draft, environment: Mapping[str, str]) -> set[str]:
     """Where a file reference will do, a secret can leave the environment. Returns the variables left with no use."""
     used = set()
@@ -139,9 +159,7 @@ def extract_secrets(draft: Draft, known: Iterable[str] = ()) -> None:
             return {key: cleared(value[key], (*path, key)) for key in keys}
         if path not in found:
             return value
-        if not VARIABLE.search(found[path]) and (_TAKES_REFERENCE.fullmatch(".".join(path)) or _is_env_entry(path)):
-            return _store(draft, path, found[path])
-        return _through_environment(draft, path, found[path])
+        return (_through_environment if VARIABLE.search(found[path]) else _store)(draft, path, found[path])
 
     draft.config = cleared(draft.config, ())
     for path in filter(_is_env_entry, found):

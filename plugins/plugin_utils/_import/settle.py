@@ -8,6 +8,7 @@ from typing import Any
 
 from ...module_utils._core.config_diff import KeyPath, leaves
 from ...module_utils._core.config_keys import dig
+from .._channels.registry import CHANNELS
 from .._inventory.gather import UnrenderableError
 from .._inventory.model import Data, HostInput
 from .._inventory.problems import Problem
@@ -15,7 +16,6 @@ from .._inventory.raw_types import dotted as dotted_path
 from .._plan.credentials import reference
 from .._plan.fleet import plan_fleet
 from .._plan.raw_config import is_secret_marker
-from .discord import DiscordUnfitError
 from .draft import AGENTS, Draft, ImportRefusedError, Kind, Template, was
 from .elevated import drop_elevated_of_bots
 from .misfits import leave_out_misfits, misfits_of
@@ -24,11 +24,16 @@ from .secrets import forget_secrets
 from .workspaces import keep_unchecked
 
 _ORDER = (
-    *("openclaw_adopt", "openclaw_version", "openclaw_user", "openclaw_home", "openclaw_port"),
-    *("openclaw_gateway_token", "openclaw_model", "openclaw_plugins"),
-    *("openclaw_providers", "discord_guilds", "openclaw_agents", "openclaw_secrets", "openclaw_environment"),
+    *("openclaw_adopt", "openclaw_adopt_accounts", "openclaw_version", "openclaw_user", "openclaw_home"),
+    *("openclaw_port", "openclaw_gateway_token", "openclaw_model", "openclaw_plugins"),
+    *("openclaw_providers", "openclaw_search", "openclaw_embeddings", "openclaw_control_ui"),
+    *(variable for channel in CHANNELS.values() for variable in channel.variables),
+    *("openclaw_agents", "openclaw_secrets", "openclaw_environment"),
     *("openclaw_acknowledge", "openclaw_config"),
 )
+_ROOMS = "|".join(rf"{name}\.accounts\.[^.]+\.{channel.rooms_key}" for name, channel in CHANNELS.items())
+# An ID may end in a domain.
+_ROOM = rf"channels\.({_ROOMS})\.[^.@]+(@[^.]+\.[^.]+)?"
 # Guarded keys that would be looser, or break an agent, if they were dropped; and the values for which that holds.
 _KEPT = {
     r"agents\.entries\.[^.]+\.agentDir": r".*",
@@ -39,8 +44,8 @@ _KEPT = {
     r"gateway\.auth\.mode": r"password",
     r".*\.sandbox\.docker\.env\..*": r".*",
     r".*\.sandbox\.docker\.(seccomp|apparmor)Profile": r"(?!unconfined).*",
-    r"channels\.discord\.accounts\.[^.]+\.guilds\.\d+\.requireMention": r"True",
-    r"channels\.discord\.accounts\.[^.]+\.guilds\.\d+\.(channels|tools|toolsBySender)\..*": r".*",
+    rf"{_ROOM}\.requireMention": r"True",
+    rf"{_ROOM}\.(?!requireMention|ignoreOtherMentions|allowBots|botLoopProtection).*": r"(?s).*",
     r"commands\.(ownerAllowFrom|allowFrom\..*)": r"[^*]*",
 }
 _ADVICE = {
@@ -50,6 +55,13 @@ _ADVICE = {
     "visibility": "Use talks_to and reads",
     "sessionToolsVisibility": "Use talks_to and reads",
 }
+
+
+class PlanRefusedError(ImportRefusedError):
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        lines = " ".join(f"{problem.variable} {problem.what}. {problem.fix}" for problem in problems[:5])
+        super().__init__(f"The planner would refuse the inventory, so change the config first: {lines}")
+        self.reason = f"{problems[0].variable} {problems[0].what}"
 
 
 def variables_of(draft: Draft) -> Data:
@@ -163,24 +175,24 @@ def _settle_round(draft: Draft, variables: Data, problems: list[Problem]) -> Non
     elif grants := [found for found in own if found[1][0] in ("spawns", "sandbox") and len(found[1]) > 1]:
         for agent, keys, problem in grants:
             _settle_grant(draft, agent, keys, problem, variables["openclaw_agents"][agent])
-    elif not drop_elevated_of_bots(draft) and any("discord" in entry for entry in draft.agents.values()):
-        raise DiscordUnfitError(f"{problems[0].variable} {problems[0].what}")
+    else:
+        drop_elevated_of_bots(draft)
 
 
-def planner_input(draft: Draft, unjudged: Sequence[str] = ()) -> HostInput:
+def planner_input(draft: Draft, unjudged: Sequence[str] = (), instead: Data | None = None) -> HostInput:
     """Without what could be refused for want of a lock."""
     given = {
         "openclaw_version": stand_in(draft.release).version,
         "openclaw_plugins": [],
         "openclaw_acknowledge": [*draft.variables.get("openclaw_acknowledge", []), *unjudged],
     }
-    return HostInput(variables_of(draft) | given, True, False, _render)
+    return HostInput(variables_of(draft) | given | (instead or {}), True, False, _render)
 
 
 def _plan(draft: Draft) -> tuple[Data, list[Problem]]:
     """Keys and types are for the draft's own release to judge. Exempt at once, they would slip past the guards too."""
     misfits = misfits_of(draft, stand_in(draft.release))
-    plan = plan_fleet([("gateway", planner_input(draft))], need_secrets=False)
+    plan = plan_fleet([("gateway", planner_input(draft, (), draft.unlocked))], need_secrets=False)
     problems = [
         problem
         for problem in plan.findings.problems
@@ -188,7 +200,7 @@ def _plan(draft: Draft) -> tuple[Data, list[Problem]]:
     ]
     if misfits and not problems:
         unjudged = [dotted_path(misfit.path) for misfit in misfits]
-        plan = plan_fleet([("gateway", planner_input(draft, unjudged))], need_secrets=False)
+        plan = plan_fleet([("gateway", planner_input(draft, unjudged, draft.unlocked))], need_secrets=False)
         problems = plan.findings.problems
     return ({}, problems) if problems else (plan.hosts["gateway"]["gateway"]["config"], [])
 
@@ -205,5 +217,4 @@ def settle(draft: Draft) -> Data:
         before = list(leaves(variables))
         _settle_round(draft, variables, problems)
         if list(leaves(variables_of(draft))) == before:
-            lines = " ".join(f"{problem.variable} {problem.what}. {problem.fix}" for problem in problems[:5])
-            raise ImportRefusedError(f"The planner would refuse the inventory, so change the config first: {lines}")
+            raise PlanRefusedError(problems)

@@ -11,6 +11,7 @@ from .draft import AGENTS, DEFAULTS, Draft, ImportRefusedError, Kind, openclaw_i
 from .source import merged
 
 _CHANNELS = ("discord", "googlechat", "imessage", "msteams", "signal", "slack", "telegram", "whatsapp")
+_SEARCHES = {"brave": "brave", "gemini": "google", "grok": "xai", "kimi": "moonshot", "perplexity": "perplexity"}
 _MOVED = {
     **{channel: f"channels.{channel}" for channel in _CHANNELS},
     "mappings": "bindings",
@@ -21,6 +22,8 @@ _MOVED = {
     "memorySearch": "memory.search",
     "agents.defaults.memorySearch": "memory.search",
     "messages.tts": "tts",
+    "tools.web.search.apiKey": "plugins.entries.brave.config.webSearch.apiKey",
+    **{f"tools.web.search.{name}": f"plugins.entries.{plugin}.config.webSearch" for name, plugin in _SEARCHES.items()},
     # OpenClaw's setup wizard wrote this list, so few older configs could be imported without it.
     "gateway.nodes.denyCommands": "gateway.nodes.commands.deny",
 }
