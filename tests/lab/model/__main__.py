@@ -1,6 +1,7 @@
 """The server. It picks the API by the end of a path, since each provider has a start of its own."""
 
 import json
+import subprocess
 from collections.abc import Callable
 from urllib.parse import parse_qsl, urlsplit
 
@@ -33,6 +34,8 @@ def respond(method: str, path: str, headers: dict[str, str], content: bytes) -> 
     seen: Json = {"host": headers.get("host"), "path": path, "key": Request(headers, {}).key}
     SEEN.append(seen)
     try:
+        if headers.get("content-encoding") == "zstd":  # as ChatGPT is sent it
+            content = subprocess.run(["zstd", "--decompress"], input=content, capture_output=True, check=False).stdout
         is_form = "urlencoded" in headers.get("content-type", "")
         body = dict(parse_qsl(content.decode())) if is_form else json.loads(content or b"{}")
         seen["model"] = body.get("model")
