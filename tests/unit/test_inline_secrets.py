@@ -52,6 +52,14 @@ def test_a_sandbox_gets_the_secret_and_the_plan_does_not(entry):
     assert config_check(live, config, "scout").verdict == "fail"
 
 
+def test_verification_compares_every_channels_bots():
+    planned = nested("channels.telegram.accounts.scout", {"botToken": reference("a"), "allowFrom": ["1"]})
+    assert config_check(planned, planned).verdict == "pass"
+    opened = nested("channels.telegram.accounts.scout", {"botToken": reference("a"), "allowFrom": ["*"]})
+    assert "channels.telegram.accounts" in config_check(opened, planned).cause
+    assert "channels.telegram.accounts" in config_check(opened, {}).cause
+
+
 def test_values_are_read_as_people_type_them():
     found = at(config_of(with_scout('sandbox: {env: {A: 1, B: true, C: "", D: " x\\r\\n", E: "${HOME}"}}')), ENV)
     assert [found[name] for name in "ABCDE"] == ["1", "true", "", " x", "$${HOME}"]

@@ -17,7 +17,7 @@ _ONLY_LOGS = re.compile(r' log prefix "[^"]*"$')
 _PRIVATE = ("10.0.0.0/8", "100.64.0.0/10", "169.254.0.0/16", "172.16.0.0/12", "192.168.0.0/16")
 _GUARDS = (
     *("gateway.bind", "gateway.auth.mode", "tools", "agents.defaults.sandbox", "bindings", "commands.allowFrom"),
-    *("channels.a2a.peers", "channels.discord.accounts", "plugins.entries.clawfleet.config.agents"),
+    *("channels.a2a.peers", "plugins.entries.clawfleet.config.agents"),
     *("browser.ssrfPolicy", "cron.triggers", "plugins.entries.clawfleet.config.guards", "mcp.servers"),
 )
 
@@ -87,11 +87,15 @@ def _filled(planned: Any, live: Any) -> Any:
     return live if isinstance(live, str) and at(planned, "provider") == "clawfleet" else planned
 
 
+def _bots(*configs: Data) -> list[str]:
+    return sorted({f"channels.{name}.accounts" for config in configs for name in at(config, "channels") or {}})
+
+
 def config_check(live: Data, planned: Data, agent: str | None = None) -> Check:
     paths = (
         [f"agents.entries.{agent}.{key}" for key in ("sandbox", "tools", "subagents", "workspace", "runtime")]
         if agent
-        else _GUARDS
+        else [*_GUARDS, *_bots(live, planned)]
     )
     pairs = {path: (at(planned, path), at(live, path)) for path in paths}
     differing = [path for path, (ours, found) in pairs.items() if _plain(found) != _plain(_filled(ours, found))]
