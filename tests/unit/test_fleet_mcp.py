@@ -109,6 +109,8 @@ def test_a_raw_command_is_known_by_the_name_that_openclaw_gives_it():
     rest = "openclaw_config: {mcp: {servers: {My Notes: {command: notes}}}}"
     entry = "config: {tools: {sandbox: {tools: {alsoAllow: ['my-notes__*']}}}}"
     assert not sound(with_scout(entry, rest))["gw"]["gateway"]["reach"][0]["sandboxed"]
+    denied = "tools: {also_allow: [bundle-mcp], deny: ['my-notes__*']}"
+    assert sound(with_scout(denied, rest))["gw"]["gateway"]["reach"][0]["sandboxed"]
 
 
 def test_the_gateways_grant_of_all_servers_outlasts_a_path_and_a_server():
