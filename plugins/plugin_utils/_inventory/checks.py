@@ -114,7 +114,7 @@ def _swapped(name: str, known: set[str]) -> str | None:
 
 def _check_shares(gateway: Member) -> None:
     """A misspelt name makes a second, empty folder. One that is like no other may be filled by hand."""
-    uses = [(agent, *share.split(":")) for agent in gateway.agents for share in agent.sandbox["shares"]]
+    uses = [(agent, share[:-3], share[-2:]) for agent in gateway.agents for share in agent.sandbox["shares"]]
     users = Counter(name for _agent, name, _mode in uses)
     written = {name for _agent, name, mode in uses if mode == "rw"}
     for agent, name, _mode in uses:
