@@ -178,6 +178,14 @@ def test_revoking_the_last_bot_switches_the_channel_off_at_once_and_in_the_next_
         assert (telegram["enabled"], telegram.get("accounts", {})) == (False, {})
 
 
+@pytest.mark.parametrize(("gone", "left"), ["ab", "ba"])
+def test_revoking_one_bot_leaves_the_other_as_it_was(gone, left):
+    live = config_of(gateway(a=bot(0, dm_users=OWNER), b=bot(1, dm_users=OWNER)))
+    config = without_agent(live, gone, [gone])
+    assert at(config, "channels.telegram.accounts") == {left: at(live, f"channels.telegram.accounts.{left}")}
+    assert [binding["agentId"] for binding in config["bindings"]] == [left]
+
+
 def test_a_rename_takes_the_account_along():
     [rename] = at(sound(gateway(scout=bot(0, {"renamed_from": "old"}, dm_users=OWNER))), "gw.gateway.renames")
     assert rename["bots"] == ["telegram"]

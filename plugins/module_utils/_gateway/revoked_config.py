@@ -67,7 +67,7 @@ def without_agent(live: Data, address: str, entries: list[str]) -> Data:
     for binding in config.get("bindings", []):
         peer = dig(binding, "match", "peer").get("id") if binding["match"].get("channel") == "a2a" else None
         if binding["agentId"] in gone or peer in peers:
-            peers.add(peer)
+            peers |= {peer} - {None}
             if peer not in plugin.get("senders", {}):
                 silence(config, binding)
         else:
