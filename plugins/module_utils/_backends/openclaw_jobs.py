@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import http
 import http.client
 import json
 import time
@@ -61,6 +62,8 @@ def _post(port: int, credential: str, edits: Params) -> Params:
         connection.close()
     if response.status in (401, 403, 429):
         raise OutOfReachError("it did not take the token in clawfleet-secrets.json")
+    if response.status == http.HTTPStatus.SERVICE_UNAVAILABLE:
+        return {"starting": True}
     if not answer.keys() & {"jobs", "fault"}:
         raise OutOfReachError(f"it has not loaded the {PLUGIN_ID} plugin")
     return answer

@@ -10,6 +10,7 @@ const CHAT = { channel: "telegram", accountId: "scout", to: "telegram:1" };
 let config, stored, service, route, makeTool;
 
 beforeEach(() => {
+  globalThis.scopes = ["operator.admin"];
   const guards = { scout: { tools: ["remind"] }, coder: { tools: ["remind"] }, mute: { tools: ["exec"] } };
   config = { channels: { telegram: {}, a2a: {} }, plugins: { entries: { clawfleet: { config: { guards } } } } };
   stored = [{ id: "by-hand", agentId: "scout", enabled: true, delivery: CHAT }];
@@ -79,6 +80,11 @@ test("a conversation lists and cancels only its own", async () => {
   assert.deepEqual(stored.map((job) => job.id), ["by-hand"]);
 });
 
+test("the inventory's job for a conversation is none of its reminders", async () => {
+  stored.push({ ...stored[0], id: "clawfleet.scout.briefing" });
+  assert.equal(await call({ action: "list" }), "This conversation has no reminders.");
+});
+
 for (const [holder, turnOf] of Object.entries({
   conversation: (n) => ({ requesterSenderId: `${n}` }),
   person: (n) => ({ chat: { to: `telegram:${n}` } }),
@@ -132,6 +138,14 @@ test("the route needs the gateway's token, shows only our jobs, and says which w
   assert.equal(route.auth, "gateway");
   const answer = await post({ add: [{ ...JOB, id: "clawfleet.scout.b", schedule: { kind: "cron", expr: "never" } }, JOB] });
   assert.deepEqual(answer, { refused: { "clawfleet.scout.b": "it would never fire" }, jobs: [{ enabled: true, ...JOB }] });
+});
+
+test("the route is for admins", async () => {
+  globalThis.scopes = ["operator.read", "operator.write"];
+  let status;
+  const response = { writeHead: (given) => ((status = given), response), setHeader() {}, end() {} };
+  await route.handler(Readable.from([JSON.stringify({ add: [JOB] })]), response);
+  assert.deepEqual([status, stored.length], [403, 1]);
 });
 
 test("the route touches no other job, and schedules no command", async () => {

@@ -31,12 +31,20 @@ function isScheduledTurn({ id, schedule, payload, trigger }) {
   return id.startsWith(JOB) && schedule.kind === "cron" && payload.kind === "agentTurn" && !trigger;
 }
 
+// A paired device passes the route's check too, whatever its scopes.
+async function isAdmin() {
+  const { getPluginRuntimeGatewayRequestScope } = await import("openclaw/plugin-sdk/plugin-runtime");
+  return getPluginRuntimeGatewayRequestScope()?.client?.connect?.scopes?.includes("operator.admin");
+}
+
 async function edit({ remove = [], add = [] }) {
   if (!remove.every(isOurs) || !add.every(isScheduledTurn)) throw new Error("only our own scheduled turns are taken");
   return withScheduler(async (cron) => {
     const refused = {};
-    for (const id of remove) await cron.remove(id);
-    for (const job of add) await cron.add(job).catch((error) => (refused[job.id] = error.message));
+    const note = (id) => (error) => (refused[id] = error.message);
+    // A removal also throws if only the job's old conversation stays, so the caller judges by what is left.
+    for (const id of remove) await cron.remove(id).catch(note(id));
+    for (const job of add) await cron.add(job).catch(note(job.id));
     return { refused, jobs: await ourJobs(cron) };
   });
 }
@@ -55,7 +63,13 @@ export function registerScheduler(api) {
   api.registerHttpRoute({
     path: "/clawfleet/jobs",
     auth: "gateway",
+    // Removing a job deletes its conversation, for which the caller must be an admin.
+    gatewayRuntimeScopeSurface: "trusted-operator",
     async handler(request, response) {
+      if (!(await isAdmin())) {
+        response.writeHead(403).end();
+        return true;
+      }
       const answer = await json(request)
         .then(edit)
         .catch((error) => ({ fault: error.message, starting: error instanceof NotStarted }));
