@@ -24,7 +24,8 @@ function greet(device) {
   if (device.registers) {
     // This makes the plugin save its keys before anything is linked.
     device.send(node("ib", {}, [node("edge_routing", {}, [node("routing_info", {}, Buffer.from([8, 2]))])]));
-    device.send(order(node("pair-device", {}, [0, 1, 2].map(() => node("ref", {}, randomBytes(24).toString("base64"))))));
+    const references = [0, 1, 2].map(() => node("ref", {}, randomBytes(24).toString("base64")));
+    device.send(order(node("pair-device", {}, references)));
   } else if ((device.number = links.get(device.key))) {
     device.send(node("success", { t: now(), lid: jid(device.number, ":1", "lid") }));
     device.send(node("ib", {}, [node("offline", { count: "0" })]));
@@ -38,7 +39,11 @@ function answer(device, { tag, attrs, content }) {
   if (asked === "pair-device-sign") device.send(node("stream:error", { code: "515" }));
   else if (tag === "message") sent.push({ from: device.number, to: attrs.to });
   else if (tag === "iq" && attrs.type !== "result") {
-    const known = { count: [node("count", { value: "100" })], digest: [node("digest")] };
+    const known = {
+      count: [node("count", { value: "100" })],
+      digest: [node("digest")],
+      query: attrs.xmlns === "w:g2" ? [node("group", { id: attrs.to, subject: "Lab" })] : undefined,
+    };
     device.send(node("iq", { from: SERVER, type: "result", id: attrs.id }, known[asked]));
   }
 }
