@@ -152,6 +152,22 @@ def test_raw_config_cannot_quietly_admit_others(key, value):
     assert "openclaw_acknowledge" in "".join(found.values())
 
 
+@pytest.mark.parametrize(
+    ("general", "own", "lists", "tools"),
+    [
+        ({}, {"alsoAllow": ["tts"]}, {"alsoAllow": ["tts", "remind"]}, {"exec", "remind"}),
+        ({}, {"allow": ["read", "exec"]}, {"allow": ["read", "exec", "remind"]}, {"read", "exec", "remind"}),
+        ({}, {"sandbox": {"tools": {"alsoAllow": ["pdf"]}}}, {"alsoAllow": ["remind"]}, {"pdf", "remind"}),
+        ({"profile": "minimal", "alsoAllow": ["exec"]}, {}, {"alsoAllow": ["exec", "remind"]}, {"exec", "remind"}),
+    ],
+)
+def test_what_a_bot_brings_is_added_to_the_lists_of_raw_config(general, own, lists, tools):
+    entry = bot(0, {"config": {"tools": own}}, dm_users=OWNER)
+    found = at(config_of(gateway({"openclaw_config": {"tools": general}}, scout=entry)), "agents.entries.scout.tools")
+    assert {key: found[key] for key in ("allow", "alsoAllow") if key in found} == lists
+    assert tools <= set(at(found, "sandbox.tools.allow"))
+
+
 def test_a_sandboxed_neighbour_cannot_post_as_the_bot():
     config = config_of(gateway(scout=bot(dm_users=OWNER), clerk={"tools": {"also_allow": ["automations"]}}))
     assert "automations" not in at(config, "agents.entries.clerk.tools.sandbox.tools.allow")

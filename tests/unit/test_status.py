@@ -79,6 +79,12 @@ def test_a_bot_that_is_switched_off_is_no_fault(discord):
     assert (found["faults"], found["bots"]) == ([], {})
 
 
+def test_a_raw_account_is_found_under_the_name_that_openclaw_gives_it():
+    plan = sound(with_scout(rest="openclaw_config: {channels: {telegram: {accounts: {Work: {}}}}}"))["gw"]
+    found = host_status("gw", plan, [{"changed": False}, {"steps": {}}, LIVE | {"bots": {"work": True}}])
+    assert (found["faults"], found["bots"]) == ([], {"Work": True})
+
+
 def test_a_key_that_expires_soon_is_only_noted():
     ok, lines = shown(gw=host(tailnet={"state": "Running", "key_expiry": "2027-01-02T10:00:00Z"}))
     assert ok

@@ -43,7 +43,7 @@ def _refuse_misspelt_variables(variables: Mapping[str, Any], place: Place) -> No
             # In a short name, two swapped letters are too much for the cutoff.
             swapped = (known for known in ALL if sorted(known) == sorted(name))
             close = nearest(name, ALL, cutoff=0.92) or next(swapped, None)
-            if close and close not in variables:
+            if close and close not in variables and not name.startswith(f"{close}_"):
                 place.at(name).refuse("is not a known variable", f"Did you mean {close}? If it is your own, rename it.")
 
 

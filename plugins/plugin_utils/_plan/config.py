@@ -20,6 +20,7 @@ from .raw_config import RawReader, is_secret_marker, layered, refuse_literal_sec
 from .release_fit import fitted_defaults, refuse_lost_guards
 from .scratch_space import sized_tmpfs
 from .tool_guards import guarded
+from .tool_policy import granting
 from .types import Secret
 from .wiring import Wiring
 
@@ -103,11 +104,23 @@ def _stamp(agent: Agent, sandbox: Data) -> Data:
     return {"env": {FINGERPRINT_VARIABLE: digest(settings, 16)}}
 
 
+def _with_features(gateway: Member, config: Data) -> Data:
+    entries = {}
+    for agent in (agent for agent in gateway.agents if not agent.front_of):
+        granted = [tool for feature in FEATURES for tool in feature.grants(gateway, agent)]
+        if tools := granting(dig(config, "tools"), dig(config, "agents", "entries", agent.id, "tools"), agent, granted):
+            entries[agent.id] = {"tools": tools}
+    config = merge_patch(config, {"agents": {"entries": entries}}) if entries else config
+    for feature in FEATURES:
+        config = feature.settled(gateway, config)
+    return config
+
+
 def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     reader, place = RawReader(gateway.settings, bot_config.guarded(gateway)), gateway.place.at("openclaw_config")
     keys = layered(
         _gateway_keys(gateway.settings, gateway.place),
-        derived.agent_keys(gateway, wiring, FEATURES),
+        derived.agent_keys(gateway, wiring),
         messaging_config.keys(gateway, wiring),
         bot_config.keys(gateway, wiring.company),
         *(feature.keys(gateway) for feature in FEATURES),
@@ -125,8 +138,7 @@ def gateway_config(gateway: Member, wiring: Wiring) -> Data:
     raw = reader.read(general, keys, place)
     suggested = _suggested(gateway, *(feature.suggested(gateway) for feature in FEATURES))
     config = layered(suggested, keys, raw, {"agents": {"entries": entries}} if entries else {})
-    for feature in FEATURES:
-        config = feature.settled(gateway, config)
+    config = _with_features(gateway, config)
     check_bindings(gateway, raw.get("bindings"), keys, reader)
     _check_final(gateway, config)
     config = without_ungranted_tools(gateway, with_pinned_plugins(config, gateway.plugins, gateway.place))

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from ...module_utils._core.config_keys import given
 from ...module_utils._core.names import CONTAINER_PREFIX, SSH_DIR, SSH_MOUNT, network_name
 from ...module_utils._gateway.unit import GATEWAY_TOKEN, secrets_path
@@ -15,7 +13,6 @@ from .._inventory.readers import defaults
 from . import browser_config as browser
 from .briefing import BRIDGE_ADDRESS
 from .credentials import PROVIDER, reference
-from .feature import Feature
 from .messaging_config import granted_tools
 from .providers import provider_keys
 from .tool_policy import tool_policy, warn_of_grants
@@ -155,37 +152,33 @@ def _elevated(gateway: Member, agent: Agent) -> Data | None:
     return {"enabled": False} if _elevated_users(gateway.agents) else None
 
 
-def _tools(gateway: Member, agent: Agent, wiring: Wiring, features: Sequence[Feature]) -> Data:
+def _tools(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     warn_of_grants(gateway, agent)
-    granted, withdrawn = granted_tools(gateway, agent, wiring), []
-    for feature in () if agent.front_of else features:
-        granted += feature.grants(gateway, agent)
-        withdrawn += feature.denies(gateway, agent)
-    policy = tool_policy(gateway, agent, granted, withdrawn)
+    policy = tool_policy(gateway, agent, granted_tools(gateway, agent, wiring))
     return given(**policy, elevated=_elevated(gateway, agent))
 
 
-def _entry(gateway: Member, agent: Agent, wiring: Wiring, features: Sequence[Feature]) -> Data:
+def _entry(gateway: Member, agent: Agent, wiring: Wiring) -> Data:
     spawns = gateway.ids_of(agent.spawns)
     entry = given(
         workspace=agent.workspace,
         model=agent.model,
         identity=agent.shown_identity,
         sandbox=_sandbox(gateway, agent),
-        tools=_tools(gateway, agent, wiring, features),
+        tools=_tools(gateway, agent, wiring),
         subagents={"allowAgents": sorted({agent.id, *spawns})} if spawns else None,
     )
     return {**entry, "skills": []} if agent.front_of else entry
 
 
-def agent_keys(gateway: Member, wiring: Wiring, features: Sequence[Feature]) -> Data:
+def agent_keys(gateway: Member, wiring: Wiring) -> Data:
     # These defaults are also the sandbox that agents with scope: shared get.
     sandbox = {
         "mode": "all",
         "sessionToolsVisibility": "spawned",
         "docker": _docker(gateway, defaults(SANDBOX), None, "none"),
     }
-    entries = {agent.id: _entry(gateway, agent, wiring, features) for agent in gateway.agents}
+    entries = {agent.id: _entry(gateway, agent, wiring) for agent in gateway.agents}
     roster = {"ownership": "explicit", "entries": entries} if entries else {}
     users = _elevated_users(gateway.agents)
     elevated = {"tools": {"elevated": {"enabled": True, "allowFrom": users}}} if users else {}

@@ -46,7 +46,7 @@ def _of_tools(config: Data, entry: Data, tools: ToolSet) -> list[str]:
 
 
 def _reasons(gateway: Member, agent: Agent, config: Data) -> tuple[str, ...]:
-    derived = {"model": agent.model, "tools": tool_policy(gateway, agent, [], [])}
+    derived = {"model": agent.model, "tools": tool_policy(gateway, agent, [])}
     entry = merge_patch(derived, agent.config)
     general = dig(config, "tools")
     tools = tool_set(general, with_gateway_grants(general, dig(entry, "tools"), agent), sandboxed=True)

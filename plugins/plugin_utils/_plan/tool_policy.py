@@ -60,13 +60,12 @@ def warn_of_grants(gateway: Member, agent: Agent) -> None:
         )
 
 
-def tool_policy(gateway: Member, agent: Agent, granted: list[str], withdrawn: list[str]) -> Data:
-    """`granted` are the tools that its paths, bots and features bring, and `withdrawn` those that these deny it."""
+def tool_policy(gateway: Member, agent: Agent, granted: list[str]) -> Data:
+    """`granted` are the tools that its paths and its bots bring."""
     tools, listed = agent.tools, [*_asked_for(agent), *granted]
     listed += ["browser"] if agent.sandbox["browser"] and "browser" not in listed else []
     denied = tools.get("deny") or []
     refused = [*denied, *denied_tools(gateway, agent), *_withheld(gateway, agent), *_beyond_permissions(agent)]
-    refused += withdrawn
     # A sandbox has a list of its own, which would otherwise still hide a tool that the policy grants by name.
     by_name = [tool for tool in listed if "*" not in tool and "*" not in denied]
     keys = {
@@ -76,6 +75,25 @@ def tool_policy(gateway: Member, agent: Agent, granted: list[str], withdrawn: li
         "sandbox": {"tools": {"alsoAllow": by_name}} if by_name and agent.has_sandbox else None,
     }
     return {key: value for key, value in keys.items() if value}
+
+
+def _listed(level: Data, key: str) -> list[str] | None:
+    return found if isinstance(found := level.get(key), list) else None
+
+
+def granting(general: Data, own: Data, agent: Agent, granted: list[str]) -> Data:
+    """What adds these tools to an agent's `tools`, whichever lists raw config has given it or the gateway."""
+    if not granted or "*" in (_listed(own, "deny") or []):
+        return {}
+    # OpenClaw takes only one of the two lists, and an agent's alsoAllow replaces the gateway's.
+    key = "allow" if _listed(own, "allow") else "alsoAllow"
+    given = _listed(own, key) if key in own else _listed(general, key)
+    patch: Data = {key: list(dict.fromkeys([*(given or []), *granted]))}
+    if agent.has_sandbox:
+        patch["sandbox"] = {
+            "tools": {"alsoAllow": [*(_listed(dig(own, "sandbox", "tools"), "alsoAllow") or []), *granted]}
+        }
+    return patch
 
 
 def with_gateway_grants(general: Data, own: Data, agent: Agent) -> Data:

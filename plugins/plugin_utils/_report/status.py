@@ -10,6 +10,7 @@ from .._channels.registry import CHANNELS
 from .._controller.text import aligned, counted, plain, plain_ascii
 from .._inventory.locks import LOCK_PLAYBOOK
 from .._inventory.model import Data
+from .._plan.routing import normal_id
 from .._plan.types import GatewayPlan, HostPlan
 from .._run.discovered import answer
 
@@ -39,7 +40,7 @@ def _bots(config: Data) -> list[str]:
 def _of_gateway(gateway: GatewayPlan, live: Data) -> Data:
     bridges = [bridge["name"] for bridge in gateway["bridges"]]
     return {
-        "bots": {name: live["bots"].get(name, False) for name in _bots(gateway["config"])},
+        "bots": {name: live["bots"].get(normal_id(name), False) for name in _bots(gateway["config"])},
         # OpenClaw starts a sandbox at its agent's first turn, so one that is not running is no fault.
         "sandboxes": {found["name"]: found["name"] in live["sandboxes"] for found in gateway["sandboxes"]},
         "bridges": {name: name in live["bridges"] for name in bridges},

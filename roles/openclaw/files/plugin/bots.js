@@ -9,7 +9,7 @@ export function keepToOwnBot(config, { toolName, params }, { agentId }) {
   const channel = String(params.channel ?? "").trim().toLowerCase();
   const isRaw = !ours.includes(channel) && channel !== "a2a" && Object.hasOwn(config.channels ?? {}, channel);
   if (isRaw && params.action !== "broadcast") return undefined;
-  const own = agents[agentId]?.bots ?? [];
+  const own = ours.filter((name) => Object.hasOwn(config.channels?.[name]?.accounts ?? {}, agentId));
   const hasBot = ours.includes(channel) ? own.includes(channel) : own.length > 0;
   if (!hasBot || (params.accountId ?? agentId) !== agentId) {
     return { block: true, blockReason: "You can use only your own bot. For another service, name its channel." };
