@@ -182,3 +182,11 @@ def test_what_our_keys_cannot_say_stays_as_it_is(config: Data, why: str) -> None
     assert planned == before | {key: planned[key] for key in TOKENS[channel]}
     assert "openclaw_adopt_accounts" not in found.variables
     assert SECRET not in found.public
+
+
+def test_a_bots_tools_need_no_acknowledgement_beside_a_sandboxs_list() -> None:
+    config = on("telegram", BOXED | nested("tools.sandbox.tools.alsoAllow", ["pdf"]), allowFrom=[ANN])
+    found = imported(config)
+    assert {"pdf", "remind"} <= set(at(found.planned, "agents.entries.a.tools.sandbox.tools.allow"))
+    assert "openclaw_acknowledge" not in found.variables
+    assert imported(config | nested("tools.allow", ["read"])).says("To do", "add remind")

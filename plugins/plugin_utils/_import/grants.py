@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...module_utils._core.config_keys import dig
 from .._channels.registry import bots_of
 from .._inventory.members import read_member
+from .._inventory.model import Member
 from .._inventory.problems import Findings
 from .._inventory.tool_catalogue import SANDBOX_DEFAULT
 from .._inventory.tool_schema import POLICY
@@ -13,12 +14,11 @@ from .draft import AGENTS, Draft, Kind, as_list, as_read
 from .settle import planner_input
 
 
-def _grants(draft: Draft) -> dict[str, list[str]]:
-    gateway = read_member("gateway", planner_input(draft), Findings())
+def _grants(draft: Draft, gateway: Member) -> dict[str, list[str]]:
+    """Those of paths and bots. A feature's are added to whatever lists there are."""
     found = {agent: ["ask_agent"] if entry.get("talks_to") else [] for agent, entry in draft.agents.items()}
     for agent in gateway.agents:
         found[agent.id] += [tool for bot in bots_of(gateway, agent) for tool in bot.channel.tools(bot)]
-        found[agent.id] += [tool for feature in FEATURES for tool in feature.grants(gateway, agent)]
     return found
 
 
@@ -29,9 +29,6 @@ def _keep_general_tools(draft: Draft, grants: dict[str, list[str]]) -> None:
         if general and grants[agent] and not entry.get("tools", {}).keys() & {"allow", "also_allow"}:
             entry.setdefault("tools", {})["also_allow"] = general
             draft.note(Kind.TRANSLATED, (*AGENTS, agent, "tools", "alsoAllow"), "now repeats tools.alsoAllow")
-        allowed = as_list(draft.get("tools", "allow"))
-        for tool in (tool for tool in grants[agent] if allowed and tool not in allowed):
-            draft.note(Kind.TO_DO, ("tools", "allow"), f"add {tool}, unless a wildcard covers it")
 
 
 def _keep_sandbox_tools(draft: Draft, grants: dict[str, list[str]]) -> None:
@@ -52,7 +49,17 @@ def _keep_sandbox_tools(draft: Draft, grants: dict[str, list[str]]) -> None:
             draft.note(Kind.OPEN, path[:-2], f"names tools that its sandbox hid, and now shows: {', '.join(more)}")
 
 
+def _note_hidden(draft: Draft, gateway: Member, grants: dict[str, list[str]]) -> None:
+    allowed = as_list(draft.get("tools", "allow"))
+    for agent in gateway.agents if allowed else ():
+        of_features = (tool for feature in FEATURES for tool in feature.grants(gateway, agent))
+        for tool in (tool for tool in (*grants[agent.id], *of_features) if tool not in allowed):
+            draft.note(Kind.TO_DO, ("tools", "allow"), f"add {tool}, unless a wildcard covers it")
+
+
 def keep_tools(draft: Draft) -> None:
-    grants = _grants(draft)
+    gateway = read_member("gateway", planner_input(draft), Findings())
+    grants = _grants(draft, gateway)
+    _note_hidden(draft, gateway, grants)
     _keep_general_tools(draft, grants)
     _keep_sandbox_tools(draft, grants)
