@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import glob
-import json
 import os
 import sqlite3
 from contextlib import closing
@@ -13,7 +12,7 @@ from .._core.account_names import Renames, with_accounts_renamed
 from .._core.errors import HostError
 from .._core.names import AGENT_ID, LABEL, require
 from .._system.host import Host
-from .agent_state import AGENT_DATABASE, SHARED_DATABASE
+from .agent_state import AGENT_DATABASE, SHARED_DATABASE, rewriting
 
 _DELIVERIES = {SHARED_DATABASE: ("cron_jobs", "job_json"), AGENT_DATABASE: ("session_nodes", "entry_json")}
 
@@ -56,19 +55,10 @@ def link_moves(state: str, renames: Renames) -> dict[str, str]:
 
 
 def _rewrite(path: str, table: str, column: str, renames: Renames) -> None:
-    def renamed(text: str) -> str:
-        before = json.loads(text)
-        after = with_accounts_renamed(before, renames)
-        return text if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
-
-    try:
-        with closing(sqlite3.connect(path, timeout=30)) as database, database:
-            database.create_function("renamed", 1, renamed)
-            if database.execute("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", [table, column]).fetchone():
-                differs = f"json_valid({column}) AND renamed({column}) != {column}"
-                database.execute(f"UPDATE {table} SET {column} = renamed({column}) WHERE {differs}")
-    except sqlite3.Error as error:
-        raise HostError(f"{path} was left as it was: {error}.") from error
+    with rewriting(path, lambda value: with_accounts_renamed(value, renames)) as database:
+        if database.execute("SELECT 1 FROM pragma_table_info(?) WHERE name = ?", [table, column]).fetchone():
+            differs = f"json_valid({column}) AND renamed({column}) != {column}"
+            database.execute(f"UPDATE {table} SET {column} = renamed({column}) WHERE {differs}")
 
 
 def rename_accounts(host: Host, state: str, renames: Renames) -> None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import re
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import closing, contextmanager
 from typing import Any
 
+from .._core.account_names import with_accounts_renamed
 from .._core.errors import HostError
 
 AGENT_DATABASE = "agent/openclaw-agent.sqlite"
@@ -28,14 +29,11 @@ _DROPPED = {
 }
 
 
-def renamed(value: Any, old: str, new: str, bots: Collection[str], within: tuple[str, object] = ("", None)) -> Any:
+def renamed(value: Any, old: str, new: str, key: str = "") -> Any:
     """Only ids and session keys change. What people and agents wrote stays as it is."""
-    key, channel = within
     if isinstance(value, dict):
-        channel = next(filter(None, map(value.get, ("channel", "lastChannel", "provider"))), channel)
-        return {name: renamed(inner, old, new, bots, (name, channel)) for name, inner in value.items()}
-    # A bot's account has its agent's id.
-    if value == old and (key == "agentId" or (key in ("accountId", "lastAccountId") and str(channel) in bots)):
+        return {name: renamed(inner, old, new, name) for name, inner in value.items()}
+    if value == old and key == "agentId":
         return new
     if isinstance(value, str) and re.fullmatch(r"(\w*S|s)essionKey|spawnedBy|sessionTarget", key):
         return re.sub(rf"^(session:)?agent:{re.escape(old)}:", rf"\1agent:{new}:", value)
@@ -59,25 +57,26 @@ def _statements(database: sqlite3.Connection) -> Iterator[str]:
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[sqlite3.Connection]:
+def rewriting(path: str, change: Callable[[Any], Any]) -> Iterator[sqlite3.Connection]:
+    """One transaction, in which the SQL function `renamed` makes that change to a column of JSON."""
+
+    def in_json(text: str) -> str:
+        after = change(before := json.loads(text))
+        return text if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
+
     try:
         database = sqlite3.connect(path, timeout=30)
         with closing(database), database:
+            database.create_function("renamed", 1, in_json)
             yield database
     except sqlite3.Error as error:
         raise HostError(f"{path} was left as it was: {error}.") from error
 
 
 def rename_in(path: str, old: str, new: str, bots: Collection[str]) -> None:
-    """One transaction, which is harmless to repeat. `bots` are the channels on which the agent has one."""
-
-    def in_json(text: str) -> str:
-        before = json.loads(text)
-        after = renamed(before, old, new, bots)
-        return text if after == before else json.dumps(after, ensure_ascii=False, separators=(",", ":"))
-
-    with _opened(path) as database:
-        database.create_function("renamed", 1, in_json)
+    """It is harmless to repeat. `bots` are the channels on which the agent has an account, which has its id."""
+    accounts = {channel: {old: new} for channel in bots}
+    with rewriting(path, lambda value: with_accounts_renamed(renamed(value, old, new), accounts)) as database:
         for statement in list(_statements(database)):
             database.execute(
                 statement, {"old": old, "new": new, "old_key": f"agent:{old}:", "new_key": f"agent:{new}:"}
