@@ -228,3 +228,12 @@ def test_a_folder_that_ansible_reads_as_hosts_is_refused(folder, tmp_path):
     assert "west: openclaw_agents.a.files: holds skills/a/data.json, which Ansible takes for a list of hosts" in output
     assert ("ignore_patterns = ^people$" in output, "east:" in output) == (True, False)
     run(tmp_path, "-i", "inventory/hosts.yml")
+
+
+def test_the_config_changes_with_the_skills_and_with_no_other_file(folder):
+    def entries(files):
+        return sound(given(folder, files))["gw"]["gateway"]["config"]["skills"].get("entries")
+
+    assert entries({"SOUL.md": b"1"}) is None
+    first = entries({"skills/a/SKILL.md": SKILL})
+    assert first == entries({"SOUL.md": b"2"}) != entries({"skills/a/run.sh": b""})

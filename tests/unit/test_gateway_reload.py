@@ -71,3 +71,11 @@ def test_revoking_does_if_an_agent_with_a_browser_stays(tmp_path, monkeypatch, u
     monkeypatch.setattr(agent_revocation, "find_account", lambda _: user)
     agent_revocation.edit_config(Host(), {"user": "claw", "address": f"{revoked}@here", "entries": [revoked]})
     assert len(restarts) == count
+
+
+@pytest.mark.parametrize(("changed", "took"), [([("skills", "entries")], True), ([("skills",), ("agents",)], False)])
+def test_a_change_to_skills_alone_is_known_by_a_line_of_its_own(monkeypatch, changed, took):
+    monkeypatch.setattr(
+        service, "journal", lambda *_: ["skills snapshot invalidated by config change (skills.entries)"]
+    )
+    assert service.took_new_config(Host(), 0, 0, changed) is took

@@ -7,7 +7,6 @@ import hashlib
 import json
 import os
 import pwd
-import subprocess
 from types import SimpleNamespace
 
 import pytest
@@ -15,10 +14,8 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.marked_block import block_of
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.workspace_files import MAX_FILE_BYTES, MAX_FILES
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import release
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.cli import OpenClaw
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import image_programs
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.deployment import KEPT, LIST
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import systemd
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.hostile import Tree
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_workspace
@@ -337,18 +334,16 @@ def test_only_the_first_folder_of_skills_costs_the_sandbox_that_mounts_the_works
     assert "sandbox of scout" not in scout.deploy(PERSONA, sandbox={})["changes"]
 
 
-def test_a_running_gateway_is_told_of_changed_skills_only(scout, home, monkeypatch):
-    def run(_self, *words, check):
-        asked.append(json.loads(words[4])["agentId"])
-        return subprocess.CompletedProcess(words, 1, "", "timed out")
-
-    asked, entries = [], {"scout": {"workspace": str(scout.folder)}, "other": {"workspace": "/elsewhere"}}
-    write(home / ".openclaw/openclaw.json", json.dumps({"agents": {"entries": entries}}).encode())
-    monkeypatch.setattr(Host, "account", lambda _self, name: Account(name, USER.pw_uid, USER.pw_gid, str(home)))
-    monkeypatch.setattr(systemd, "show_unit", lambda _host, _name: SimpleNamespace(active=True))
-    monkeypatch.setattr(OpenClaw, "run", run)
-    scout.deploy({"SOUL.md": b""})
-    assert asked == []
-    scout.deploy(PERSONA)
-    assert asked == ["scout"]
-    assert scout.warnings == ["scout may keep its old skills until its next chat or a restart: timed out"]
+@needs_root
+@pytest.mark.parametrize(("image", "waits"), [("image", True), ("an older image", False)])
+def test_a_bundled_skill_waits_while_it_would_cost_what_the_agent_installed(scout, engine, image, waits):
+    config = {"Labels": {"openclaw.sessionKey": "agent:scout:x"}, "Image": image}
+    mounts = [{"Source": str(scout.folder), "RW": True}]
+    engine.containers = [{"Id": "abc", "Config": config, "HostConfig": {"ReadonlyRootfs": False}, "Mounts": mounts}]
+    engine.diff = lambda _id: []
+    scout.deploy({}, sandbox=SANDBOX)
+    assert (bool(engine.containers), (scout.folder / ".agents").exists()) == (waits, not waits)
+    assert ("`docker rm --force abc`" in "".join(scout.warnings)) == waits
+    engine.containers = []
+    scout.run({}, sandbox=SANDBOX)
+    assert copied(scout) == ["github"]

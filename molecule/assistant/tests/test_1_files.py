@@ -101,7 +101,6 @@ def test_an_edit_and_a_new_skill_reach_the_next_turn_of_a_session_with_no_restar
 
     run = site(agents())
     assert "workspace changed" in run.outcome[GATEWAY]
-    assert "old skills" not in run.text
     for agent in ("keeper", "reader", "viewer", "late"):
         expected = {"canary-second", "canary-plain", *(["canary-draw"] if agent == "keeper" else [])}
         assert known(agent) & {*expected, "canary-draw", "canary-absent"} == expected, agent

@@ -128,7 +128,8 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
         reason = reason or process.departure(host, files.config, probe.port)
     files.write()
     if state.active and not reason and files.changed_keys and not host.check_mode:
-        if service.took_new_config(host, written_at) and not service.lasting_fault(host, probe, params["timeout"]):
+        took = service.took_new_config(host, written_at, service.RELOAD_SECONDS, files.changed_keys)
+        if took and not service.lasting_fault(host, probe, params["timeout"]):
             systemd.ensure_enabled(host, state)
             return "reload"
         reason = "it did not take the new config"

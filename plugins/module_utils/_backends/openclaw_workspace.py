@@ -28,11 +28,10 @@ from .._core.workspace_files import (
     may_be_deployed,
 )
 from .._gateway import bundled_skills
-from .._gateway.skill_refresh import refresh_skills
 from .._sandbox.deployment import Deployment, Wanted
 from .._sandbox.image_programs import programs_of
 from .._sandbox.state import name_of
-from .._system.docker import connect, our_containers
+from .._system.docker import Engine, connect, our_containers
 from .._system.files import ensure_folder
 from .._system.host import Account, Host
 from .._system.hostile import Tree, UnusableFileError, mend_owners, read_small_file, replace_file
@@ -83,15 +82,36 @@ def _soul(item: Params) -> str:
     return str(item["soul"] or "").rstrip("\n") + "\n"
 
 
+def sandboxes_of(host: Host, folder: str) -> list[tuple[Engine, Params]]:
+    engine = connect(host, needed=False)
+    return [
+        (engine, container)
+        for container in (our_containers(engine) if engine else [])
+        if any(mount["Source"] == folder and mount["RW"] for mount in container["Mounts"])
+    ]
+
+
 def remove_sandboxes_of(host: Host, folder: str) -> None:
     """Once a folder of skills has appeared, OpenClaw fails every turn in a busy sandbox that does not mount it."""
-    if not (engine := connect(host, needed=False)):
-        return
-    for container in our_containers(engine):
-        if any(mount["Source"] == folder and mount["RW"] for mount in container["Mounts"]):
-            warn_of_installs(host, engine, container)
-            if host.change(f"sandbox of {name_of(container)}", "without the folder of skills", "removed"):
-                engine.remove_container(container["Id"], force=True)
+    for engine, container in sandboxes_of(host, folder):
+        warn_of_installs(host, engine, container)
+        if host.change(f"sandbox of {name_of(container)}", "without the folder of skills", "removed"):
+            engine.remove_container(container["Id"], force=True)
+
+
+def must_wait(tree: Tree, item: Params) -> bool:
+    """Skills that nobody asked for must not cost what an agent installed. A sandbox on an old image goes anyway."""
+    if item["files"] or tree.has_folder(SKILL_FOLDERS[1]):
+        return False
+    for _engine, container in sandboxes_of(tree.host, tree.top):
+        if not container["HostConfig"]["ReadonlyRootfs"] and container["Config"]["Image"] in item["sandbox"]["images"]:
+            tree.host.warnings.append(
+                f"{name_of(container)} could use more of OpenClaw's skills, but only in a new sandbox, without what it "
+                f"installed. They come with its next image, or now if you run `docker rm --force "
+                f"{container['Id'][:12]}` on the gateway and then site.yml."
+            )
+            return True
+    return False
 
 
 def deploy(tree: Tree, item: Params, contents: dict[str, bytes], programs: dict[str, set[str]]) -> set[str]:
@@ -103,7 +123,8 @@ def deploy(tree: Tree, item: Params, contents: dict[str, bytes], programs: dict[
     wanted, copied = {file["path"]: Wanted(file["sha256"], file["executable"]) for file in item["files"]}, {}
     if is_known and sandbox["version"]:
         version = require(RELEASE, sandbox["version"], "sandbox.version")
-        for name, file in bundled_skills.copies(version, supply, sandbox["bundled"], tree.owner.home).items():
+        copies = bundled_skills.copies(version, supply, sandbox["bundled"], tree.owner.home)
+        for name, file in copies.items() if copies and not must_wait(tree, item) else ():
             wanted[name] = Wanted(digest_of(name, file.content), file.executable)
             copied[wanted[name].digest] = file.content
 
@@ -126,9 +147,6 @@ def deploy(tree: Tree, item: Params, contents: dict[str, bytes], programs: dict[
     if new and item["sandbox"]:
         remove_sandboxes_of(tree.host, tree.top)
     deployment.converge(wanted, spared=lambda name: not is_known and name.startswith(f"{BUNDLED}/"))
-    skills = tuple(f"{tree.top}/{name}/" for name in SKILL_FOLDERS)
-    if any(change.subject.startswith(skills) for change in tree.host.changes):
-        refresh_skills(tree.host, tree.owner, tree.top)
     return deployment.needed
 
 

@@ -6,7 +6,7 @@ import http.client
 import json
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -26,6 +26,8 @@ from .unit import UNIT
 _HOT_SECTIONS = {"agents", "bindings", "channels", "cron", "hooks", "messages", "models", "session", "skills", "tools"}
 _HOT_MCP = (("mcp", "servers"), ("mcp", "sessionIdleTtlMs"))
 _APPLIED = re.compile(r"config (hot reload|change) applied")
+# For a change to `skills` alone, this is all that OpenClaw logs.
+_SKILLS_APPLIED = re.compile(r"skills snapshot invalidated by config change")
 _NOT_APPLIED = re.compile(r"config (hot )?reload (skipped|failed)|requires gateway restart")
 RELOAD_SECONDS = 60
 # Reaches back to the attempt before the last, which systemd may have followed with another at once.
@@ -143,11 +145,12 @@ def lacks_a_group(pid: int, user: Account) -> bool:
     return held is not None and bool(set(os.getgrouplist(user.name, user.gid)) - {user.gid, *map(int, held[1].split())})
 
 
-def took_new_config(host: Host, since: float, seconds: float = RELOAD_SECONDS) -> bool:
+def took_new_config(host: Host, since: float, seconds: float = RELOAD_SECONDS, changed: Sequence[KeyPath] = ()) -> bool:
     """A reload that OpenClaw skips is only logged, and the gateway stays ready on the old config."""
 
     def log() -> str:
         return "\n".join(journal(host, UNIT, since))
 
-    wait_until(lambda: _APPLIED.search(text := log()) or _NOT_APPLIED.search(text), seconds)
-    return _APPLIED.search(text := log()) is not None and _NOT_APPLIED.search(text) is None
+    applied = _SKILLS_APPLIED if {path[:1] for path in changed} == {("skills",)} else _APPLIED
+    wait_until(lambda: applied.search(text := log()) or _NOT_APPLIED.search(text), seconds)
+    return applied.search(text := log()) is not None and _NOT_APPLIED.search(text) is None

@@ -29,7 +29,7 @@ def _check_workspace(gateway: Member, agent: Agent) -> None:
     if reason := gateway.exposure(agent, agent.workspace, as_workspace=True):
         agent.place.at("workspace").refuse(f"cannot be {agent.workspace}: {reason}", "Choose a folder of its own.")
     place = agent.place.at("workspace")
-    for other in (other for other in gateway.agents if other.workspace == agent.workspace):
+    for other in gateway.agents_by_workspace[agent.workspace]:
         what = f"is also that of {other.name}, which runs outside a sandbox and would obey what is written there"
         if _stays_in(agent) and not _stays_in(other):
             place.refuse(what, "Choose a folder of its own.")
@@ -39,7 +39,7 @@ def _check_workspace(gateway: Member, agent: Agent) -> None:
 
 
 def _check_files(gateway: Member, agent: Agent) -> None:
-    for other in (other for other in gateway.agents if other.workspace == agent.workspace):
+    for other in gateway.agents_by_workspace[agent.workspace]:
         if agent.files and other.files and agent.files.path != other.files.path:
             what = f"differs from that of {other.name}, who has the same workspace"
             agent.place.at("files").refuse(what, "Name one folder, or give each agent a workspace of its own.")

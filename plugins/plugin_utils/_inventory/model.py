@@ -107,6 +107,13 @@ class Member:
         """An id from before a rename still leads to its agent."""
         return {agent.first_id: agent for agent in self.agents} | {agent.id: agent for agent in self.agents}
 
+    @cached_property
+    def agents_by_workspace(self) -> dict[str, list[Agent]]:
+        found: dict[str, list[Agent]] = {}
+        for agent in self.agents:
+            found.setdefault(agent.workspace, []).append(agent)
+        return found
+
     @property
     def ssh_address(self) -> str:
         return str(self.settings["ansible_host"] or self.name)

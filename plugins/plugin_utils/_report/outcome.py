@@ -28,6 +28,7 @@ _GATEWAY_KEYS: dict[tuple[str, ...], str | None] = {
     **{("channels", name): f"{channel.title}'s settings" for name, channel in CHANNELS.items()},
     ("channels", "a2a"): "the paths between agents",
     ("plugins", "entries", "clawfleet"): None,
+    ("skills", "entries", "clawfleet"): "the skills in files",
     ("bindings",): None,
 }
 _GATEWAY_FILES = {"clawfleet-secrets.json": "secrets", "gateway.env": "openclaw_environment"}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ....module_utils._core.config_keys import dig
-from ....module_utils._core.workspace_files import is_skill
+from ....module_utils._core.names import PLUGIN_ID, digest
+from ....module_utils._core.workspace_files import SKILL_FOLDERS, is_skill
 from ..._controller.text import counted, first_few
 from ..._inventory.files_schema import Folder
 from ..._inventory.model import Agent, Data, Member
@@ -15,7 +16,7 @@ MOST_NAMES = 12
 
 def _folder(gateway: Member, agent: Agent) -> Folder | None:
     """Agents that share a workspace share its files."""
-    return next((other.files for other in gateway.agents if other.files and other.workspace == agent.workspace), None)
+    return next((other.files for other in gateway.agents_by_workspace[agent.workspace] if other.files), None)
 
 
 def _may_gain_skills(agent: Agent, folder: Folder | None) -> bool:
@@ -29,7 +30,7 @@ def _may_gain_skills(agent: Agent, folder: Folder | None) -> bool:
 def deployed(gateway: Member, agent: Agent, dockers: dict[str, Data], config: Data) -> Deployed:
     """`dockers` has the final Docker settings of each agent with a sandbox."""
     folder = _folder(gateway, agent)
-    sandboxed = [other for other in gateway.agents if other.workspace == agent.workspace and other.id in dockers]
+    sandboxed = [other for other in gateway.agents_by_workspace[agent.workspace] if other.id in dockers]
     gaining = [dockers[other.id] for other in sandboxed if _may_gain_skills(other, folder)]
     sandbox = {
         "images": sorted({docker["image"] for docker in gaining}),
@@ -57,6 +58,17 @@ def refuse_locked_files(gateway: Member) -> None:
                 )
 
 
+def _keys(gateway: Member) -> Data:
+    """OpenClaw's watch on skills misses their copies in a sandbox. A change under this key has it read all again."""
+    skills = [
+        (agent.id, name, source)
+        for agent in gateway.agents
+        for name, source in (agent.files.files.items() if agent.files else ())
+        if name.startswith(f"{SKILL_FOLDERS[0]}/")
+    ]
+    return {"skills": {"entries": {PLUGIN_ID: {"config": {"files": digest(repr(skills), 16)}}}}} if skills else {}
+
+
 def _briefing(gateway: Member, agent: Agent, _config: Data) -> list[str]:
     if not (folder := _folder(gateway, agent)) or not folder.files:
         return []
@@ -77,4 +89,4 @@ def _facts(gateway: Member, agent: Agent, _config: Data) -> dict[str, list[str]]
     }
 
 
-FEATURE = Feature(briefing=_briefing, facts=_facts)
+FEATURE = Feature(keys=_keys, briefing=_briefing, facts=_facts)
