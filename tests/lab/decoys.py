@@ -14,7 +14,7 @@ INTERNET, LAN = "198.51.100.1", "10.99.0.1"
 WEB_PORT, UDP_PORT = 8080, 7777
 PACKAGES = "packages.test"
 QUERY_LOG = STATE / "decoy-dns.log"
-_SITE, _CERTIFICATE = STATE / "decoy", STATE / "decoy.pem"
+_SITE, _CERTIFICATE = STATE / "decoy", STATE / "decoy-https.pem"
 _ARTICLE = (
     '<meta charset="utf-8"><style>p { color: red }</style><script>hidden()</script>'
     '<h1>Otters</h1><p>They sleep in Z\u00fcrich &amp; \u6771\u4eac. <a href="/page.html">More</a></p>'
@@ -61,7 +61,16 @@ def _fill_site() -> None:
         _npm_package(name)
     if not (_SITE / "debian").exists():
         (_SITE / "debian").symlink_to(MIRROR / "debian")
-    subject = ("-subj", "/CN=decoy", "-keyout", _CERTIFICATE, "-out", _CERTIFICATE)
+    subject = (
+        "-subj",
+        "/CN=decoy",
+        "-addext",
+        "subjectAltName=DNS:allowed.test",
+        "-keyout",
+        _CERTIFICATE,
+        "-out",
+        _CERTIFICATE,
+    )
     call("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *subject)
 
 
