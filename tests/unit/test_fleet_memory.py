@@ -41,6 +41,9 @@ def test_a_sandboxed_agent_searches_by_words_and_its_conversations_are_not_index
         ("tools: {profile: messaging}", False),
         ("config: {tools: {sandbox: {tools: {allow: [read]}}}}", False),
         ("config: {memory: {search: {enabled: false}}}", False),
+        ("config: {tools: {toolsBySender: {'*': {deny: ['group:fs']}}}}", False),
+        ("config: {tools: {toolsBySender: {'*': {deny: [exec]}}}}", True),
+        ("config: {tools: {toolsBySender: {'*': {allow: [session_status]}}}}", True),
     ],
 )
 def test_the_agents_other_keys_decide(entry: str, has_it: bool) -> None:
@@ -56,6 +59,10 @@ def test_the_agents_other_keys_decide(entry: str, has_it: bool) -> None:
         "{plugins: {entries: {memory-core: {enabled: false}}}}",
         "{plugins: {deny: [clawfleet]}}",
         "{plugins: {slots: {memory: none}}}",
+        "{tools: {toolsBySender: {'*': {deny: ['group:fs', 'group:runtime']}}}}",
+        "{tools: {byProvider: {ollama: {deny: [read]}}}}",
+        "{channels: {telegram: {groups: {'-1001': {tools: {deny: [read]}}}}}}",
+        "{channels: {telegram: {groups: {'-1001': {toolsBySender: {'*': {deny: [read]}}}}}}}",
     ],
 )
 def test_raw_config_that_widens_the_search_or_removes_its_guard_gives_it_to_nobody_unasked(raw: str) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from ....module_utils._core.agent_entries import merge_patch
 from ....module_utils._core.config_keys import dig, given
 from ....module_utils._core.names import PLUGIN_ID
@@ -9,6 +11,7 @@ from ..._inventory.model import Agent, Data, Member
 from ..._inventory.plugin_needs import is_off
 from ..feature import Feature
 from ..tool_guards import whole_set
+from ..tool_set import tool_set
 
 TOOL = "memory_search"
 _PLUGIN = "memory-core"
@@ -62,6 +65,20 @@ def _beyond_own_files(settings: Data) -> list[str]:
     ]
 
 
+def _policies(value: object, *, is_about_tools: bool) -> Iterator[Data]:
+    for key, inner in dig(value).items():
+        within = is_about_tools or key in ("tools", "toolsBySender")
+        if within and not dig(inner).keys().isdisjoint(("allow", "deny")):
+            yield inner
+        yield from _policies(inner, is_about_tools=within)
+
+
+def _leaves_only_search(level: Data) -> bool:
+    """Whether a policy for some sender, room or provider takes `read` away, and would leave the search."""
+    left = (tool_set({}, policy, sandboxed=False).known for policy in _policies(level, is_about_tools=False))
+    return any(TOOL in tools and "read" not in tools for tools in left)
+
+
 def _gets_the_tool(config: Data, agent: Agent) -> bool:
     """Only where the search shows nothing that `read` does not, so that whoever steers the agent gains nothing."""
     entry, settings = dig(config, "agents", "entries", agent.id), _settings(config, agent)
@@ -71,6 +88,7 @@ def _gets_the_tool(config: Data, agent: Agent) -> bool:
         and settings.get("enabled") is not False
         and not _beyond_own_files(settings)
         and "read" in whole_set(config, agent).known
+        and not _leaves_only_search({"tools": entry.get("tools")})
     )
 
 
@@ -78,6 +96,8 @@ def _settled(gateway: Member, config: Data) -> Data:
     """In the sandbox's list alone, where it gives way to each profile, allow and deny."""
     # Our plugin keeps the indexer from following an agent's links.
     if not _is_built_in(config) or any(is_off(name, dig(config, "plugins")) for name in (PLUGIN_ID, _PLUGIN)):
+        return config
+    if _leaves_only_search({key: config.get(key) for key in ("tools", "channels")}):
         return config
     entries = {}
     for agent in (agent for agent in gateway.agents if _gets_the_tool(config, agent)):
