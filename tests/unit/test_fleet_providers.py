@@ -26,13 +26,13 @@ def warnings(gateway):
     [
         ("anthropic", "api_key: x", None),
         ("anthropic", "base_url: 'http://box'", None),
-        ("anthropic", "base_url: 'http://box', models: [m]", "anthropic-messages"),
         ("google", "models: [m]", "google-generative-ai"),
         ("ollama", "base_url: 'http://box:11434/', models: [m]", "ollama"),
-        ("openai", "base_url: 'http://box', models: [m]", None),
         ("vllm", "models: [m]", "openai-completions"),
         ("ollama", "base_url: 'http://box', models: [m], api: openai-responses", "openai-responses"),
         # These ran before providers kept their own API.
+        ("anthropic", "base_url: 'http://box:4000', models: [m]", "openai-completions"),
+        ("openai", "base_url: 'http://box', models: [m]", "openai-completions"),
         ("acme", "base_url: 'http://box', models: [m]", "openai-completions"),
         ("openai", "base_url: 'http://box/v1', models: [m]", "openai-completions"),
         ("ollama", "base_url: 'http://box/v1/', models: [m]", "openai-completions"),
@@ -41,6 +41,15 @@ def warnings(gateway):
 )
 def test_which_api_is_spoken(name, given, api):
     assert entry_of(name, given).get("api") == api
+
+
+@pytest.mark.parametrize(
+    ("name", "address", "api"),
+    [("ollama", "http://box/v1", None), ("ollama", "http://box", "ollama"), ("anthropic", "http://box", None)],
+)
+def test_an_address_in_raw_config_counts_too(name, address, api):
+    raw = f"openclaw_config: {{models: {{providers: {{{name}: {{baseUrl: '{address}'}}}}}}}}"
+    assert entry_of(name, "api_key: false, models: [m]", raw).get("api") == api
 
 
 def test_openai_s_route_on_a_provider_with_a_better_one_gets_a_warning():

@@ -20,8 +20,6 @@ OWN_API = {
     "ollama-cloud": "ollama",
     "xai": "openai-responses",
 }
-# These pick an API for each model, or by the kind of credential.
-_CHOOSE_THEIR_API = ("github-copilot", "microsoft-foundry", "openai", "opencode-go", "clawrouter")
 # Servers that people run themselves, and where each listens unless told otherwise.
 SELF_HOSTED = {
     "lmstudio": "http://127.0.0.1:1234/v1",
@@ -33,22 +31,20 @@ SELF_HOSTED = {
 NO_KEY = "none"
 
 
-def is_compatible_route(provider: Data) -> bool:
-    """Models listed at such an address are served the way that OpenAI serves them, whatever the provider's name."""
-    return bool(provider["models"]) and (provider["base_url"] or "").endswith(("/v1", "/openai"))
-
-
 def _address(name: str, provider: Data) -> str | None:
     return provider["base_url"] or (SELF_HOSTED.get(name) if provider["models"] else None)
 
 
-def _api(name: str, provider: Data) -> str | None:
-    if is_compatible_route(provider):
-        return CHAT_COMPLETIONS
-    if name in OWN_API and provider["models"]:
-        return OWN_API[name]
-    is_described = _address(name, provider) and provider["models"]
-    return CHAT_COMPLETIONS if is_described and name not in _CHOOSE_THEIR_API else None
+def _api(name: str, provider: Data, raw: Data) -> str | None:
+    """Models listed at an address are taken to be behind OpenAI's API, which Ollama has only under /v1."""
+    if not provider["models"]:
+        return None
+    own, address = OWN_API.get(name), provider["base_url"] or raw.get("baseUrl")
+    if own == "ollama" and not str(address).rstrip("/").endswith("/v1"):
+        return own
+    if address:
+        return CHAT_COMPLETIONS if provider["base_url"] else None
+    return CHAT_COMPLETIONS if name in SELF_HOSTED else own
 
 
 def _key(name: str, provider: Data) -> Data | str | None:
@@ -59,7 +55,7 @@ def _key(name: str, provider: Data) -> Data | str | None:
 
 def _entry(name: str, provider: Data, raw: Data) -> Data:
     """What we would only assume gives way to raw config."""
-    assumed = given(apiKey=_key(name, provider), baseUrl=_address(name, provider), api=_api(name, provider))
+    assumed = given(apiKey=_key(name, provider), baseUrl=_address(name, provider), api=_api(name, provider, raw))
     stated = {"apiKey": provider["api_key"], "baseUrl": provider["base_url"]}
     kept = {key: value for key, value in assumed.items() if stated.get(key) or key not in raw}
     return kept | given(api=provider["api"], models=provider["models"])

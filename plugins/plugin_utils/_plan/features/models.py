@@ -6,7 +6,7 @@ from ....module_utils._core.config_keys import dig
 from ..._inventory.model import Data, Member
 from ..._inventory.problems import Place, suggestion
 from ..feature import Feature
-from ..providers import OWN_API, is_compatible_route
+from ..providers import CHAT_COMPLETIONS, OWN_API
 from ..runtimes import PROGRAMS
 
 # The bundled providers that sell a subscription or sign in through a browser.
@@ -42,10 +42,11 @@ def _checked(gateway: Member, config: Data) -> Data:
         place = gateway.place.at("openclaw_providers", name)
         if provider["login"]:
             _check_login(gateway, name, place.at("login"))
-        if name in OWN_API and is_compatible_route(provider) and not provider["api"]:
+        spoken = dig(config, "models", "providers", name).get("api")
+        if name in OWN_API and spoken == CHAT_COMPLETIONS and provider["base_url"] and not provider["api"]:
             place.at("base_url").warn(
-                f"ends like an address of OpenAI's API, so that is spoken in place of {name}'s own",
-                "Drop the last part of the address, or say which you mean with api.",
+                f"has models listed at it, so OpenAI's API is spoken there in place of {name}'s own",
+                f"Say which you mean with api: {OWN_API[name]} or api: {CHAT_COMPLETIONS}.",
             )
     _warn_of_unlisted(config, gateway.settings["openclaw_model"], gateway.place.at("openclaw_model"))
     for agent in (agent for agent in gateway.agents if not agent.front_of):
