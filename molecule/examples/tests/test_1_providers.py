@@ -23,11 +23,12 @@ HOSTED = {
     "huggingface/openai/gpt-oss-120b": "router.huggingface.co/v1/chat/completions",
     "nvidia/z-ai/glm-5.2": "integrate.api.nvidia.com/v1/chat/completions",
     "minimax/MiniMax-M3": "api.minimax.io/anthropic/v1/messages",
+    "minimax-portal/MiniMax-M3": "api.minimax.io/anthropic/v1/messages",
     "opencode-go/kimi-k3": "opencode.ai/zen/go/v1/chat/completions",
-    "ollama-cloud/gpt-oss:120b": "ollama.com/api/chat",
+    "ollama-cloud/gpt-oss:120b": "192.0.2.1:8000/api/chat",
     "github-copilot/claude-sonnet-5": "api.individual.githubcopilot.com/v1/messages",
 }
-SERVED = ("litellm", "lmstudio", "sglang", "vllm", "copilot-proxy")
+SERVED = ("litellm", "lmstudio", "sglang", "vllm", "copilot-proxy", "clawrouter", "microsoft-foundry")
 
 
 def key_of(name):
@@ -47,6 +48,8 @@ def _providers():
     providers = {name.partition("/")[0]: {"api_key": key_of(name)} for name in HOSTED}
     providers |= {name: {"api_key": key_of(name), "base_url": f"{ADDRESS}/v1", "models": ["m"]} for name in SERVED}
     providers["ollama"] = {"base_url": ADDRESS, "models": ["qwen3:8b"]}
+    # Its requests ignore a proxy, so the stand-in cannot take its name.
+    providers["ollama-cloud"]["base_url"] = ADDRESS
     variables = {
         "openclaw_agents": {"assistant": {}},
         "openclaw_model": "ollama/qwen3:8b",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from urllib.parse import parse_qsl, urlsplit
 
 from lab import web
-from lab.model import anthropic, chatgpt, gemini, ollama, openai, tunnel
+from lab.model import anthropic, chatgpt, copilot, gemini, ollama, openai, tunnel
 from lab.model.script import Json
 from lab.model.wire import Request, Response, document
 from lab.settings import MODEL_PORT
@@ -21,6 +21,7 @@ ROUTES: dict[tuple[str, str], Route] = {
     ("POST", "/api/chat"): (ollama.chat, ollama.error),
     ("POST", "/api/show"): (ollama.show, ollama.error),
     ("GET", "/api/tags"): (ollama.tags, ollama.error),
+    ("GET", "/copilot_internal/user"): (copilot.user, copilot.error),
     ("POST", "/deviceauth/usercode"): (chatgpt.user_code, openai.error),
     ("POST", "/deviceauth/token"): (chatgpt.approval, openai.error),
     ("POST", "/oauth/token"): (chatgpt.tokens, openai.error),

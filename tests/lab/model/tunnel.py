@@ -10,8 +10,7 @@ CERTIFICATE, _KEY = STATE / "model.crt", STATE / "model.key"
 HOSTS = (
     *("api.anthropic.com", "api.openai.com", "auth.openai.com", "chatgpt.com", "generativelanguage.googleapis.com"),
     *("openrouter.ai", "api.x.ai", "api.together.xyz", "router.huggingface.co", "integrate.api.nvidia.com"),
-    *("api.minimax.io", "opencode.ai", "ollama.com", "clawrouter.openclaw.ai"),
-    *("api.github.com", "api.individual.githubcopilot.com"),
+    *("api.minimax.io", "opencode.ai", "api.github.com", "api.individual.githubcopilot.com"),
 )
 
 
