@@ -138,7 +138,8 @@ def test_drift_fails_verification_and_is_mended():
     pid = fleet.gateway_pid(HOST)
     assert mcp.about(HOST, "assistant", "assistant_notes")["token"] == mcp.digest(NOTES)
     solo.site({**FLEET, "openclaw_secrets": LATER["openclaw_secrets"]})
-    # The session had the server running, with the old secret.
+    # The session had the server running with the old secret. OpenClaw reconnects in the background of its next turn.
+    say(HOST, "assistant", "ECHO again AFTER 5")
     assert mcp.about(HOST, "assistant", "assistant_notes")["token"] == mcp.digest("lab-planted-new")
     assert fleet.gateway_pid(HOST) == pid
 

@@ -10,6 +10,7 @@ from . import readers as r
 from .gather import Unreadable
 from .problems import Place
 
+FROM_SECRET = "from_secret"
 MAX_SERVERS, MAX_VARIABLES, MAX_ARGUMENTS = 10, 200, 200
 # OpenClaw drops a longer variable, and says so only in its log.
 MAX_BYTES = 32_768
@@ -18,8 +19,8 @@ _HEADER = Form(r"[A-Za-z0-9][\w-]{0,127}", "an HTTP header's name")
 _OURS = re.compile(rf"(?i:(https?|no)_proxy)|{FINGERPRINT_VARIABLE}")
 
 
-def _is_secret(value: object) -> bool:
-    return isinstance(value, dict) and list(value) == ["from_secret"]
+def is_secret_marker(value: object) -> bool:
+    return isinstance(value, dict) and list(value) == [FROM_SECRET]
 
 
 def _word(value: Any, place: Place) -> str | None:
@@ -37,7 +38,7 @@ def _word(value: Any, place: Place) -> str | None:
 
 
 def _line(value: Any, place: Place) -> Any:
-    if _is_secret(value):
+    if is_secret_marker(value):
         return value
     if (text := _word(value, place)) is None:
         return None
@@ -82,14 +83,14 @@ def _arguments(value: Any, place: Place) -> list[str]:
     if not isinstance(value, list) or len(value) > MAX_ARGUMENTS:
         place.refuse(f"must be a list of at most {MAX_ARGUMENTS} words", "Write it like [--port, '80'].")
         return []
-    if any(map(_is_secret, value)):
+    if any(map(is_secret_marker, value)):
         place.refuse("holds a secret, which every user of the host could read there", "Pass it in env.")
         return []
     return [_word(inner, place.at(index)) or "" for index, inner in enumerate(value)]
 
 
 def _url(value: Any, place: Place) -> Any:
-    if _is_secret(value):
+    if is_secret_marker(value):
         return value
     if (found := r.text(value, place)) and not URL.matches(found):
         place.refuse(f"is not {URL.description}", "If it needs either, keep it whole as {from_secret: NAME}.")

@@ -13,11 +13,12 @@ from ...module_utils._core.agent_entries import exact_ids, merge_patch
 from ...module_utils._core.config_diff import KeyPath, is_secret_path
 from ...module_utils._core.config_keys import dig
 from .._inventory.gather import Unreadable
+from .._inventory.mcp_schema import FROM_SECRET as FROM_SECRET  # noqa: PLC0414
+from .._inventory.mcp_schema import is_secret_marker as is_secret_marker  # noqa: PLC0414
 from .._inventory.model import Data
 from .._inventory.problems import Place, suggestion
 from .credentials import named_secret, reference
 
-FROM_SECRET = "from_secret"
 _APPLIES = "It is in openclaw_acknowledge, so it applies."
 # A variable alone, or after the scheme of an HTTP header.
 _ENVIRONMENT_REFERENCE = re.compile(
@@ -43,10 +44,6 @@ def secret_name(value: Data, place: Place, settings: Data) -> str:
         fix = suggestion(name, settings["openclaw_secrets"], "Add it to openclaw_secrets.")
         place.at(FROM_SECRET).refuse("names nothing in openclaw_secrets", fix)
     return named_secret(name)
-
-
-def is_secret_marker(value: object) -> bool:
-    return isinstance(value, dict) and list(value) == [FROM_SECRET]
 
 
 def refuse_literal_secret(place: Place) -> None:

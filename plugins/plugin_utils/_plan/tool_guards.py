@@ -8,6 +8,7 @@ from ...module_utils._core.agent_entries import merge_patch
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import PLUGIN_DIR, PLUGIN_ID
 from .._inventory.model import Agent, Data, Member
+from .._inventory.plugin_needs import is_off
 from .._inventory.tool_catalogue import IN_SANDBOX, MCP
 from . import host_access, runtimes
 from .mcp_names import server_names
@@ -107,9 +108,7 @@ def _needed_plugins(gateway: Member, config: Data) -> list[str]:
 
 
 def plugin_is_refused(plugins: Data) -> bool:
-    denied = plugins.get("deny")
-    switches = (plugins.get("enabled"), dig(plugins, "entries", PLUGIN_ID).get("enabled"))
-    return False in switches or (isinstance(denied, list) and PLUGIN_ID in denied)
+    return is_off(PLUGIN_ID, plugins)
 
 
 def _with_plugin(gateway: Member, config: Data) -> Data:

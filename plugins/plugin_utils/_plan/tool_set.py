@@ -49,7 +49,7 @@ class ToolSet:
 
     def mcp_servers(self, config: Data) -> dict[str, Data]:
         def covers(listed: frozenset[str], server: str) -> bool:
-            return bool(listed & {MCP, PLUGINS}) or names(all_tools(server), listed)
+            return bool(listed & {MCP, PLUGINS}) or all_tools(server) in listed or names(all_tools(server), listed)
 
         return {
             name: dig(server)

@@ -56,16 +56,11 @@ def _refuse_namesakes(gateway: Member, owners: dict[str, Agent]) -> None:
                 )
 
 
-def _extended(level: Data, key: str, more: list[str]) -> Data:
-    listed = found if isinstance(found := level.get(key), list) else []
-    return {key: [*listed, *more]} if more and "*" not in listed else {}
-
-
-def _lists(gateway: Member, agent: Agent, tools: Data, owners: dict[str, Agent]) -> Data:
+def _denials(agent: Agent, tools: Data, owners: dict[str, Agent]) -> Data:
     """A denial also keeps OpenClaw from starting that server in the agent's turns."""
-    denials = _extended(tools, "deny", [all_tools(name) for name, owner in owners.items() if owner is not agent])
-    admitted = _extended(dig(tools, "sandbox", "tools"), "alsoAllow", _grants(gateway, agent))
-    return denials | ({"sandbox": {"tools": admitted}} if admitted and agent.has_sandbox else {})
+    listed = found if isinstance(found := tools.get("deny"), list) else []
+    more = [all_tools(name) for name, owner in owners.items() if owner is not agent]
+    return {"deny": [*listed, *more]} if more and "*" not in listed else {}
 
 
 def _settled(gateway: Member, config: Data) -> Data:
@@ -74,7 +69,7 @@ def _settled(gateway: Member, config: Data) -> Data:
         return config
     _refuse_namesakes(gateway, owners)
     entries = {
-        agent.id: {"tools": _lists(gateway, agent, dig(config, "agents", "entries", agent.id, "tools"), owners)}
+        agent.id: {"tools": _denials(agent, dig(config, "agents", "entries", agent.id, "tools"), owners)}
         for agent in gateway.agents
     }
     config = merge_patch(config, {"agents": {"entries": entries}})
