@@ -73,7 +73,7 @@ EXAMPLES = r"""
   clawfleet.sandbox.openclaw_agent:
     path: /home/claw/.openclaw/openclaw.json
     name: scout
-    model: anthropic/claude-sonnet-4-6
+    model: anthropic/claude-sonnet-5
     identity: {name: Scout}
     sandbox: {mode: all, scope: agent, workspaceAccess: rw}
 

@@ -33,7 +33,7 @@ openclaw: |
     become: true
     roles:
       - role: clawfleet.sandbox.openclaw
-        openclaw_model: anthropic/claude-sonnet-4-6
+        openclaw_model: anthropic/claude-sonnet-5
         openclaw_providers:
           anthropic:
             api_key: "{{ vault_anthropic_key }}"

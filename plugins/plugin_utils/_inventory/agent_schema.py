@@ -18,7 +18,7 @@ from .permissions import permissions
 from .problems import Place
 from .tool_schema import agent_tools
 
-MODEL = Form(r"[\w.-]+/[\w./:@+-]+", "provider/model, such as anthropic/claude-sonnet-4-6")
+MODEL = Form(r"[\w.-]+/[\w./:@+-]+", "provider/model, such as anthropic/claude-sonnet-5")
 SHARE = Form(r"[a-z0-9][a-z0-9_-]{0,63}(:r[ow])?", "a short lower-case name, with :rw to allow writing")
 MAX_STEPS = 50
 MOUNT = Form(r"/[\w./@+-]*:/[\w./@+-]*(:r[ow])?", "/host/folder:/sandbox/folder, with :rw to allow writing")
