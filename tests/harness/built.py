@@ -12,10 +12,7 @@ from lab.util import LabError, say
 from harness.fleet import GATEWAY_UNIT, PROJECT, SCENARIO_VARS, Run, playbook, succeeds, wait_for, wait_for_gateway
 
 HostVars = dict[str, dict[str, Any]]
-PRODUCT = [
-    PROJECT / path
-    for path in ("plugins", "roles", "playbooks", "meta", "galaxy.yml", "site.yml", "ansible.cfg", "inventories/lab")
-]
+PRODUCT = ("plugins", "roles", "playbooks", "meta", "galaxy.yml", "site.yml", "ansible.cfg", "inventories/lab")
 _LIBRARIES = ("ansible-core", "jinja2", "netaddr")
 
 
@@ -30,7 +27,7 @@ def fleet(name: str = "fleet", host_vars: HostVars | None = None) -> None:
 
 
 def fleet_key(host_vars: HostVars | None = None) -> str:
-    return _key(json.dumps(host_vars or {}), *PRODUCT)
+    return _key(json.dumps(host_vars or {}), *(PROJECT / path for path in PRODUCT))
 
 
 def _key(*inputs: str | Path) -> str:

@@ -40,9 +40,10 @@ def assert_nothing_is_left(variables: Mapping[str, Any]) -> None:
     fleet.assert_nothing_is_left(inventory=describe(variables))
 
 
-def _build() -> None:
-    site({"openclaw_agents": {"assistant": {}}})
+def _provide() -> None:
+    inputs = (Path(__file__), *(fleet.PROJECT / path for path in built.PRODUCT))
+    built.hosts_from("solo", lambda: site({"openclaw_agents": {"assistant": {}}}), *inputs)
 
 
 if __name__ == "__main__":
-    lifecycle.run_command(lambda: built.hosts_from("solo", _build, Path(__file__), *built.PRODUCT))
+    lifecycle.run_command(_provide)

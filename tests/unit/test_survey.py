@@ -27,7 +27,7 @@ DUE = {
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
     "workspaces@gw": {"gw": "workspaces gateway sandboxes"},
-    "images@gw": {"gw": "images old_images sandboxes mcp"},
+    "images@gw": {"gw": "images old_images workspaces gateway sandboxes mcp"},
     "mcp@gw": {"gw": "mcp"},
     "link@gw": {"gw": AFTER_LINK},
     "keys@gw": {"gw": AFTER_KEYS, "vps": "accounts"},

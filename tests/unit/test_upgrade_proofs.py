@@ -97,7 +97,7 @@ def test_a_rename_on_a_schema_that_we_do_not_know_is_refused(tmp_path, monkeypat
     agent = {"name": "new", "renamed_from": "old", "workspace": "/w", "old_workspace": "/w", "may_be_new": False}
     host, before = Host(check_mode=True), snapshot(tmp_path)
     with pytest.raises(HostError, match="a rename is known to work only on") if refused else contextlib.nullcontext():
-        openclaw_rename.apply(host, {"user": "claw", "agents": [agent]})
+        openclaw_rename.apply(host, {"user": "claw", "agents": [{**agent, "bots": []}]})
     assert (bool(host.changes), snapshot(tmp_path)) == (not refused, before)
 
 
