@@ -31,6 +31,11 @@ SELF_HOSTED = {
 NO_KEY = "none"
 
 
+def is_compatible_route(provider: Data) -> bool:
+    """Whether its address is the one at which Ollama imitates OpenAI."""
+    return str(provider["base_url"]).rstrip("/").endswith("/v1")
+
+
 def _address(name: str, provider: Data) -> str | None:
     return provider["base_url"] or (SELF_HOSTED.get(name) if provider["models"] else None)
 
@@ -40,7 +45,7 @@ def _api(name: str, provider: Data, raw: Data) -> str | None:
     if not provider["models"]:
         return None
     own, address = OWN_API.get(name), provider["base_url"] or raw.get("baseUrl")
-    if own == "ollama" and not str(address).rstrip("/").endswith("/v1"):
+    if own == "ollama" and not is_compatible_route({"base_url": address}):
         return own
     if address:
         return CHAT_COMPLETIONS if provider["base_url"] else None
