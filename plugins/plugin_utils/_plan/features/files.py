@@ -33,7 +33,7 @@ def deployed(gateway: Member, agent: Agent, dockers: dict[str, Data], config: Da
     sandboxed = [other for other in gateway.agents_by_workspace[agent.workspace] if other.id in dockers]
     gaining = [dockers[other.id] for other in sandboxed if _may_gain_skills(other, folder)]
     sandbox = {
-        "images": sorted({docker["image"] for docker in gaining}),
+        "images": sorted({str(docker["image"]) for docker in gaining}),
         "env": sorted({name for docker in gaining for name in docker["env"]}),
         "version": gateway.settings["openclaw_version"] if gaining else None,
         "bundled": dig(config, "skills").get("allowBundled") or [],
