@@ -141,7 +141,8 @@ def test_a_link_that_comes_and_goes_during_indexing_leads_to_no_other_file():
     found = [recall(query="otter") for _ in range(3)]
     leaked = is_indexed(OTHERS)
     hosts.run(HOST, f"docker exec {container} touch /tmp/stop")
-    assert is_indexed("heron")
+    # While they keep changing, the indexer may give up on them all.
+    wait_for("the notes to be indexed", lambda: "heron" in recall(query="heron"), 90)
     assert not leaked
     assert OTHERS not in "".join(found)
     in_sandbox(HOST, "assistant", "rm /workspace/memory/swapped-*")
@@ -164,6 +165,8 @@ def test_a_named_model_gets_the_memory_and_a_wrong_search_key_is_named():
     solo.site(
         {**VARIABLES, "openclaw_search": wrong, "openclaw_embeddings": "openai/small"}, "-e", "fleet_verify=false"
     )
+    assert "paused" in recall(query="otter")
+    sh(HOST, "openclaw memory index --force --agent assistant")
     assert OWN in recall(query="otter")
     assert OWN in " ".join(model.embedded())
     assert SAID not in " ".join(model.embedded())
@@ -172,8 +175,9 @@ def test_a_named_model_gets_the_memory_and_a_wrong_search_key_is_named():
     assert "lab-planted" not in refusal
 
 
-def test_memory_is_still_found_once_the_model_is_gone():
+def test_memory_is_found_by_words_once_the_model_is_gone():
     solo.site(VARIABLES, "-e", "fleet_verify=false")
     sent = model.embedded()
+    sh(HOST, "openclaw memory index --force --agent assistant")
     assert OWN in recall(query=f"otter {RUN}x")
     assert [text for text in model.embedded()[len(sent) :] if RUN in text] == []
