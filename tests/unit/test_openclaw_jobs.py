@@ -5,9 +5,11 @@ import sqlite3
 import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import openclaw_jobs as backend
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import service
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.agent_state import rename_in
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account
 from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_jobs
@@ -46,6 +48,7 @@ def gateway(tmp_path, monkeypatch):
         (tmp_path / ".openclaw/openclaw.json").write_text(json.dumps(config))
         (tmp_path / ".openclaw/clawfleet-secrets.json").write_text(json.dumps({"gateway": SECRET}))
         monkeypatch.setattr(backend, "find_account", lambda name: Account(name, 0, 0, str(tmp_path)))
+        monkeypatch.setattr(service, "listeners", lambda _host: [])
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
         server.shutdown()
@@ -122,6 +125,22 @@ def test_a_gateway_that_cannot_be_asked_fails_only_a_run_that_has_jobs(keep, gat
     assert cause in keep(JOB)["msg"]
     idle = keep()
     assert (idle["changed"], idle.get("failed")) == (False, None)
+
+
+def test_a_gateway_is_asked_only_until_the_last_job_is_gone(keep, gateway, run_module):
+    keep(JOB)
+    assert run_module(openclaw_jobs, jobs=[], reminding=[])["changes"] == ["job scout.briefing"]
+    gateway.first.append("unread")
+    assert not run_module(openclaw_jobs, jobs=[], reminding=[])["changed"]
+    assert gateway.first == ["unread"]
+
+
+def test_another_process_on_the_port_is_not_given_the_token(keep, gateway, monkeypatch):
+    other = SimpleNamespace(protocol="tcp", port=gateway.server_port, wildcard=True, unit="other.service")
+    monkeypatch.setattr(service, "listeners", lambda _host: [other])
+    gateway.first.append("unread")
+    assert "another process holds its port" in keep(JOB)["msg"]
+    assert gateway.first == ["unread"]
 
 
 def test_a_rename_takes_jobs_along_and_drops_only_those_that_openclaw_makes_again(tmp_path):

@@ -107,13 +107,9 @@ def _needed_plugins(gateway: Member, config: Data) -> list[str]:
     return [name for name, is_needed in needed.items() if is_needed]
 
 
-def plugin_is_refused(plugins: Data) -> bool:
-    return is_off(PLUGIN_ID, plugins)
-
-
 def _with_plugin(gateway: Member, config: Data) -> Data:
     plugins = dig(config, "plugins")
-    if plugin_is_refused(plugins):
+    if is_off(PLUGIN_ID, plugins):
         gateway.place.at("openclaw_config", "plugins").warn(
             f"turns off the {PLUGIN_ID} plugin, so no call of a tool is checked and verify.yml sees no tools",
             "Turn off other plugins by name instead.",

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from ....module_utils._core.config_keys import dig
+from ....module_utils._core.names import PLUGIN_ID
 from ..._inventory.job_schema import NOWHERE
 from ..._inventory.model import Agent, Data, Member
+from ..._inventory.plugin_needs import is_off
 from ..bots import destination
 from ..feature import Feature
-from ..tool_guards import plugin_is_refused
 from ..types import Job
 
 
@@ -52,7 +53,7 @@ def _checked(gateway: Member, config: Data) -> Data:
     planned_jobs(gateway)
     obstacles = {
         "cron.enabled": dig(config, "cron").get("enabled") is False and "the scheduler",
-        "plugins": plugin_is_refused(dig(config, "plugins")) and "the clawfleet plugin",
+        "plugins": is_off(PLUGIN_ID, dig(config, "plugins")) and "the clawfleet plugin",
     }
     for agent in _with_jobs(gateway):
         for key, needed in obstacles.items():
