@@ -11,11 +11,15 @@ description:
   - Pass the result only to an option that is C(no_log).
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
+positional: secrets
 options:
   _input:
     description: C(openclaw_agents).
     type: dict
     required: true
+  secrets:
+    description: C(openclaw_secrets), for the tokens that name one of those.
+    type: dict
 """
 
 EXAMPLES = r"""

@@ -5,7 +5,7 @@ import json
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.revoked_config import without_agent
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._inventory.model import HostInput
-from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import bot_tokens
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.credentials import bot_tokens, secret_values
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._plan.fleet import plan_fleet
 from lab.telegram.world import BOT, FRIEND, GROUP, OWNER, token_of
 
@@ -126,6 +126,18 @@ def test_a_run_needs_the_token():
 
 def test_a_token_copied_from_a_url_or_a_file():
     assert bot_tokens({"Scout": {"telegram": {"token": "bot12:a-b\n"}}, "bare": None}) == {"telegram.scout": "12:a-b"}
+
+
+def test_a_token_or_a_key_can_name_a_secret():
+    secrets, providers = {"tg": f"{token_of(BOT)}\n", 7: "key"}, {"anthropic": {"api_key": {"from_secret": 7}}}
+    variables = {"openclaw_secrets": secrets, "openclaw_providers": providers, "openclaw_model": "anthropic/claude"}
+    entry = {"telegram": {"token": {"from_secret": "tg"}, "dm_users": OWNER}}
+    assert "lab-planted" not in json.dumps(sound(gateway(variables, scout=entry), need_secrets=True))
+    assert bot_tokens({"scout": entry}, secrets) == {"telegram.scout": token_of(BOT)}
+    assert secret_values(providers, secrets, None)["provider.anthropic"] == "key"
+    assert "the same bot" in "".join(refusals(gateway(variables, scout=entry, b=bot(dm_users=OWNER))).values())
+    misspelt = refusals(gateway({"openclaw_secrets": {"tgs": "x"}}, scout=entry))
+    assert "Did you mean tgs?" in misspelt[f"{KEY}.token.from_secret"]
 
 
 def test_two_people_or_two_channels_get_a_conversation_each():

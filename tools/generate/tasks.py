@@ -21,7 +21,8 @@ __fleet_settings: "{{ lookup('clawfleet.sandbox.host_plan', 'settings') }}"
 __fleet_due: "{{ lookup('clawfleet.sandbox.host_plan', 'due') }}"
 __fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length > 0 }}"
 __fleet_bot_tokens: >-
-  {{ openclaw_agents | clawfleet.sandbox.bot_tokens if __fleet_plan['gateway']['has_bots'] else {} }}
+  {{ openclaw_agents | clawfleet.sandbox.bot_tokens(openclaw_secrets | default({}))
+     if __fleet_plan['gateway']['has_bots'] else {} }}
 """
 
 

@@ -16,7 +16,7 @@ MARK = "/home/openclaw/stranger-was-here"
 MEMORY = f"{WORKSPACES}/private/MEMORY.md"
 PRIVATE = {
     "sandbox": False,
-    "telegram": {"token": token_of(MAIN_BOT), "dm_users": [OWNER], "groups": {"family": {"id": FAMILY}}},
+    "telegram": {"token": {"from_secret": "private"}, "dm_users": [OWNER], "groups": {"family": {"id": FAMILY}}},
 }
 PUBLIC = {
     "telegram": {
@@ -27,7 +27,11 @@ PUBLIC = {
 }
 # OpenClaw would quote earlier messages after the new one, and the scripted model obeys the last.
 RAW = {"channels": {"telegram": {"apiRoot": API_ROOT, "dmHistoryLimit": 0, "historyLimit": 0}}}
-VARIABLES = {"openclaw_agents": {"private": PRIVATE, "public": PUBLIC}, "openclaw_config": RAW}
+VARIABLES = {
+    "openclaw_agents": {"private": PRIVATE, "public": PUBLIC},
+    "openclaw_config": RAW,
+    "openclaw_secrets": {"private": token_of(MAIN_BOT)},
+}
 RENAMED = {**VARIABLES, "openclaw_agents": {"private": PRIVATE, "greeter": {**PUBLIC, "renamed_from": "public"}}}
 
 

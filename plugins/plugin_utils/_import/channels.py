@@ -11,7 +11,7 @@ from ...module_utils._core.config_diff import KeyPath, changed_paths, leaves
 from ...module_utils._core.config_keys import dig
 from .._channels.channel import Channel
 from .._inventory.model import Data
-from .._plan.raw_config import FROM_SECRET
+from .._inventory.secret_marker import FROM_SECRET
 from .accounts import DEFAULT, Account, access_keys, accounts_of, bindings_of
 from .draft import Draft, Kind, UnfitError, openclaw_id
 from .misfits import leave_out_misfits

@@ -15,7 +15,7 @@ from .._inventory.locks import Release
 from .._inventory.model import Data
 from .._inventory.problems import Findings, Place
 from .._inventory.readers import Reader
-from .._plan.raw_config import is_secret_marker
+from .._inventory.secret_marker import is_secret_marker
 
 AGENTS = ("agents", "entries")
 DEFAULTS = ("agents", "defaults")

@@ -7,9 +7,9 @@ from ...module_utils._core.names import LABEL, URL
 from .._inventory.model import Data
 from .._inventory.plugin_needs import model_names
 from .._inventory.readers import formed, text
+from .._inventory.secret_marker import FROM_SECRET, is_secret_marker
 from .._inventory.settings import GATEWAY
 from .._plan.providers import OWN_API, SELF_HOSTED, is_compatible_route
-from .._plan.raw_config import FROM_SECRET, is_secret_marker
 from .._plan.runtimes import PROGRAMS
 from .draft import Draft, Kind
 from .secrets import claim_secret, forget_secrets, wanted_secret

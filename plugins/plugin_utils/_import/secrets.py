@@ -10,7 +10,7 @@ from ...module_utils._core.config_diff import KeyPath, is_secret_path, leaves
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import VARIABLE as VARIABLE_NAME
 from .._inventory.model import Data
-from .._plan.raw_config import FROM_SECRET, is_secret_marker
+from .._inventory.secret_marker import FROM_SECRET, is_secret_marker
 from .draft import Draft, Kind, Template
 from .secret_signs import SHORT_VARIABLE, VARIABLE, has_secret_shape, is_reference, is_secret_place, is_telling
 

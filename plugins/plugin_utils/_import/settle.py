@@ -13,9 +13,9 @@ from .._inventory.gather import UnrenderableError
 from .._inventory.model import Data, HostInput
 from .._inventory.problems import Problem
 from .._inventory.raw_types import dotted as dotted_path
+from .._inventory.secret_marker import is_secret_marker
 from .._plan.credentials import reference
 from .._plan.fleet import plan_fleet
-from .._plan.raw_config import is_secret_marker
 from .draft import AGENTS, Draft, ImportRefusedError, Kind, Template, was
 from .elevated import drop_elevated_of_bots
 from .misfits import leave_out_misfits, misfits_of

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ...module_utils._core.config_keys import dig, given
 from .._inventory.model import Data
 from .._inventory.readers import url
+from .._inventory.secret_marker import is_secret_marker
 from .._inventory.web_schema import WEB
 from .._plan.features.web import BUNDLED, TOOL, needs_key
-from .._plan.raw_config import is_secret_marker
 from .agents import old_tools
 from .draft import Draft, Kind, UnfitError, as_read
 from .release import best_known, stand_in

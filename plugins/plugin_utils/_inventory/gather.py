@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils._core.names import digest
-from .problems import Place
+from .problems import Place, suggestion
+from .secret_marker import FROM_SECRET, is_secret_marker
 
 MAX_DEPTH = 24
 MAX_VALUES = 50_000
@@ -21,6 +22,8 @@ SECRET_PATHS = (
     ("openclaw_secrets", None),
     ("tailscale_auth_key",),
 )
+# These reach their modules as they are written.
+_TAKE_NO_MARKER = (("openclaw_secrets",), ("tailscale_auth_key",))
 # More such paths, each with what finds the ID of the bot in its token.
 SecretPaths = Mapping[tuple[str | None, ...], Callable[[str], str | None]]
 
@@ -57,8 +60,8 @@ def whole_characters(text: str) -> str:
 
 
 class _Walk:
-    def __init__(self, render: Callable[[object], object], secrets: SecretPaths) -> None:
-        self.render, self.secrets, self.count = render, secrets, 0
+    def __init__(self, render: Callable[[object], object], secrets: SecretPaths, named: object) -> None:
+        self.render, self.secrets, self.named, self.count = render, secrets, named, 0
 
     def value(self, raw: object, place: Place, *, rendered: bool = False) -> Any:
         self.count += 1
@@ -75,6 +78,8 @@ class _Walk:
                     return Secret(str(error))
                 place.refuse(str(error), "Define it. If the braces are meant as text, tag the value !unsafe.")
                 return Unreadable()
+        if bot_id and is_secret_marker(raw) and place.path[:1] not in _TAKE_NO_MARKER:
+            return self.named_secret(raw, place, bot_id)
         if bot_id:
             return self.secret(raw, bot_id)
         if isinstance(raw, Mapping):
@@ -93,6 +98,18 @@ class _Walk:
             else:
                 found[name] = self.value(inner, place.at(name), rendered=rendered)
         return found
+
+    def named_secret(self, marker: Any, place: Place, bot_id: Callable[[str], str | None]) -> object:
+        try:
+            name = str(self.render(marker[FROM_SECRET]))
+            known = self.named if isinstance(self.named, Mapping) else self.render(self.named)
+            if name in (values := {str(key): one for key, one in known.items()} if isinstance(known, Mapping) else {}):
+                return self.secret(self.render(values[name]), bot_id)
+        except UnrenderableError as error:
+            return Secret(str(error))
+        fix = suggestion(name, values, "Add it to openclaw_secrets.")
+        place.at(FROM_SECRET).refuse("names nothing in openclaw_secrets", fix)
+        return Secret()
 
     @staticmethod
     def secret(raw: object, bot_id: Callable[[str], str | None]) -> object:
@@ -121,11 +138,13 @@ def gather(
     place: Place,
     render: Callable[[object], object] = lambda value: value,
     tokens: SecretPaths | None = None,
+    named: object = None,
 ) -> Any:
+    """`named` is openclaw_secrets as it was given."""
     everywhere: SecretPaths = {**dict.fromkeys(SECRET_PATHS, lambda _secret: None), **(tokens or {})}
     secrets = {pattern: found for pattern, found in everywhere.items() if pattern[:1] == place.path[:1]}
     try:
-        return _Walk(render, secrets).value(raw, place)
+        return _Walk(render, secrets, named).value(raw, place)
     except _TooLargeError as error:
         place.refuse(str(error), "Make it smaller.")
         return Unreadable()

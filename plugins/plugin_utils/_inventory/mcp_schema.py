@@ -9,18 +9,14 @@ from ...module_utils._core.names import FINGERPRINT_VARIABLE, URL, VARIABLE, For
 from . import readers as r
 from .gather import Unreadable
 from .problems import Place
+from .secret_marker import is_secret_marker
 
-FROM_SECRET = "from_secret"
 MAX_SERVERS, MAX_VARIABLES, MAX_ARGUMENTS = 10, 200, 200
 # OpenClaw drops a longer variable, and says so only in its log.
 MAX_BYTES = 32_768
 _SERVER = Form(r"[A-Za-z0-9][\w-]{0,63}", "up to 64 letters, digits, hyphens and underscores")
 _HEADER = Form(r"[A-Za-z0-9][\w-]{0,127}", "an HTTP header's name")
 _OURS = re.compile(rf"(?i:(https?|no)_proxy)|{FINGERPRINT_VARIABLE}")
-
-
-def is_secret_marker(value: object) -> bool:
-    return isinstance(value, dict) and list(value) == [FROM_SECRET]
 
 
 def _word(value: Any, place: Place) -> str | None:

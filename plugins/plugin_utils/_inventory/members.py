@@ -27,9 +27,9 @@ _TOKENS: SecretPaths = {
 
 
 def read_settings(fields: Fields, given: HostInput, place: Place) -> Data:
-    settings = {}
+    settings, named = {}, given.variables.get("openclaw_secrets")
     for name, (reader, default) in fields.items():
-        value = gather(given.variables.get(name), place.at(name), given.render, _TOKENS)
+        value = gather(given.variables.get(name), place.at(name), given.render, _TOKENS, named)
         settings[name] = read(reader, value, place.at(name), default)
     if "openclaw_home" in fields:
         settings["openclaw_home"] = settings["openclaw_home"] or f"/home/{settings['openclaw_user']}"

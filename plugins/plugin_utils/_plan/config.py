@@ -11,12 +11,13 @@ from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import FINGERPRINT_VARIABLE, digest
 from .._inventory.model import Agent, Data, Member
 from .._inventory.problems import Place
+from .._inventory.secret_marker import is_secret_marker
 from . import bot_config, messaging_config
 from . import derived_config as derived
 from .config_checks import check_bindings, check_sandbox
 from .features.registry import FEATURES
 from .plugin_config import switched_on, with_pinned_plugins, without_ungranted_tools
-from .raw_config import RawReader, is_secret_marker, layered, refuse_literal_secret, secret_name
+from .raw_config import RawReader, layered, refuse_literal_secret, secret_name
 from .release_fit import fitted_defaults, refuse_lost_guards
 from .scratch_space import sized_tmpfs
 from .tool_guards import guarded

@@ -13,10 +13,9 @@ from ...module_utils._core.agent_entries import exact_ids, merge_patch
 from ...module_utils._core.config_diff import KeyPath, is_secret_path
 from ...module_utils._core.config_keys import dig
 from .._inventory.gather import Unreadable
-from .._inventory.mcp_schema import FROM_SECRET as FROM_SECRET  # noqa: PLC0414
-from .._inventory.mcp_schema import is_secret_marker as is_secret_marker  # noqa: PLC0414
 from .._inventory.model import Data
 from .._inventory.problems import Place, suggestion
+from .._inventory.secret_marker import FROM_SECRET, is_secret_marker
 from .credentials import named_secret, reference
 
 _APPLIES = "It is in openclaw_acknowledge, so it applies."

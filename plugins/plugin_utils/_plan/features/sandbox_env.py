@@ -7,9 +7,10 @@ from ....module_utils._core.config_keys import dig
 from ....module_utils._gateway.inline_secrets import as_text
 from ..._inventory.model import Agent, Data, Member
 from ..._inventory.problems import Place
+from ..._inventory.secret_marker import is_secret_marker
 from ..credentials import reference
 from ..feature import Feature
-from ..raw_config import is_secret_marker, refuse_literal_secret, secret_name
+from ..raw_config import refuse_literal_secret, secret_name
 
 
 def split_variables(given: Data, place: Place, settings: Data) -> tuple[dict[str, str], dict[str, str]]:
