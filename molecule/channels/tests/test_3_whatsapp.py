@@ -97,7 +97,7 @@ def test_the_link_comes_back_from_a_backup(tmp_path):
 def test_the_link_follows_a_rename():
     assert "QR code" not in solo.site(RENAMED).text
     whatsapp.wait_until_connected(GATEWAY, BOT)
-    assert sh(GATEWAY, f"ls {LINKS}") == "mobile"
+    assert sh(GATEWAY, f"cd {LINKS} && ls */creds.json") == "mobile/creds.json"
     answered(OWNER, OWNER, "hello")
 
 
