@@ -28,6 +28,8 @@ def warnings(gateway):
         ("anthropic", "base_url: 'http://box'", None),
         ("google", "models: [m]", "google-generative-ai"),
         ("ollama", "base_url: 'http://box:11434/', models: [m]", "ollama"),
+        ("ollama-cloud", "base_url: 'http://box'", "ollama"),
+        ("ollama-cloud", "api_key: x", None),
         ("vllm", "models: [m]", "openai-completions"),
         ("ollama", "base_url: 'http://box', models: [m], api: openai-responses", "openai-responses"),
         # These ran before providers kept their own API.

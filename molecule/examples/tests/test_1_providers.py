@@ -27,8 +27,9 @@ HOSTED = {
     "opencode-go/kimi-k3": "opencode.ai/zen/go/v1/chat/completions",
     "ollama-cloud/gpt-oss:120b": "192.0.2.1:8000/api/chat",
     "github-copilot/claude-sonnet-5": "api.individual.githubcopilot.com/v1/messages",
+    "microsoft-foundry/m": "192.0.2.1:8000/openai/v1/chat/completions",
 }
-SERVED = ("litellm", "lmstudio", "sglang", "vllm", "copilot-proxy", "clawrouter", "microsoft-foundry")
+SERVED = ("litellm", "lmstudio", "sglang", "vllm", "copilot-proxy", "clawrouter")
 
 
 def key_of(name):
@@ -50,6 +51,7 @@ def _providers():
     providers["ollama"] = {"base_url": ADDRESS, "models": ["qwen3:8b"]}
     # Its requests ignore a proxy, so the stand-in cannot take its name.
     providers["ollama-cloud"]["base_url"] = ADDRESS
+    providers["microsoft-foundry"] |= {"base_url": ADDRESS, "models": ["m"]}
     variables = {
         "openclaw_agents": {"assistant": {}},
         "openclaw_model": "ollama/qwen3:8b",

@@ -93,7 +93,7 @@ def shorten_providers(draft: Draft) -> None:
     for name, provider in draft.variables["openclaw_providers"].items():
         if name not in SELF_HOSTED or not provider.get("models"):
             continue
-        is_plain = not is_compatible_route({"base_url": None, **provider})
+        is_plain = not is_compatible_route(provider.get("base_url"))
         if is_plain and provider.get("api") == OWN_API.get(name):
             provider.pop("api", None)
         provider["models"] = [

@@ -31,9 +31,9 @@ SELF_HOSTED = {
 NO_KEY = "none"
 
 
-def is_compatible_route(provider: Data) -> bool:
-    """Whether its address is the one at which Ollama imitates OpenAI."""
-    return str(provider["base_url"]).rstrip("/").endswith("/v1")
+def is_compatible_route(address: str | None) -> bool:
+    """Whether it is the address at which Ollama imitates OpenAI."""
+    return str(address).rstrip("/").endswith("/v1")
 
 
 def _address(name: str, provider: Data) -> str | None:
@@ -42,11 +42,12 @@ def _address(name: str, provider: Data) -> str | None:
 
 def _api(name: str, provider: Data, raw: Data) -> str | None:
     """Models listed at an address are taken to be behind OpenAI's API, which Ollama has only under /v1."""
+    own, address = OWN_API.get(name), provider["base_url"] or raw.get("baseUrl")
+    # At another address, OpenClaw forgets Ollama's API even for the models of its catalogue.
+    if own == "ollama" and (provider["models"] or provider["base_url"]) and not is_compatible_route(address):
+        return own
     if not provider["models"]:
         return None
-    own, address = OWN_API.get(name), provider["base_url"] or raw.get("baseUrl")
-    if own == "ollama" and not is_compatible_route({"base_url": address}):
-        return own
     if address:
         return CHAT_COMPLETIONS if provider["base_url"] else None
     return CHAT_COMPLETIONS if name in SELF_HOSTED else own
