@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._core.names import CONFIG_DIR, PLUGIN_ID, header
-from .._system.systemd import CONFINED
+from .haproxy_unit import haproxy_unit
 
 CONFIG_PATH = f"{CONFIG_DIR}/control-ui.cfg"
 SOCKET = "clawfleet-control-ui.socket"
@@ -66,20 +66,4 @@ WantedBy=sockets.target
 
 
 def service_unit(fleet: str) -> str:
-    return f"""{header(fleet)}[Unit]
-Description=Pass the Control UI's requests to the OpenClaw gateway
-Requires={SOCKET}
-After={SOCKET}
-StartLimitIntervalSec=0
-
-[Service]
-ExecStart=/usr/sbin/haproxy -db -f {CONFIG_PATH}
-SuccessExitStatus=143
-Restart=always
-RestartSec=2
-{CONFINED}TasksMax=16
-MemoryMax=128M
-
-[Install]
-WantedBy=multi-user.target
-"""
+    return haproxy_unit(fleet, "Pass the Control UI's requests to the OpenClaw gateway", SOCKET, CONFIG_PATH)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from .._core.names import CONFIG_DIR, PLUGIN_ID, header
 from .._sandbox.fence import GUARD_LINE
-from .._system.systemd import CONFINED
+from .haproxy_unit import haproxy_unit
 
 CONFIG_PATH = f"{CONFIG_DIR}/link.cfg"
 RECEPTION_PATH = f"/{PLUGIN_ID}/a2a"
@@ -60,21 +60,5 @@ WantedBy=sockets.target
 
 
 def service_unit(fleet: str, *, fenced: bool) -> str:
-    return f"""{header(fleet)}[Unit]
-Description=Pass POST /a2a/v1 to the OpenClaw gateway
-Requires={SOCKET}
-After={SOCKET}
-StartLimitIntervalSec=0
-
-[Service]
-{GUARD_LINE if fenced else ""}\
-ExecStart=/usr/sbin/haproxy -db -f {CONFIG_PATH}
-SuccessExitStatus=143
-Restart=always
-RestartSec=2
-{CONFINED}TasksMax=16
-MemoryMax=128M
-
-[Install]
-WantedBy=multi-user.target
-"""
+    guard = GUARD_LINE if fenced else ""
+    return haproxy_unit(fleet, "Pass POST /a2a/v1 to the OpenClaw gateway", SOCKET, CONFIG_PATH, guard)
