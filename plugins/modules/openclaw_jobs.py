@@ -28,7 +28,7 @@ options:
       name: {description: Its name among that agent's jobs., type: str, required: true}
       cron: {description: When it runs., type: str, required: true}
       timezone: {description: The time zone of its schedule., type: str, default: UTC}
-      message: {description: What the agent is told., type: str, required: true}
+      prompt: {description: What the agent is told., type: str, required: true}
       delivery:
         description: OpenClaw's C(channel), C(accountId) and C(to) for the answer. Without them it is sent nowhere.
         type: dict
@@ -49,7 +49,7 @@ EXAMPLES = r"""
         name: briefing
         cron: 0 7 * * *
         timezone: Europe/Berlin
-        message: Brief me.
+        prompt: Brief me.
         delivery: {channel: telegram, accountId: assistant, to: "1000001"}
 """
 

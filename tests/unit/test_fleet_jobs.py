@@ -23,7 +23,7 @@ def planned(*given, **more):
 def test_a_job_is_planned_for_its_agent_and_its_bot():
     gateway = planned({})
     delivery = {"channel": "telegram", "accountId": "scout", "to": "1000001"}
-    expected = {"agent": "scout", "name": "briefing", "cron": "0 7 * * *", "timezone": "UTC", "message": "Brief me."}
+    expected = {"agent": "scout", "name": "briefing", "cron": "0 7 * * *", "timezone": "UTC", "prompt": "Brief me."}
     assert gateway["jobs"] == [{**expected, "delivery": delivery}]
     assert gateway["reach"][0]["facts"]["Jobs"] == ["briefing: 0 7 * * * (UTC), to telegram"]
 
@@ -45,7 +45,7 @@ def test_it_can_go_to_a_group_or_nowhere():
     ],
 )
 def test_values_are_read_as_people_type_them(key, typed, read):
-    assert planned({key: typed})["jobs"][0][key] == read
+    assert planned({key: typed})["jobs"][0]["prompt" if key == "message" else key] == read
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from ansible_collections.clawfleet.sandbox.plugins.modules import openclaw_jobs
 from .support import SECRET
 
 DELIVERY = {"channel": "telegram", "accountId": "scout", "to": "1"}
-JOB = {"agent": "scout", "name": "briefing", "cron": "0 7 * * *", "message": "Brief me.", "delivery": DELIVERY}
+JOB = {"agent": "scout", "name": "briefing", "cron": "0 7 * * *", "prompt": "Brief me.", "delivery": DELIVERY}
 ID = "clawfleet.scout.briefing"
 
 

@@ -139,15 +139,17 @@ def apply(host: Host, params: Params) -> Params:
         results = zip(params["checks"], pool.map(lambda check: examine(check, params), params["checks"]), strict=True)
     findings = [(check, one) for check, found in results for one in found]
     host.warnings += [
-        f"{one.name} could not be checked ({one.text}), so the run goes on." for _, one in findings if not one.is_fault
+        f"{one.name} could not be checked ({one.text}), so the run goes on."
+        for _check, one in findings
+        if not one.is_fault
     ]
     faults = [(check, one) for check, one in findings if one.is_fault]
     lines = [f"{one.name}: {one.text}" for check, one in faults if check["on_fault"] != "tell"]
-    if switches := dict.fromkeys(check["switch"] for check, _ in faults if check["on_fault"] == "stop"):
+    if switches := dict.fromkeys(check["switch"] for check, _one in faults if check["on_fault"] == "stop"):
         listed = "".join(f"\n- {line}" for line in lines)
         raise HostError(f"These bots cannot work. To go on all the same, set {' and '.join(switches)} to warn.{listed}")
     host.warnings += lines
     return {
-        "refused": [one.name for _, one in faults],
+        "refused": [one.name for _check, one in faults],
         "next_steps": [one.text for check, one in faults if check["on_fault"] == "tell"],
     }

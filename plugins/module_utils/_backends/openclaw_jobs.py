@@ -25,7 +25,7 @@ ARGUMENT_SPEC: Params = {
         "elements": "dict",
         "required": True,
         "options": {
-            **{key: {"type": "str", "required": True} for key in ("agent", "name", "cron", "message")},
+            **{key: {"type": "str", "required": True} for key in ("agent", "name", "cron", "prompt")},
             "timezone": {"type": "str", "default": "UTC"},
             "delivery": {"type": "dict"},
         },
@@ -133,7 +133,7 @@ def apply(host: Host, params: Params) -> Params:
     except OutOfReachError as error:
         # Under --check an earlier step would start it. With no jobs, nothing depends on an answer.
         if wanted and not host.check_mode:
-            raise HostError(f"The gateway cannot be given its jobs, because {error}.") from error
+            raise HostError(f"The gateway cannot be given its jobs, because {error}.") from None
         live, answered = [], False
     differing, stale = jobs.differences(live, wanted), jobs.stale_reminders(live, params["reminding"])
     _record(host, differing, stale)

@@ -26,7 +26,7 @@ def scheduled(job: Data) -> Data:
         "schedule": {"kind": "cron", "expr": job["cron"], "tz": job["timezone"], "staggerMs": 0},
         "sessionTarget": "isolated",
         # The agent's own policy still applies, as it is when the job runs.
-        "payload": {"kind": "agentTurn", "message": job["message"].strip(), "toolsAllow": ["*"]},
+        "payload": {"kind": "agentTurn", "message": job["prompt"].strip(), "toolsAllow": ["*"]},
         "delivery": {"mode": "announce", **job["delivery"]} if job["delivery"] else {"mode": "none"},
     }
 

@@ -58,7 +58,8 @@ def _answers(link: socket.socket) -> bool:
         link.sendall(json.dumps(_GREETING).encode() + b"\n")
         with link.makefile("rb") as stream:
             # Some servers print a banner first.
-            return any("result" in json_object(stream.readline(2**20).decode(errors="replace")) for _ in range(20))
+            lines = (stream.readline(2**20) for _line in range(20))
+            return any("result" in json_object(line.decode(errors="replace")) for line in lines)
     except OSError:
         return False
 

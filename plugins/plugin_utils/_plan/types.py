@@ -124,7 +124,7 @@ class Job(TypedDict):
     name: str
     cron: str
     timezone: str
-    message: str
+    prompt: str
     delivery: dict[str, str] | None
 
 

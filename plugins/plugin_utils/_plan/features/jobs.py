@@ -19,7 +19,7 @@ def _job(gateway: Member, agent: Agent, name: str) -> Job:
         "name": name,
         "cron": job["cron"],
         "timezone": job["timezone"],
-        "message": job["message"],
+        "prompt": job["message"],
         "delivery": None if job["to"].lower() == NOWHERE else destination(gateway, agent, job["to"], place),
     }
 
