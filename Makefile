@@ -3,8 +3,8 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released locks \
-	assistant channels examples
-BENCH ?= plan paths bridge runs
+	assistant channels examples broker
+BENCH ?= plan paths bridge runs broker
 # The oldest and the newest ansible-core that we support, and the Pythons that each runs on, oldest first.
 CORES := 2.19.0 2.22.0
 PYTHONS_2.19.0 := 3.11 3.12 3.13

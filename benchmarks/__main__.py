@@ -8,9 +8,10 @@ from collections.abc import Iterator
 
 from lab import prerequisites
 
-from benchmarks import bridge, plan, runs
+from benchmarks import bridge, broker, plan, runs
 
 BENCHMARKS = {"plan": plan.measure, "paths": plan.measure_paths, "bridge": bridge.measure, "runs": runs.measure}
+BENCHMARKS["broker"] = broker.measure
 
 
 @contextlib.contextmanager
@@ -32,7 +33,7 @@ def main() -> None:
     if "bridge" in names:
         prerequisites.install()
     for name in names:
-        with _fresh_lab() if name == "runs" else contextlib.nullcontext():
+        with _fresh_lab() if name in ("runs", "broker") else contextlib.nullcontext():
             for work, figure, target, met in BENCHMARKS[name]():
                 print(f"{'met   ' if met else 'MISSED'} {work}: {figure}; target: {target}", flush=True)
 

@@ -4,6 +4,7 @@
     vps: "{{ __fleet_expected['vps'] | default(omit, true) }}"
     config: "{{ __fleet_expected['config'] | default(omit, true) }}"
     agents: "{{ __fleet_expected['agents'] | default(omit, true) }}"
+    broker: "{{ __fleet_expected['broker'] | default(omit) }}"
     openings: "{{ __fleet_expected['openings'] | default(omit, true) }}"
     targets: "{{ __fleet_expected['targets'] | default(omit, true) }}"
     callers: "{{ omit if __fleet_expected.get('callers') is none else __fleet_expected['callers'] }}"

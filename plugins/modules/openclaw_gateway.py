@@ -99,6 +99,13 @@ options:
     description: Start only if the table of M(clawfleet.sandbox.sandbox_fence) can be loaded.
     type: bool
     default: false
+  docker:
+    description:
+      - With V(broker), harden the service, and run a broker that makes only the sandboxes that O(config) describes.
+      - With V(full), or if omitted, remove that broker. Give M(clawfleet.sandbox.openclaw_install) the same value.
+    type: str
+    choices: [full, broker]
+    version_added: 0.3.0
   adopt:
     description:
       - Take over a gateway that this module did not set up. Otherwise its config is refused.

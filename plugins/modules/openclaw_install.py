@@ -17,7 +17,6 @@ description:
     checksums, that install is built again from its downloads. M(clawfleet.sandbox.openclaw_gateway) then restarts the
     gateway.
   - Writes C(/usr/local/bin/openclaw), which runs OpenClaw as the service user, whoever calls it.
-  - The user joins the C(docker) group, if there is one, which makes it as good as root on this host.
   - >-
     Once M(clawfleet.sandbox.openclaw_gateway) has run a gateway, it switches to another version only within an upgrade
     that M(clawfleet.sandbox.openclaw_upgrade) has begun.
@@ -49,6 +48,13 @@ options:
       - The command is backed up.
     type: bool
     default: false
+  docker:
+    description:
+      - With V(full), or if omitted, the user joins the C(docker) group, which makes it as good as root on this host.
+      - With V(broker), it leaves that group, and the command uses the broker of M(clawfleet.sandbox.openclaw_gateway).
+    type: str
+    choices: [full, broker]
+    version_added: 0.3.0
   activate:
     description: With V(false), only install beside the version in use, and leave the C(openclaw) command as it is.
     type: bool

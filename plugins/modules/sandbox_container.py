@@ -12,10 +12,10 @@ description:
   - >-
     OpenClaw makes a sandbox at an agent's first turn, and keeps one that is in use even after its settings or image
     change. This module removes the stale ones, through OpenClaw's own command, so that the next turn makes them
-    anew. It never makes a container.
+    anew. It starts no container.
   - >-
     It also removes a sandbox that cannot start a process, because it is paused or has stayed at its limit of
-    processes or memory for three seconds. One with a writable root is restarted instead, which keeps its files.
+    processes or memory for three seconds. One with a writable root is stopped instead, which keeps its files.
   - If the agent installed anything in a stale sandbox, a warning lists it.
   - It looks only at containers that have OpenClaw's label and a name that starts with C(clawfleet-).
 requirements:
@@ -48,6 +48,11 @@ options:
     description: The gateway's user.
     type: str
     default: openclaw
+  docker:
+    description: How the gateway reaches Docker. A sandbox that was made the other way is moved over, with its files.
+    type: str
+    choices: [full, broker]
+    version_added: 0.3.0
   exclusive:
     description: Also remove the sandboxes of agents that are not listed.
     type: bool

@@ -31,6 +31,11 @@ options:
     type: list
     elements: dict
     default: []
+  broker:
+    description: Whether the gateway's user should reach Docker through the broker alone.
+    type: bool
+    default: false
+    version_added: 0.3.0
   audit: {description: Also run C(openclaw security audit)., type: bool, default: false}
   user: {description: The gateway's user., type: str, default: openclaw}
 """

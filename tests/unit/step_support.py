@@ -35,6 +35,7 @@ openclaw_npm_registry: https://npm.example
 openclaw_user: claw
 openclaw_uid: 1300
 openclaw_home: /srv/claw
+openclaw_docker: broker
 openclaw_adopt: true
 openclaw_adopt_accounts: {{whatsapp: {{default: scout}}}}
 openclaw_timeout: 14

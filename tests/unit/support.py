@@ -29,6 +29,7 @@ def plan(gateway: str | Data, *, need_secrets: bool = False, **others: str | Dat
     for name, given in {"gw": gateway, "vps": {}, **others}.items():
         variables = yaml.safe_load(given) if isinstance(given, str) else given
         is_vps = name.startswith("vps")
+        variables = variables if is_vps else {"openclaw_docker": "full", **(variables or {})}
         hosts.append((name, HostInput(variables, is_gateway=not is_vps, is_vps=is_vps)))
     found = plan_fleet(hosts, need_secrets=need_secrets)
     return found.hosts, found.findings

@@ -123,7 +123,7 @@ def test_the_overview_says_what_the_inventory_says() -> None:
             {"id": "clerk", "gateway": "west", "fronted": False},
         ],
         "guilds": [{"channel": "Discord", "name": "street", "shared": True}],
-        "facts": {},
+        "facts": {"Its gateway's Docker": ["in full, which is as good as root"]},
         "ways_in": [
             {"channel": "discord", "account": "scout", "where": "shared guild street", "who": "members", "users": []}
             | {"strangers": True, "on_host": False},

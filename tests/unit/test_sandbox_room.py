@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import sandbox_container
@@ -77,9 +77,8 @@ def test_a_limit_that_is_touched_for_a_moment_is_none(monkeypatch):
     assert room.stuck([container()]) == {}
 
 
-@pytest.mark.parametrize(("read_only", "left", "revived"), [(True, 2, False), (False, 2, True), (False, 511, False)])
-def test_one_with_installs_is_restarted_and_removed_only_if_that_fails(use, read_only, left, revived):
-    use(processes=511)
-    stuck = container(ReadonlyRootfs=read_only)
-    engine = SimpleNamespace(restart=lambda *_, **__: use(processes=left), inspect_container=lambda _: stuck)
-    assert sandbox_container.revived(Host(), engine, stuck, FORKS) == revived
+@pytest.mark.parametrize(("read_only", "fails", "stops"), [(True, False, 0), (False, False, 1), (False, True, 1)])
+def test_one_with_installs_is_stopped_and_removed_only_if_that_fails(read_only, fails, stops):
+    engine = Mock(["stop"], **{"stop.side_effect": OSError if fails else None})
+    revived = sandbox_container.revived(Host(), engine, container(ReadonlyRootfs=read_only), FORKS)
+    assert (revived, engine.stop.call_count) == (not (read_only or fails), stops)

@@ -22,6 +22,7 @@ SSHD = {"address": ADDRESSES["vps"], "port": 18000, "host_key": PUBLIC_KEY}
 OURS, USER = {"fleet": "ours"}, {"user": "claw"}
 TOKENS = {"discord.scout": "OTAwMDAwMDAwMDAwMDAwMDAx.planted.one", "telegram.scout": "9:planted"}
 OPENCLAW = {"version": "2026.9.5", "npm_registry": "https://npm.example", "adopt": True, **USER}
+OPENCLAW["docker"] = "broker"
 UFW = {"allow": ["443/tcp"], "cut_off": ["25/tcp"], "ssh_from": "tailnet", **OURS}
 TAILSCALE = {"tags": ["tag:one"], "login_server": "https://login.example", "hostname": "box", "ssh": False}
 TAILSCALE |= {"accept_dns": True, "timeout": 12}
@@ -110,7 +111,7 @@ EXPECTED = {
         "workspaces": {"workspaces": asked("gw")[STEPS["workspaces"].register]["options"]["workspaces"]}
         | {"contents": {}, **USER},
         "gateway": {**JUDGED, "fenced": True, "timeout": 14, "accepted": "the survey's"},
-        "sandboxes": {"sandboxes": GATEWAY["sandboxes"], "exclusive": True, **USER},
+        "sandboxes": {"sandboxes": GATEWAY["sandboxes"], "docker": "broker", "exclusive": True, **USER},
         "bridges": {
             "bridges": [
                 {"name": "scout-vps", "interface": INTERFACE, "port": 22022}

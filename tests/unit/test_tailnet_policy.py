@@ -15,7 +15,12 @@ FLEET = {
 
 def planned(tags=lambda name: ["all", name]):
     hosts = [
-        (name, HostInput({**given, "tailscale_tags": tags(name)}, name != "vps", name == "vps"))
+        (
+            name,
+            HostInput(
+                {**given, "openclaw_docker": "broker", "tailscale_tags": tags(name)}, name != "vps", name == "vps"
+            ),
+        )
         for name, given in FLEET.items()
     ]
     return plan_fleet(hosts, need_secrets=False, with_policy=True)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from .._broker.names import DESCRIPTION
 from .._core.browser_names import browser_of
 from .._core.config_diff import describe
 from .._core.config_keys import PLUGIN_SETTINGS, dig
@@ -22,7 +23,7 @@ from .._sandbox import bridge, egress_proxy, mcp_server
 from .._sandbox.state import SHARED, agent_of
 from .._system import accounts, systemd
 from .._system.docker import connect, our_containers, remove_containers_on
-from .._system.files import json_text, read_text, remove, write_file
+from .._system.files import ensure_file, json_object, json_text, read_text, remove, write_file
 from .._system.host import Host, find_account
 from .._system.module import FLEET, STATE, Params
 from .._vps.agent_sshd import GROUP, KEYS_FOLDER
@@ -49,6 +50,13 @@ def close_ways_out(host: Host, agent: str) -> None:
     systemd.remove_units(host, units)
     remove(host, f"{SSH_DIR}/{agent}/id_ed25519")
     mcp_server.remove_servers(host, mcp_server.servers_of(agent))
+
+
+def undescribe(host: Host, agents: list[str]) -> None:
+    """The broker then makes no sandbox for them, and runs no command in one."""
+    described = json_object(read_text(DESCRIPTION)).get("sandboxes", [])
+    if (kept := [one for one in described if one["agent"] not in agents]) != described:
+        ensure_file(host, DESCRIPTION, json_text({"sandboxes": kept}), 0o600)
 
 
 def end_sandboxes(host: Host, agents: list[str]) -> None:
@@ -111,7 +119,7 @@ def apply(host: Host, params: Params) -> Params:
         partial(revocations.set_marks, host, fleet, marked | set(params["marks"])),
         *(partial(close_account, host, require(USER_NAME, name, "Each of accounts")) for name in params["accounts"]),
         *(partial(close_ways_out, host, name) for name in entries),
-        *([partial(end_sandboxes, host, entries)] if entries else []),
+        *(partial(step, host, entries) for step in (undescribe, end_sandboxes) if entries),
         *([partial(edit_config, host, params)] if params["address"] else []),
     ]
     failures = []

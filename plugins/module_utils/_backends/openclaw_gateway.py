@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._core.errors import HostError
 from .._core.names import MARK, PLUGIN_DIR
-from .._gateway import migration, plugins, process, service, takeover, versions
+from .._gateway import docker_access, migration, plugins, process, service, takeover, versions
 from .._gateway.cli import COMMAND, NoVerdictError
 from .._gateway.config import GatewayFiles, refuse_foreign_config, remove_secrets
 from .._gateway.git_guard import GIT_GUARD
@@ -50,6 +50,7 @@ ARGUMENT_SPEC: Params = {
     "version": {"type": "str"},
     "timeout": {"type": "int", "default": 420},
     "accepted": {"type": "str"},
+    **docker_access.DOCKER_ACCESS,
     **STATE,
     **FLEET,
 }
@@ -100,14 +101,14 @@ def restart_reason(state: systemd.Unit, params: Params, files: GatewayFiles, *, 
         return "this config change needs a restart"
     if files.config_differs and any(map(service.has_a_browser, (files.old_config, files.config))):
         return "its agents' browsers would not outlast a reload"
-    if state.active and service.lacks_a_group(state.pid, user):
+    if state.active and service.has_other_groups(state.pid, user, brokered=files.brokered):
         return "its user's groups changed"
     return None
 
 
 def ensure_unit(host: Host, params: Params, files: GatewayFiles) -> tuple[systemd.Unit, bool]:
     """The unit's state, and whether what starts the gateway changed."""
-    unit_text = unit(files.user, params["fleet"], fenced=params["fenced"])
+    unit_text = unit(files.user, params["fleet"], fenced=params["fenced"], brokered=files.brokered)
     new_launcher = ensure_file(host, LAUNCHER_PATH, launcher(COMMAND, UNIT), 0o755)
     new_unit = systemd.write_units(host, {systemd.unit_path(UNIT): unit_text})
     state = systemd.show_unit(host, UNIT)
@@ -127,6 +128,7 @@ def activate(host: Host, params: Params, files: GatewayFiles, *, new_plugins: bo
         reason = service.lasting_fault(host, probe, min(patience, CHECK_PATIENCE) if host.check_mode else patience)
         reason = reason or process.departure(host, files.config, probe.port)
     files.write()
+    docker_access.provide(host, params["fleet"], files.user if files.brokered else None)
     if state.active and not reason and files.changed_keys and not host.check_mode:
         took = service.took_new_config(host, written_at, service.RELOAD_SECONDS, files.changed_keys)
         if took and not service.lasting_fault(host, probe, params["timeout"]):
@@ -165,6 +167,7 @@ def stop(host: Host, params: Params) -> None:
     remove(host, LAUNCHER_PATH)
     remove(host, ENVIRONMENT_PATH)
     remove(host, GIT_GUARD)
+    docker_access.provide(host, params["fleet"], None)
     if user := find_account(params["user"]):
         remove_secrets(host, user)
 

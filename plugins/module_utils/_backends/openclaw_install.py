@@ -8,8 +8,8 @@ from .._archive import state_backup
 from .._core.errors import HostError
 from .._core.names import MARK, PATH, URL, USER_NAME, VERSION, require
 from .._core.releases import RELEASE, TESTED
+from .._gateway import docker_access, takeover, upgrade, versions
 from .._gateway import unit as gateway_unit
-from .._gateway import upgrade, versions
 from .._gateway.backup_scope import forget_archives
 from .._gateway.cli import COMMAND
 from .._gateway.config import refuse_foreign_config
@@ -45,6 +45,7 @@ ARGUMENT_SPEC: Params = {
     "adopt": {"type": "bool", "default": False},
     "activate": {"type": "bool", "default": True},
     "delete_data": {"type": "bool", "default": False},
+    **docker_access.DOCKER_ACCESS,
     **STATE,
 }
 
@@ -63,8 +64,6 @@ def ensure_user(host: Host, name: str, uid: int | None, home: str) -> Account:
     if not user and holds_files(home):
         raise HostError(f"{home} already holds files, and would become {name}'s. Set openclaw_home to a new folder.")
     user = user or accounts.create(host, name, home, DESCRIPTION, "--system", *([f"--uid={uid}"] if uid else []))
-    if accounts.find_group("docker"):
-        accounts.ensure_member(host, user, "docker")
     if accounts.description_of(name) in (DESCRIPTION, None):
         ensure_folder(host, home, 0o700, user)
     ensure_folder(host, f"{home}/.openclaw", 0o700, user)
@@ -108,6 +107,12 @@ def apply(host: Host, params: Params) -> Params:
         if command_is_foreign():
             raise HostError(f"We did not write {COMMAND}. To back it up and replace it, set openclaw_adopt to true.")
 
+    brokered = docker_access.is_brokered(params["docker"])
+    if brokered and takeover.is_due(Account(name, -1, -1, home)):
+        raise HostError(
+            "A takeover that fails puts the old gateway back, which needs Docker's group. "
+            "Take this one over with openclaw_docker: full, and then set it to broker."
+        )
     if params["activate"]:
         upgrade.refuse_unguarded_switch(host, version)
 
@@ -115,9 +120,10 @@ def apply(host: Host, params: Params) -> Params:
     node = ensure_node(host, Node(node_version, require(URL, params["node_url"], "node_url"), params["node_sha256"]))
     program = ensure_openclaw(host, version, node, Lock(params["manifests"], params["lock_digest"]), registry)
     if params["activate"]:
+        docker_access.ensure_group(host, user, brokered=brokered)
         if command_is_foreign():
             back_up(host, COMMAND)
-        ensure_file(host, COMMAND, gateway_unit.command(user, node, program), 0o755)
+        ensure_file(host, COMMAND, gateway_unit.command(user, node, program, brokered=brokered), 0o755)
         # In an upgrade the new version counts only once it has proved healthy.
         if not versions.under_way():
             write_record(host, RECORD, {"version": version})

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from .._archive import reader, state_backup
 from .._archive.unpacker import unpack
+from .._broker.names import DESCRIPTION
 from .._core.errors import HostError
 from .._core.names import PLUGIN_DIR, STATE_DIR
 from .._gateway import release as openclaw_release
@@ -38,7 +39,10 @@ ARGUMENT_SPEC: Params = {
     "timeout": {"type": "int", "default": 420},
 }
 # With the state folder, which holds the config, the secrets and the plugins from npm.
-PROGRAM_FILES = (COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, systemd.unit_path(UNIT), record_path(versions.VERSION_RECORD))
+PROGRAM_FILES = (
+    *(COMMAND, PLUGIN_DIR, ENVIRONMENT_PATH, DESCRIPTION),
+    *(systemd.unit_path(UNIT), record_path(versions.VERSION_RECORD)),
+)
 BOT_SECONDS = 90
 MOST_LISTED = 10
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from .._broker.names import LABEL, MOVING
 from .._core.browser_names import is_browser
 from .._core.installed import installed, packages_line
 from .._gateway.cli import OpenClaw
+from .._gateway.docker_access import DOCKER_ACCESS
 from .._gateway.inline_secrets import sandbox_secrets
 from .._gateway.unit import config_path, secrets_path
-from .._sandbox.room import obstacle, stuck
+from .._sandbox.room import stuck
 from .._sandbox.state import SHARED, agent_of, differences, holds_an_old_secret, name_of
 from .._system.docker import Engine, connect, find_image, our_containers
 from .._system.files import json_object, read_text
@@ -24,7 +26,12 @@ ITEM: Params = {
     "pids": {"type": "int"},
     "as_user": {"type": "bool", "default": True},
 }
-ARGUMENT_SPEC: Params = {**one_or_many("sandboxes", ITEM), "user": {"type": "str", "default": "openclaw"}, **EXCLUSIVE}
+ARGUMENT_SPEC: Params = {
+    **one_or_many("sandboxes", ITEM),
+    "user": {"type": "str", "default": "openclaw"},
+    **DOCKER_ACCESS,
+    **EXCLUSIVE,
+}
 _ADDED = 1
 
 
@@ -40,16 +47,38 @@ def warn_of_installs(host: Host, engine: Engine, container: Params) -> None:
 
 
 def revived(host: Host, engine: Engine, container: Params, why: str) -> bool:
-    """A restart ends a sandbox's processes and empties its scratch space, and keeps what its agent installed."""
+    """A stop ends a sandbox's processes and empties its scratch space, and keeps what its agent installed.
+
+    OpenClaw starts it again. A start from here would mount whatever its agent has linked in place of a source.
+    """
     if container["HostConfig"]["ReadonlyRootfs"]:
         return False
-    if not host.change(f"sandbox of {name_of(container)}", f"{container['Name'].lstrip('/')} ({why})", "restarted"):
-        return True
     try:
-        engine.restart(container["Id"], timeout=0)
+        if host.change(f"sandbox of {name_of(container)}", f"{container['Name'].lstrip('/')} ({why})", "stopped"):
+            engine.stop(container["Id"], timeout=0)
     except OSError:
         return False
-    return not obstacle(engine.inspect_container(container["Id"]))
+    return True
+
+
+def settled_containers(host: Host, engine: Engine) -> list[Params]:
+    containers = our_containers(engine)
+    if any(one["Name"].endswith(MOVING) for one in containers):
+        from .._sandbox.remounting import finish_moves  # noqa: PLC0415
+
+        finish_moves(host, engine, containers)
+        containers = [one for one in our_containers(engine) if not one["Name"].endswith(MOVING)]
+    return containers
+
+
+def remount(host: Host, engine: Engine, container: Params, *, brokered: bool) -> str | None:
+    """Why it must go, if it cannot be given the mounts that this way to Docker needs."""
+    from .._sandbox.remounting import move  # noqa: PLC0415 - only a switch needs it
+
+    before, after = ("mounted by name", "with pinned mounts")[:: 1 if brokered else -1]
+    if host.change(f"sandbox of {name_of(container)}", f"{container['Name'].lstrip('/')}, {before}", after):
+        return move(host, engine, container, brokered=brokered)
+    return None
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -60,7 +89,8 @@ def apply(host: Host, params: Params) -> Params:
         return {}
     user = find_account(params["user"])
     network_ids = {network["Name"]: network["Id"] for network in engine.networks()}
-    stale, containers = [], our_containers(engine)
+    stale, containers = [], settled_containers(host, engine)
+    brokered = params["docker"] == "broker"
     obstacles = stuck(containers)
     config, secrets = (json_object(read_text(path(user.home))) if user else {} for path in (config_path, secrets_path))
     for container in containers:
@@ -73,8 +103,10 @@ def apply(host: Host, params: Params) -> Params:
             )
             if holds_an_old_secret(container, sandbox_secrets(config, secrets, agent_of(container))):
                 found.append("a secret")
-            reason = found and f"stale: {', '.join(found)}"
-            if not reason and (why := obstacles.get(container["Id"])) and not revived(host, engine, container, why):
+            reason = f"stale: {', '.join(found)}" if found else None
+            if not reason and (LABEL in container["Config"]["Labels"]) != brokered:
+                reason = remount(host, engine, container, brokered=brokered)
+            elif not reason and (why := obstacles.get(container["Id"])) and not revived(host, engine, container, why):
                 reason = why
         else:
             reason = "unwanted" if agent in absent or params["exclusive"] else ""

@@ -16,7 +16,7 @@ from .._system.files import json_object, read_text
 from .._system.host import Account, Host, find_account
 from .._system.module import Params
 from .._system.network import first_ipv4, interface_addresses
-from .._verify import attempts, rules, running
+from .._verify import attempts, broker, rules, running
 from .._verify.attempts import Attempt, Target
 from .._verify.checks import Check, holds
 from .._verify.control_ui import control_ui_checks
@@ -36,6 +36,7 @@ ARGUMENT_SPEC: Params = {
     "openings": {"type": "list", "elements": "dict", "default": []},
     "callers": {"type": "list", "elements": "str"},
     "targets": {"type": "list", "elements": "dict", "default": []},
+    "broker": {"type": "bool", "default": False},
     "audit": {"type": "bool", "default": False},
     "user": {"type": "str", "default": "openclaw"},
 }
@@ -117,7 +118,18 @@ class Gateway:
     def container_checks(self, agent: Params) -> list[Check]:
         state, planned = f"{self.user.home}/.openclaw", docker_settings(self.params["config"], agent)
         own_folders = (f"{agent['workspace']}/", f"{state}/sandbox", f"{state}/media/")
-        return [rules.container_check(container, planned, own_folders) for container in self.containers_of(agent)]
+        brokered = self.params["broker"]
+        return [
+            rules.container_check(one, planned, own_folders, brokered=brokered) for one in self.containers_of(agent)
+        ]
+
+    def broker_checks(self, agent: Params) -> list[Check]:
+        config, name = self.params["config"], agent["name"]
+        general, own = (rules.at(config, f"agents.{at}.sandbox") or {} for at in ("defaults", f"entries.{name}"))
+        root = {**general, **own}.get("workspaceRoot", "~/.openclaw/sandboxes")
+        docker = docker_settings(config, agent)
+        docker["ulimits"] = {**(rules.at(general, "docker.ulimits") or {}), **docker.get("ulimits", {})}
+        return list(broker.Asker(self.host, self.user, name, docker).checks(re.sub("^~", self.user.home, root)))
 
     def static_checks(self, agent: Params) -> list[Check]:
         name, planned = agent["name"], docker_settings(self.params["config"], agent)
@@ -157,7 +169,8 @@ class Gateway:
         browser = self.browser_checks(_browser(agent)) if agent.get("browser_interface") else []
         config = self.params["config"]
         servers = mcp_checks(self.host, config, agent["name"], docker_settings(config, agent))
-        return [*self.probe_checks(agent), *self.static_checks(agent), *browser, *servers]
+        asked = self.broker_checks(agent) if self.params["broker"] else []
+        return [*self.probe_checks(agent), *self.static_checks(agent), *browser, *servers, *asked]
 
     def installed_by(self, agent: Params) -> dict[str, list[str]]:
         diffs = (self.host.run("docker", "diff", one["Id"], check=False).stdout for one in self.containers_of(agent))
@@ -170,6 +183,7 @@ def host_checks(gateway: Gateway) -> list[Check]:
     firewall = host.run("ufw", "status", "verbose", check=False).stdout
     at_boot = host.run("systemctl", "is-enabled", "clawfleet-fence", check=False).stdout == "enabled\n"
     docker = host.run("systemctl", "show", "--property=ExecStartPre", "docker").stdout
+    images = (docker_settings(params["config"], one)["image"] for one in params["agents"] if one["has_sandbox"])
     squids = host.run("systemctl", "show", "--property=User", "clawfleet-egress-*").stdout.split()
     return [
         *rules.fence_checks(table, params["openings"], proxy_user.uid if proxy_user else None, params["callers"]),
@@ -187,6 +201,7 @@ def host_checks(gateway: Gateway) -> list[Check]:
         ),
         rules.config_check(gateway.live, params["config"]),
         *control_ui_checks(host, params["config"]),
+        *(broker.gateway_checks(host, gateway.user, next(images, None)) if params["broker"] else ()),
     ]
 
 

@@ -6,10 +6,12 @@ import hashlib
 import os
 import re
 import secrets
+import stat
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from .._broker.names import DESCRIPTION
 from .._core.agent_entries import exact_ids, merge_patch
 from .._core.config_diff import changed_paths, describe
 from .._core.config_keys import dig
@@ -29,6 +31,7 @@ from .._system.files import (
 )
 from .._system.host import Account, Host
 from .cli import COMMAND, OpenClaw, refusal
+from .docker_access import is_brokered
 from .git_guard import GIT_GUARD, git_guard, sandboxed_folders
 from .inline_secrets import spellings, with_secrets, without_secrets
 from .link_keys import LOCAL_SALT, local_secret, pair_tokens, with_tokens
@@ -42,6 +45,18 @@ _AWAITS_A_PLUGIN = re.compile(r"unknown channel id|plugin not (found|installed)|
 
 def is_managed(path: str) -> bool:
     return bool(read_record(CONFIG_RECORD).get("config") == path)
+
+
+def _read_own(path: str, user: Account) -> str | None:
+    """Root writes what it read back for the user, so a link to another's file must count as no file."""
+    try:
+        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
+            found, opened = os.fstat(file.fileno()), os.readlink(f"/proc/self/fd/{file.fileno()}")
+            in_place = opened == path.replace(user.home, os.path.realpath(user.home), 1)
+            usable = stat.S_ISREG(found.st_mode) and (in_place or found.st_uid == user.uid)
+            return file.read().decode("utf-8", "replace") if usable else None
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
 
 
 def refuse_foreign_config(path: str) -> None:
@@ -94,7 +109,7 @@ class GatewayFiles:
             ENVIRONMENT_PATH: (0o640, Account("root", 0, user.gid, "/root")),
             self.path: (0o600, user),
         }
-        self.old = {path: read_text(path) for path in self.access}
+        self.old = {path: _read_own(path, user) for path in self.access}
         self.old_config = json_object(self.old[self.path])
         old_secrets = json_object(self.old[self.secrets_path])
         kept = {name: old_secrets[name] for name in (GATEWAY_TOKEN, LOCAL_SALT) if old_secrets.get(name)}
@@ -117,6 +132,16 @@ class GatewayFiles:
         self.changed_keys = changed_paths(self.old_config, config) if self.config_differs else []
         self.accepted: str | None = None
         self.written = False
+        self.brokered = is_brokered(params.get("docker"))
+        # Apart from the others, since the gateway does not read it.
+        self.old_description, self.description = read_text(DESCRIPTION), self._description()
+
+    def _description(self) -> str | None:
+        if not self.brokered:
+            return None
+        from .broker_description import describe as describe_sandboxes  # noqa: PLC0415
+
+        return json_text(describe_sandboxes(self.config, self.user))
 
     def fingerprint(self) -> str:
         """Of the files and the program that judges them. With the gateway's token in it, it betrays no secret."""
@@ -166,6 +191,8 @@ class GatewayFiles:
     def write(self) -> None:
         self.written = True
         self._guard_git(self.config)
+        if self.description:
+            ensure_file(self.host, DESCRIPTION, self.description, 0o600)
         write_record(self.host, CONFIG_RECORD, {"config": self.path})
         for path, text in self.new.items():
             if file_holds(path, text):
@@ -202,6 +229,8 @@ class GatewayFiles:
         if not self.written or self.old[self.path] is None or self.old == self.new:
             return False
         self._guard_git(self.old_config)
+        if self.description and self.old_description:
+            write_file(DESCRIPTION, self.old_description, 0o600)
         for path, text in self.old.items():
             if text is not None:
                 write_file(path, text, *self.access[path])

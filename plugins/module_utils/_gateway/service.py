@@ -14,6 +14,7 @@ from .._core.config_diff import KeyPath
 from .._core.config_keys import PLUGIN_SETTINGS, dig
 from .._core.errors import HostError
 from .._core.names import PLUGIN_ID
+from .._system.accounts import find_group
 from .._system.files import read_text
 from .._system.host import Account, Host, last_lines, wait_until
 from .._system.network import listeners
@@ -139,10 +140,12 @@ def require_ready(host: Host, probe: Probe, seconds: int) -> None:
         raise HostError(f"The gateway did not become ready: {fault}. Its log ends:\n{log_tail(host)}")
 
 
-def lacks_a_group(pid: int, user: Account) -> bool:
-    """A process keeps the groups that it started with, so one from before Docker was installed cannot use it."""
-    held = re.search(r"^Groups:(.*)$", read_text(f"/proc/{pid}/status") or "", re.MULTILINE)
-    return held is not None and bool(set(os.getgrouplist(user.name, user.gid)) - {user.gid, *map(int, held[1].split())})
+def has_other_groups(pid: int, user: Account, *, brokered: bool) -> bool:
+    """A process keeps the groups that it started with, whether its user has since joined Docker's or left it."""
+    if not (found := re.search(r"^Groups:(.*)$", read_text(f"/proc/{pid}/status") or "", re.MULTILINE)):
+        return False
+    held, docker = {user.gid, *map(int, found[1].split())}, find_group("docker")
+    return bool(set(os.getgrouplist(user.name, user.gid)) - held or (brokered and docker and docker.gr_gid in held))
 
 
 def took_new_config(host: Host, since: float, seconds: float = RELOAD_SECONDS, changed: Sequence[KeyPath] = ()) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping
 
+from .._broker.names import SOCKET
 from .._core.names import CONFIG_DIR, PATH, USER_NAME, VARIABLE, header, require
 from .._sandbox.fence import GUARD_LINE
 from .._system.host import SYSTEM_PATH, Account
@@ -16,6 +17,24 @@ UNIT = "clawfleet-gateway.service"
 ENVIRONMENT_PATH = f"{CONFIG_DIR}/gateway.env"
 GATEWAY_TOKEN = "gateway"
 COMMAND_LINE_VARIABLE = "CLAWFLEET_COMMAND_LINE"
+# Not PrivateTmp, since the `openclaw` command finds the gateway's locks in /tmp.
+_HARDENING = """\
+NoNewPrivileges=yes
+CapabilityBoundingSet=
+LockPersonality=yes
+PrivateDevices=yes
+ProtectClock=yes
+ProtectControlGroups=yes
+ProtectHostname=yes
+ProtectKernelLogs=yes
+ProtectKernelModules=yes
+ProtectKernelTunables=yes
+ProtectProc=invisible
+RestrictAddressFamilies=AF_INET AF_INET6 AF_NETLINK AF_UNIX
+RestrictNamespaces=yes
+RestrictRealtime=yes
+SystemCallArchitectures=native
+"""
 
 
 def config_path(home: str) -> str:
@@ -48,10 +67,11 @@ def variables_in(text: str) -> dict[str, str]:
     }
 
 
-def command(user: Account, node_folder: str, program: str) -> str:
+def command(user: Account, node_folder: str, program: str, *, brokered: bool = False) -> str:
     """The `openclaw` command: the same user and environment for the service, for Ansible and for people."""
     name = require(USER_NAME, user.name, "user")
-    exports = " ".join(f"{key}={value}" for key, value in MANAGED_ENVIRONMENT.items())
+    variables = MANAGED_ENVIRONMENT | ({"DOCKER_HOST": f"unix://{SOCKET}"} if brokered else {})
+    exports = " ".join(f"{key}={value}" for key, value in variables.items())
     return f"""#!/bin/sh
 {header()}set -eu
 if [ "$(id -un)" != {name} ]; then
@@ -76,7 +96,7 @@ exec {node_folder}/bin/node {program} "$@"
 """
 
 
-def unit(user: Account, fleet: str, *, fenced: bool) -> str:
+def unit(user: Account, fleet: str, *, fenced: bool, brokered: bool = False) -> str:
     return f"""{header(fleet)}[Unit]
 Description=OpenClaw gateway
 Wants=network-online.target
@@ -104,7 +124,7 @@ TimeoutStopSec=330
 KillMode=mixed
 OOMPolicy=continue
 ProtectSystem=full
-
+{_HARDENING if brokered else ""}
 [Install]
 WantedBy=multi-user.target
 """

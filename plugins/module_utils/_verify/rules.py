@@ -10,6 +10,7 @@ import re
 from functools import reduce
 from typing import Any
 
+from .._system.files import json_object
 from .checks import Check, holds
 
 Data = dict[str, Any]
@@ -162,7 +163,9 @@ def vps_checks(unit: str, timer_runs: bool, planned: Data) -> list[Check]:
     return [holds("vps", f"agents' sessions {what}", found, cause) for what, found in sound.items()]
 
 
-def container_check(container: Data, planned: Data, own_folders: tuple[str, ...]) -> Check:
+def container_check(container: Data, planned: Data, own_folders: tuple[str, ...], *, brokered: bool = False) -> Check:
+    mounts = [mount for mount in container["Mounts"] if mount["Type"] != "tmpfs"]
+    pinned = json_object((container["Config"].get("Labels") or {}).get("clawfleet.sources")) if brokered else {}
     limits, binds = container["HostConfig"], [bind.split(":") for bind in planned.get("binds", [])]
     granted = {(bind[0], bind[-1] != "ro") for bind in binds}
     memory = re.fullmatch(r"(\d+)m", str(planned.get("memory")))
@@ -178,10 +181,11 @@ def container_check(container: Data, planned: Data, own_folders: tuple[str, ...]
         "CPU limit": abs(limits["NanoCpus"] - planned["cpus"] * 1e9) < 1e3,
         "process limit": limits["PidsLimit"] == planned["pidsLimit"],
         "mounts": all(
-            (mount["Source"], mount["RW"]) in granted or f"{mount['Source']}/".startswith(own_folders)
-            for mount in container["Mounts"]
-            if mount["Type"] != "tmpfs"
+            (source, mount["RW"]) in granted or f"{source}/".startswith(own_folders)
+            for mount in mounts
+            for source in [pinned.get(mount.get("Destination"), mount["Source"])]
         ),
+        "pinned mounts": all(mount["Source"].startswith("/run/clawfleet-pins/") == brokered for mount in mounts),
     }
     differing = [what for what, found in sound.items() if not found]
     cause = f"Container {container['Name'].lstrip('/')} differs in: {', '.join(differing)}."

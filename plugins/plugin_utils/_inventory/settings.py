@@ -116,6 +116,7 @@ GATEWAY: r.Fields = {
     "openclaw_tools": (gateway_tools, {}),
     "openclaw_gateway_token": (r.secret, None),
     "openclaw_uid": (r.number(1, 2**31 - 1), None),
+    "openclaw_docker": (r.choice("full", "broker"), None),
     "openclaw_adopt": (r.boolean, False),
     "openclaw_adopt_accounts": (r.mapping_of(r.mapping_of(r.formed(names.AGENT_ID), names=names.AGENT_ID)), {}),
     "openclaw_timeout": (r.number(10, 3600), 420),

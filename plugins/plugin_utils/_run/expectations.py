@@ -78,6 +78,7 @@ def _of_gateway(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *,
     return {
         "agents": agents if full else Unverified(plan, host, reports, agents, upgraded).due,
         "config": discovered.config(plan, host, reports),
+        "broker": plan["settings"]["openclaw_docker"] == "broker",
         "openings": gateway["openings"],
         "callers": link and link["callers"],
         "targets": _targets(plan, host, plan_of, reports, agents),

@@ -302,7 +302,7 @@ INSTALL = Step(
     "openclaw_install",
     {
         **_settings("openclaw", "version", "node_version", "node_url", "node_sha256", "npm_registry"),
-        **_settings("openclaw", "user", "uid", "home", "adopt"),
+        **_settings("openclaw", "user", "uid", "home", "adopt", "docker"),
         "manifests": Unsurveyed(
             "{{ lookup('clawfleet.sandbox.locked_manifests', openclaw_version) }}",
             {"package.json": "", "package-lock.json": ""},
@@ -311,7 +311,7 @@ INSTALL = Step(
         "activate": Own("__openclaw_activate", True),
     },
     _on_gateway,
-    # The gateway's user joins Docker's group.
+    # The gateway's user joins or leaves Docker's group.
     needs=("engine",),
     packages=lambda _: ["ca-certificates", "iproute2", "libatomic1"],
     keeps="OpenClaw's install",
@@ -399,7 +399,7 @@ GATEWAY = Step(
         "withheld": Planned("__openclaw_withheld", lambda at: mcp_servers.withheld(at.gateway), alone=[]),
         "pair_tokens": Planned("__openclaw_pair_tokens", lambda at: at.gateway["link"]["pair_tokens"], alone={}),
         "logins": Planned("__openclaw_logins", lambda at: at.gateway["logins"], alone={}),
-        **_settings("openclaw", "npm_registry", "user", "adopt", "adopt_accounts", "version", "timeout"),
+        **_settings("openclaw", "npm_registry", "user", "adopt", "adopt_accounts", "version", "timeout", "docker"),
         "fenced": Planned("openclaw_fenced", _always, _NOTHING),
         "fleet": Own("openclaw_fleet", _FLEET),
         "accepted": Planned("__openclaw_accepted", lambda at: _gateway_surveyed(at, "accepted")),
@@ -437,7 +437,12 @@ SANDBOXES = Step(
     "Remove stale sandboxes",
     None,
     "sandbox_container",
-    {"sandboxes": Planned("__fleet_sandboxes", lambda at: at.gateway["sandboxes"]), "user": _USER, "exclusive": True},
+    {
+        "sandboxes": Planned("__fleet_sandboxes", lambda at: at.gateway["sandboxes"]),
+        "user": _USER,
+        "docker": Setting("openclaw_docker"),
+        "exclusive": True,
+    },
     _on_gateway,
     # Until the gateway has its new config, it may start a sandbox on the old one.
     needs=("gateway", "images", "keys"),

@@ -76,6 +76,13 @@ argument_specs:
           conversations and jobs follow it, and go back if the takeover fails.
         type: dict
         default: {}
+      openclaw_docker:
+        description: >-
+          With V(broker), harden the service, and run a broker that makes only the sandboxes
+          that C(config) describes. With V(full), or if omitted, remove that broker. Give M(clawfleet.sandbox.openclaw_install)
+          the same value.
+        type: str
+        choices: [full, broker]
       openclaw_fleet:
         description: >-
           The owner's name in the mark on what the role makes. By default C(fleet_name), or

@@ -7,6 +7,9 @@
 # Two owners who share a VPS must use different names.
 fleet_name: ours
 
+# The gateway gets its sandboxes from a broker, so that a flaw in OpenClaw is not root on the host.
+openclaw_docker: broker
+
 openclaw_model: anthropic/claude-sonnet-5
 openclaw_providers:
   anthropic:

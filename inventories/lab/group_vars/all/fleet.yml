@@ -1,5 +1,6 @@
 ---
 fleet_name: lab
+openclaw_docker: broker
 openclaw_model: scripted/model
 openclaw_providers:
   scripted:

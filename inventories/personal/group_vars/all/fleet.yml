@@ -6,6 +6,9 @@
 # Marks all that this fleet makes. Choose it now: a new name needs a teardown.
 fleet_name: personal
 
+# The gateway gets its sandboxes from a broker, so that a flaw in OpenClaw is not root on the host.
+openclaw_docker: broker
+
 # For a subscription, another provider or Ollama, see docs/models.md.
 openclaw_model: anthropic/claude-sonnet-5
 openclaw_providers:

@@ -15,6 +15,7 @@
     adopt: "{{ openclaw_adopt }}"
     adopt_accounts: "{{ openclaw_adopt_accounts }}"
     version: "{{ openclaw_version }}"
+    docker: "{{ openclaw_docker | default(omit, true) }}"
     fleet: "{{ openclaw_fleet }}"
   check_mode: true
   diff: false

@@ -16,6 +16,7 @@
     adopt_accounts: "{{ openclaw_adopt_accounts }}"
     version: "{{ openclaw_version }}"
     timeout: "{{ openclaw_timeout }}"
+    docker: "{{ openclaw_docker | default(omit, true) }}"
     fenced: "{{ openclaw_fenced }}"
     fleet: "{{ openclaw_fleet }}"
     accepted: "{{ __openclaw_accepted | default(omit, true) }}"

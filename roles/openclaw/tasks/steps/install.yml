@@ -11,6 +11,7 @@
     uid: "{{ openclaw_uid | default(omit, true) }}"
     home: "{{ openclaw_home | default(omit, true) }}"
     adopt: "{{ openclaw_adopt }}"
+    docker: "{{ openclaw_docker | default(omit, true) }}"
     manifests: "{{ lookup('clawfleet.sandbox.locked_manifests', openclaw_version) }}"
     lock_digest: "{{ __openclaw_lock_digest | default(omit, true) }}"
     activate: "{{ __openclaw_activate }}"
