@@ -14,14 +14,15 @@ DESCRIPTION, BROKER, ENGINE = "/etc/clawfleet/broker.json", "/run/clawfleet-brok
 WORKSPACE = f"{HOME}/workspaces/assistant"
 RAW = {"ulimits": {"nofile": {"soft": 900, "hard": 1000}, "core": 0}, "extraHosts": ["db:192.0.2.99"]}
 AGENTS = {
-    "assistant": {"sandbox": {"shares": ["notes:rw"], "mounts": ["/srv/motto:/motto:ro"]}},
+    "assistant": {"sandbox": {"shares": ["notes:rw"], "mounts": ["/srv/motto:/motto:ro"]}, "spawns": ["reader"]},
     "builder": {"sandbox": {"installs": True, "egress": []}},
     "reader": {"sandbox": {"workspace_access": "ro"}, "config": {"sandbox": {"docker": RAW}}},
     "visitor": {"sandbox": {"workspace_access": "none", "scope": "session"}},
     "pooled": {"sandbox": {"scope": "shared"}},
     "main": {"sandbox": "off"},
 }
-FULL = {"openclaw_agents": AGENTS, "openclaw_docker": "full"}
+ATTACHMENTS = {"tools": {"sessions_spawn": {"attachments": {"enabled": True}}}}
+FULL = {"openclaw_agents": AGENTS, "openclaw_config": ATTACHMENTS, "openclaw_docker": "full"}
 BROKERED = {**FULL, "openclaw_docker": "broker"}
 # The options that come after those of the assistant's own sandbox, and what the refusal must name.
 MORE = {
@@ -161,12 +162,18 @@ def test_each_kind_of_sandbox_works(agent, script, said):
 def test_files_terminals_and_exit_statuses_pass_through():
     say(HOST, "assistant", call("write", path="note.txt", content="written through the broker"))
     assert "written through the broker" in say(HOST, "assistant", call("read", path="note.txt"))
-    assert "/dev/pts/" in say(HOST, "assistant", call("exec", command="tty", pty=True, yieldMs=60000))
     container, text = container_of(HOST, "assistant"), "0123456789\n" * 2_000_000
+    assert "/dev/pts/" in as_user(BROKER, "exec", "--tty", container, "tty").stdout
     done = as_user(BROKER, "exec", "--interactive", container, "sh", "-c", "cat; echo late >&2; exit 7", stdin=text)
     assert (done.returncode, done.stdout == text, done.stderr) == (7, True, "late\n")
     assert "agent:assistant:" in sh(HOST, "openclaw sandbox list --json")
     assert sh(HOST, "ls -A /run/clawfleet-pins") == ""
+
+
+def test_a_spawned_task_gets_its_attachments():
+    say(HOST, "assistant", call("sessions_spawn", task="Go.", attachments=[{"name": "a.txt", "content": "attached"}]))
+    mounted = "docker ps --quiet | xargs docker inspect --format '{{json .Mounts}}' | grep -q /openclaw/attachments"
+    fleet.wait_for(HOST, mounted, 90)
 
 
 def test_each_request_for_more_is_refused_and_logged():

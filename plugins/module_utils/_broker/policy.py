@@ -86,7 +86,7 @@ def _offers(offer: Data, mount: Mount, session: str) -> bool:
     found = re.fullmatch(offer["source"], mount.source)
     digest = hashlib.sha256(session.encode(errors="replace")).hexdigest()
     fits = offer["target"] == mount.target and (mount.read_only or not offer["read_only"])
-    return bool(fits and found and digest.startswith(found.groupdict().get("digest", "")))
+    return bool(fits and found and digest.startswith(found.groupdict().get("digest") or ""))
 
 
 def sandbox_for(description: Data, labels: Mapping[str, str], mounts: list[Mount]) -> Data:
