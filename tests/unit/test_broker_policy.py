@@ -137,15 +137,12 @@ def test_refusals(name, asked, reason):
         policy.container(DESCRIPTION, name, asked)
 
 
-def test_the_shared_sandbox_takes_the_workspace_of_any_agent_that_shares_it():
-    shared = {"sandbox": {"scope": "shared", "workspace_access": "ro"}}
-    description = describe(config_of({"openclaw_agents": {"a": shared, "scout": shared, "z": {}}}), USER)
-    root = "/home/openclaw/.openclaw/sandboxes:/workspace:ro"
-    asked = request(root, f"{WORKSPACE}:/agent:ro", sandbox=description["sandboxes"][0], session="shared")
-    assert len(policy.container(description, "clawfleet-shared", asked)[1]) == 2
-    asked["HostConfig"]["Binds"] = [root, "/home/openclaw/workspaces/z:/agent:ro"]
-    with pytest.raises(RefusalError, match="may not mount"):
-        policy.container(description, "clawfleet-shared", asked)
+def test_the_shared_sandbox_mounts_the_folder_of_all_sessions():
+    description = described("sandbox: {scope: shared}")
+    asked = request(
+        "/home/openclaw/.openclaw/sandboxes:/workspace:z", sandbox=description["sandboxes"][0], session="shared"
+    )
+    assert len(policy.container(description, "clawfleet-shared", asked)[1]) == 1
 
 
 def test_a_browser_has_its_own_image_network_and_port_and_none_of_the_sandboxs_mounts():

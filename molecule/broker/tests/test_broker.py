@@ -247,7 +247,10 @@ REMOVALS = {
         "has Docker's group",
     ),
     "comparison": (*edited(f"{PROGRAM}/policy.py", "s/if differing:/if False:/"), "a sandbox with privileges"),
-    "list of mounts": (*edited(f"{PROGRAM}/policy.py", "s/if not extra:/if True:/"), "the host's files"),
+    "list of mounts": (
+        *edited(f"{PROGRAM}/policy.py", "s/if not any\\(_offers/if False and any(_offers/"),
+        "the host's files",
+    ),
     "pins": (*edited(f"{PROGRAM}/pins.py", r"s/ \| os.O_NOFOLLOW//"), "a mount through a link"),
     "own containers": (*edited(f"{PROGRAM}/routes.py", "s/if LABEL not in/if False and LABEL in/"), "not the broker's"),
     "description": (*edited(DESCRIPTION, 's/"PidsLimit": 512/"PidsLimit": 9999/'), "its planned sandbox"),

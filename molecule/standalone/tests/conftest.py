@@ -15,6 +15,8 @@ def play(tmp_path):
         ]
         path = tmp_path / "play.yml"
         path.write_text(json.dumps([{"hosts": host, "become": True, "gather_facts": False, "tasks": steps}]))
+        # The lab's inventory sets the broker, and someone else's would not.
+        variables = {"openclaw_docker": None, **variables}
         return playbook(path, "--diff", *options, host_vars={host: variables}, fails=fails)
 
     return run

@@ -117,7 +117,8 @@ class Gateway:
 
     def container_checks(self, agent: Params) -> list[Check]:
         state, planned = f"{self.user.home}/.openclaw", docker_settings(self.params["config"], agent)
-        own_folders = (f"{agent['workspace']}/", f"{state}/sandbox", f"{state}/media/")
+        own_folders: tuple[str, ...] = (f"{agent['workspace']}/", f"{state}/sandbox", f"{state}/media/")
+        own_folders += (f"{state}/attachments/subagents/{agent['name']}/",)
         brokered = self.params["broker"]
         return [
             rules.container_check(one, planned, own_folders, brokered=brokered) for one in self.containers_of(agent)

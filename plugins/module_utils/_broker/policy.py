@@ -90,22 +90,21 @@ def _offers(offer: Data, mount: Mount, session: str) -> bool:
 
 
 def sandbox_for(description: Data, labels: Mapping[str, str], mounts: list[Mount]) -> Data:
-    """Several agents may describe the shared sandbox, each with its own workspace."""
+    """The plan lets agents share a sandbox only if they mount the same, so any of them describes it."""
     session = labels.get(SESSION, "")
-    candidates = [
+    candidates = (
         one
         for one in description["sandboxes"]
         if one["browser"] == (BROWSER in labels)
         and (one["shared"] if session == "shared" else session.startswith(f"agent:{one['agent']}:"))
-    ]
-    if not candidates:
+    )
+    if not (sandbox := next(candidates, None)):
         raise RefusalError(f"no such {'browser' if BROWSER in labels else 'sandbox'} is described for {session}")
-    for sandbox in candidates:
-        extra = [one for one in mounts if not any(_offers(offer, one, session) for offer in sandbox["mounts"])]
-        if not extra:
-            return dict(sandbox)
-    access = "read-only" if extra[0].read_only else "writable"
-    raise RefusalError(f"{sandbox['agent']} may not mount {extra[0].source} at {extra[0].target}, {access}")
+    for mount in mounts:
+        if not any(_offers(offer, mount, session) for offer in sandbox["mounts"]):
+            access = "read-only" if mount.read_only else "writable"
+            raise RefusalError(f"{sandbox['agent']} may not mount {mount.source} at {mount.target}, {access}")
+    return dict(sandbox)
 
 
 def with_pins(body: Data, mounts: list[Mount], token: str) -> Data:
