@@ -42,7 +42,9 @@ def respond(method: str, path: str, headers: dict[str, str], content: bytes) -> 
         seen["model"] = body.get("model")
         if serve is openai.embeddings:
             seen["embedded"] = openai.embedded_texts(body)
-        return serve(Request(headers, body))
+        response = serve(Request(headers, body))
+        seen["tokens"] = response.tokens
+        return response
     except (ValueError, KeyError, TypeError, AttributeError) as fault:
         return error(400, f"Malformed request: {fault!r}")
 

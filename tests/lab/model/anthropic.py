@@ -77,5 +77,6 @@ def messages(request: Request) -> Response:
             *(event for index, block in enumerate(blocks) for event in _block_events(index, block)),
             {"type": "message_delta", "delta": stop, "usage": written},
             {"type": "message_stop"},
-        ]
+        ],
+        tokens_in(body) + tokens_in(said),
     )

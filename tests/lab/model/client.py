@@ -8,7 +8,7 @@ from lab.web import post
 
 
 def requests() -> list[Json]:
-    """Each request since the server started, with its host, path, key and model."""
+    """Each request since the server started, with its host, path, key and model, and a stream's tokens."""
     return list(post(MODEL_PORT, "/lab/requests", {})["requests"])
 
 

@@ -50,4 +50,5 @@ def chat(request: Request) -> Response:
     if body.get("stream") is False:
         return document(whole | end)
     lines = [*([whole] if calls else map(line, halves(said.text))), line("") | end]
-    return Response(200, "application/x-ndjson", "".join(f"{json.dumps(one)}\n" for one in lines))
+    text = "".join(f"{json.dumps(one)}\n" for one in lines)
+    return Response(200, "application/x-ndjson", text, tokens_in(body) + tokens_in(said))

@@ -43,8 +43,14 @@ def completions(request: Request) -> Response:
         {"index": 0, "delta": {"role": "assistant", **message}, "finish_reason": None},
         {"index": 0, "delta": {}, "finish_reason": "tool_calls" if calls else "stop"},
     ]
-    events = [*(json.dumps({**envelope, "choices": [choice]}) for choice in choices), "[DONE]"]
-    return Response(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events))
+    chunks: list[Json] = [{"choices": [choice]} for choice in choices]
+    read, written = tokens_in(body), tokens_in(said)
+    # A stream has its use only for a client that asks.
+    if (body.get("stream_options") or {}).get("include_usage"):
+        usage = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
+        chunks.append({"choices": [], "usage": usage})
+    events = [*(json.dumps({**envelope, **chunk}) for chunk in chunks), "[DONE]"]
+    return Response(200, "text/event-stream", "".join(f"data: {event}\n\n" for event in events), read + written)
 
 
 def _item(item: Json) -> tuple[str, str]:
@@ -81,7 +87,7 @@ def responses(request: Request) -> Response:
     read, written = tokens_in(body), tokens_in(said)
     usage = {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
     done = {**response, "status": "completed", "output": items, "usage": usage}
-    return named_events([*events, {"type": "response.completed", "response": done}])
+    return named_events([*events, {"type": "response.completed", "response": done}], read + written)
 
 
 def _vector(text: str) -> list[float]:

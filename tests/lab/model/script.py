@@ -41,6 +41,8 @@ def answer(conversation: Conversation, request: Json, key: str) -> Answer:
     # OpenClaw adds user messages of its own, so a turn is all that follows the assistant's last one.
     turn = list(takewhile(lambda message: message[0] != "assistant", reversed(messages)))[::-1]
     if any(role == "tool" for role, _said in turn):
+        if again := _endless_calls(messages):
+            return Answer(calls=[_tool_call(*one, offered) for one in again])
         return Answer(f"RESULT {_text(turn, 'tool')}")
     prompt = _text(turn, "user")
     instructions = f"{_text(messages, 'system', 'developer')}\n{prompt}".lower()
@@ -53,6 +55,13 @@ def answer(conversation: Conversation, request: Json, key: str) -> Answer:
     if offered and wanted:
         return Answer(calls=[_tool_call(*one, offered) for one in wanted])
     return Answer(_words(prompt, request, key))
+
+
+def _endless_calls(messages: Sequence[tuple[str, str]]) -> list[Call]:
+    """The calls that were last asked for, if FOREVER follows them."""
+    asked = next((said for role, said in reversed(messages) if role == "user" and _last_calls(said)), "")
+    calls, end = _calls_and_end(asked)
+    return calls if asked.startswith(" FOREVER", end) else []
 
 
 def _tool_call(name: str, arguments: Json, offered: set[str]) -> Call:
@@ -87,6 +96,10 @@ def _text(messages: Sequence[tuple[str, str]], *roles: str) -> str:
 
 
 def _last_calls(prompt: str) -> list[Call]:
+    return _calls_and_end(prompt)[0]
+
+
+def _calls_and_end(prompt: str) -> tuple[list[Call], int]:
     """The last `CALL tool {...}` and those joined to it by `AND`. Any inside their arguments are for another agent."""
     found: list[Call] = []
     end = 0
@@ -98,4 +111,4 @@ def _last_calls(prompt: str) -> list[Call]:
             except ValueError:
                 continue
             found = [*(found if joined else []), (match[2], arguments)]
-    return found
+    return found, end

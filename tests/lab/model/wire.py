@@ -30,14 +30,17 @@ class Response:
     status: int
     content_type: str
     text: str
+    # What a provider would bill, whether or not the answer says so.
+    tokens: int = 0
 
 
 def document(body: Json, status: int = 200) -> Response:
     return Response(status, "application/json", json.dumps(body))
 
 
-def named_events(events: Iterable[Json]) -> Response:
-    return Response(200, "text/event-stream", "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events))
+def named_events(events: Iterable[Json], tokens: int) -> Response:
+    text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+    return Response(200, "text/event-stream", text, tokens)
 
 
 def halves(text: str) -> list[str]:
