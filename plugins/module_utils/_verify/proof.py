@@ -10,6 +10,7 @@ from typing import Any
 
 from .._core.config_keys import PLUGIN_SETTINGS, dig
 from .._system.files import json_object
+from .budget import COUNTED, budget_checks
 from .rules import at
 from .tools import ask_plugin, credential, tool_checks
 
@@ -37,6 +38,12 @@ def faults(config: Data, say: Say, warn: Callable[[str], None]) -> list[str]:
     if not (agents and secret):
         warn("The upgrade was checked only for health, because the gateway lacks our plugin or a token that we know.")
         return []
-    checks = ((agent, check) for agent in agents for check in tool_checks(config, secret, agent))
+    checks = (
+        (agent, check)
+        for agent in agents
+        for check in (*tool_checks(config, secret, agent), *budget_checks(config, secret, agent))
+        # That one is about the day so far, and so about the release before.
+        if check.attempt != COUNTED
+    )
     failed = [f"{agent}: {check.cause}" for agent, check in checks if check.verdict in ("fail", "unproven")]
     return failed or list(_message_faults(config, agents[0], say))

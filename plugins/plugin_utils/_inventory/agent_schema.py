@@ -11,6 +11,7 @@ from ...module_utils._core.names import HOST_ADDRESS, IMAGE, PACKAGE, PATH, PUBL
 from ...module_utils._sandbox.image_recipe import MAX_STEP, NPM_PACKAGE, PIP_PACKAGE
 from .._channels.registry import CHANNELS
 from . import readers as r
+from .budget_schema import budget
 from .files_schema import files
 from .job_schema import jobs
 from .mcp_schema import env, mcp
@@ -165,6 +166,7 @@ AGENT: r.Fields = {
     "workspace": (path, None),
     "files": (files, None),
     "jobs": (jobs, {}),
+    "budget": (budget, {}),
     "web": (r.boolean, False),
     "mcp": (mcp, {}),
     "tools": (agent_tools, {}),

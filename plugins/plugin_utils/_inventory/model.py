@@ -32,6 +32,7 @@ class Agent:
     soul: str | None
     files: Folder | None
     jobs: Data
+    budget: Data
     web: bool
     mcp: Data
     tools: Data
