@@ -36,7 +36,11 @@ JUDGED = {
     "pair_tokens": GATEWAY["link"]["pair_tokens"],
     "logins": {},
     "adopt_accounts": {"whatsapp": {"default": "scout"}},
-    "plugin_files": {path.name: path.read_text().rstrip() for path in (FILES / "plugin").glob("*.js*")},
+    "plugin_files": {
+        path.name: path.read_text().rstrip()
+        for path in (FILES / "plugin").glob("*.js*")
+        if not path.name.startswith("budget-")
+    },
     "plugin_packages": [{key: PIN[key] for key in ("name", "version", "integrity")}],
     **OPENCLAW,
     **OURS,

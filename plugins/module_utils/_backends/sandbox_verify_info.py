@@ -18,6 +18,7 @@ from .._system.module import Params
 from .._system.network import first_ipv4, interface_addresses
 from .._verify import attempts, broker, rules, running
 from .._verify.attempts import Attempt, Target
+from .._verify.budget import budget_checks
 from .._verify.checks import Check, holds
 from .._verify.control_ui import control_ui_checks
 from .._verify.mcp import mcp_checks
@@ -239,6 +240,7 @@ def verify_gateway(host: Host, params: Params) -> Params:
     # One at a time: the gateway works each answer out on the thread that its agents share.
     for agent, checks in by_agent.items():
         checks.extend(tool_checks(params["config"], secret, agent))
+        checks.extend(budget_checks(params["config"], secret, agent))
     found = {None: host_checks(gateway), **by_agent}
     found[None] += installs.result()
     for name, check in running.running_checks(host, params["config"], list(by_agent)):

@@ -14,6 +14,7 @@ from ...module_utils._system.ufw_policy import parse_service
 from .._channels.registry import CHANNELS
 from . import readers as r
 from .agent_schema import agent, model, path, port, public_key, sandbox
+from .budget_schema import budget
 from .locks import LOCK_PLAYBOOK
 from .problems import Place
 from .provider_schema import provider
@@ -114,6 +115,7 @@ GATEWAY: r.Fields = {
     "openclaw_agents": (r.mapping_of(agent, limit=MAX_AGENTS, empty={}), None),
     "openclaw_sandbox": (sandbox, {}),
     "openclaw_tools": (gateway_tools, {}),
+    "openclaw_budget": (budget, {}),
     "openclaw_gateway_token": (r.secret, None),
     "openclaw_uid": (r.number(1, 2**31 - 1), None),
     "openclaw_docker": (r.choice("full", "broker"), None),

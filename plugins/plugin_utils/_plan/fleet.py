@@ -34,6 +34,7 @@ _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
     *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks", "openclaw_search"),
+    "openclaw_budget",
     *(name for channel in CHANNELS.values() for name in channel.variables),
 }
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ...module_utils._core.browser_names import browser_of
 from ...module_utils._core.names import FINGERPRINT_VARIABLE, ascii_name, interface_name
 from ...module_utils._sandbox.state import SHARED
-from .._inventory.model import Agent, Data, Fleet, Member, account_name, default_workspace
+from .._inventory.model import Agent, Data, Fleet, Member, account_name, agent_id, default_workspace
 from .._inventory.problems import Findings, Place
 from .._inventory.readers import mebibytes
 from .._inventory.sandbox_settings import shared_folder
@@ -181,6 +181,7 @@ def gateway_plan(
     }
     return {
         "agents": [agent.id for agent in gateway.agents if not agent.front_of],
+        "fronts": {agent.id: agent_id(agent.front_of) for agent in gateway.agents if agent.front_of},
         "reach": reach,
         "config": config,
         "lock_digest": gateway.release.digest,

@@ -48,6 +48,8 @@ class Account(TypedDict):
 
 class GatewayPlan(TypedDict):
     agents: list[str]
+    # By front agent, the agent whose messages it takes.
+    fronts: dict[str, str]
     reach: list[Reach]
     # openclaw.json, which is open-ended.
     config: dict[str, Any]

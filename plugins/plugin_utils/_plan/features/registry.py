@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from . import control_ui, docker_access, files, jobs, mcp, memory, models, reminders, sandbox_env, web
+from . import budget, control_ui, docker_access, files, jobs, mcp, memory, models, reminders, sandbox_env, web
 
 FEATURES = tuple(
     module.FEATURE
-    for module in (models, files, sandbox_env, memory, web, mcp, jobs, reminders, control_ui, docker_access)
+    for module in (models, budget, files, sandbox_env, memory, web, mcp, jobs, reminders, control_ui, docker_access)
 )
