@@ -54,6 +54,12 @@ channels:
   description: By chat channel, why each of its failing accounts fails. Empty while the gateway is not ready.
   returned: with O(user)
   type: dict
+usage:
+  description:
+    - Under C(agents), each one's C(tokens) and C(usd) for C(today) and for this C(week); or an C(error).
+    - Null while the gateway is not ready.
+  returned: with O(user)
+  type: dict
 stuck_sandboxes:
   description: By agent, why its sandbox cannot start a process.
   returned: with O(user)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+from datetime import UTC, datetime
 
+from .._core.budgets import has_budgets
 from .._core.errors import HostError
 from .._gateway.backup_scope import BACKUP_RECORD
 from .._gateway.channels import channel_faults, connected_bots
 from .._gateway.cli import OpenClaw
 from .._gateway.service import Probe, readiness
 from .._gateway.unit import UNIT, config_path, secrets_path
+from .._gateway.usage import recorded_usage
 from .._lock.registry import listing
 from .._sandbox.bridge import UNIT_PREFIX
 from .._sandbox.room import stuck
@@ -19,6 +22,8 @@ from .._system.docker import connect, our_containers
 from .._system.files import json_object, read_record, read_text
 from .._system.host import Account, Host, find_account
 from .._system.module import Params
+from .._verify.budget import ask
+from .._verify.tools import credential
 
 ARGUMENT_SPEC: Params = {
     "user": {"type": "str"},
@@ -60,6 +65,16 @@ def channel_status(host: Host, user: Account, config: Params) -> Params:
     }
 
 
+def usage_status(host: Host, user: Account, config: Params) -> Params:
+    """With a budget on the gateway, it is the count that budgets go by."""
+    try:
+        if has_budgets(config):
+            return ask(config, credential(config), "usage")
+        return recorded_usage(OpenClaw(host, user), datetime.now(UTC).date())
+    except HostError as error:
+        return {"error": str(error)}
+
+
 def running_bridges(host: Host) -> list[str]:
     listed = host.run("systemctl", "list-units", "--output=json", "--state=running", f"{UNIT_PREFIX}*").stdout
     return sorted(found["unit"].removeprefix(UNIT_PREFIX).removesuffix(".service") for found in json.loads(listed))
@@ -75,7 +90,8 @@ def gateway_status(host: Host, user: Account | None) -> Params:
     else:
         fault = f"it is {unit.activity if unit.loaded else 'not installed'}"
     channels = channel_status(host, user, config) if user and probe.channels and not fault else {}
-    return {"fault": fault, "bots": {}, "channels": {}, **channels, "bridges": running_bridges(host)}
+    usage = usage_status(host, user, config) if user and not fault else None
+    return {"fault": fault, "bots": {}, "channels": {}, **channels, "usage": usage, "bridges": running_bridges(host)}
 
 
 def newer_release(host: Host, version: str, registry: str | None) -> str | None:

@@ -13,6 +13,7 @@ from .._inventory.model import Data
 from .._plan.routing import normal_id
 from .._plan.types import GatewayPlan, HostPlan
 from .._run.discovered import answer
+from .usage import usage_faults, usage_notes, usage_status, usage_table
 
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
 MOST_ROWS = 40
@@ -46,6 +47,7 @@ def _of_gateway(gateway: GatewayPlan, live: Data) -> Data:
         "bridges": {name: name in live["bridges"] for name in bridges},
         "channels": {name: dict(faults) for name, faults in live["channels"].items()},
         "stuck_sandboxes": dict(live["stuck_sandboxes"]),
+        **usage_status(gateway, live),
     }
 
 
@@ -71,6 +73,7 @@ def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
     parts = _of_gateway(plan["gateway"], live) if "gateway" in plan else {}
     logins = dig(survey, "steps", "openclaw_gateway_result").get("missing_logins", [])
     faults = [*_faults(live, parts), *(f"{one} needs a login: sudo openclaw login {one}" for one in logins)]
+    faults += usage_faults(plan["gateway"], live) if "gateway" in plan else []
     return {
         "health": "failed" if faults else "ok",
         "faults": faults,
@@ -132,8 +135,11 @@ def status_text(status: Data) -> str:
     lines = aligned(rows)
     if len(hosts) > MOST_ROWS:
         lines.append(f"and {counted(len(hosts) - MOST_ROWS, 'more host')}")
+    lines += usage_table(status["hosts"])
     now = datetime.fromisoformat(status["at"])
-    if notes := [note for name, host in hosts for note in _notes(name, host, now)]:
+    notes = [note for name, host in hosts for note in _notes(name, host, now)]
+    notes += [note for name, host in hosts for note in usage_notes(name, host)]
+    if notes:
         lines += ["", *(plain(note, 200) for note in notes[:MOST_LINES])]
     if len(notes) > MOST_LINES:
         lines.append(f"and {len(notes) - MOST_LINES:,} more, which -e status_json=FILE lists")
