@@ -48,7 +48,7 @@ test("a limit holds from its exact figure, and only one that is set", () => {
   assert.equal(reached({ usd: 0.5 }, { tokens: 1e9, usd: 0.5 }), "$0.5");
 });
 
-test("cached tokens count, and a call that failed counts only for what it reports, unless it was aborted", () => {
+test("cached tokens count, and a call that failed counts only for what it reports, unless it was cut off", () => {
   const usage = { input: 1, output: 2, cacheRead: 4, cacheWrite: 8, cost: { total: 0.25 } };
   assert.deepEqual(useOf({ ...MODEL, usage }, false), { calls: 1, tokens: 15, usd: 0.25, unpriced: [] });
   assert.equal(useOf({ ...MODEL, usage: { input: 0 }, requestPayloadBytes: 400 }, false), undefined);
@@ -81,6 +81,16 @@ test("an answer that crosses the limit is not cut off, and whatever would follow
   await report(STARTED, turnOf("scout", "second"));
   assert.equal((await hooks.before_tool_call({}, turnOf("scout"))).block, true);
   assert.deepEqual(stopped, ["second", "main"]);
+});
+
+test("only the chat of a turn that was stopped is told why, and keeps what the agent said", async () => {
+  const { spend, hooks } = limited();
+  const sent = (runId, text) => hooks.reply_payload_sending({ kind: "final", runId, payload: { text } })?.payload.text;
+  await spend(turnOf("scout"), 150);
+  await hooks.before_tool_call({}, turnOf("scout"));
+  assert.match(sent("scout-main", "It failed. Reference: scout-main."), /^scout has used its budget/);
+  assert.match(sent("scout-main", "Half of it"), /^Half of it\n\nscout has used its budget/);
+  assert.deepEqual([sent("other-main", "Hello"), sent(undefined, "Hello")], [undefined, undefined]);
 });
 
 test("each agent behind a task pays once, and any of them stops it", async () => {

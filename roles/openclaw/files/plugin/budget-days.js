@@ -41,5 +41,6 @@ export function useOf(call, answered) {
   if (tokens > 0) return { calls: 1, tokens, usd, unpriced: usd > 0 ? [] : [name] };
   const bySize = { calls: 1, tokens: Math.ceil((requestPayloadBytes + responseStreamBytes) / 4) };
   if (answered) return { ...bySize, estimated: [name] };
-  return failureKind === "aborted" && requestPayloadBytes > 0 ? bySize : undefined;
+  // Only a call that was cut off has a kind of failure. One that its provider refused costs nothing.
+  return failureKind && requestPayloadBytes > 0 ? bySize : undefined;
 }

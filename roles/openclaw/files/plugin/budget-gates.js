@@ -23,9 +23,17 @@ export function registerGates(api, meter) {
   const proceed = async (_event, run) => {
     const blockReason = run.runId && (await refusal(run));
     if (!blockReason) return undefined;
-    await meter.stop(run);
+    await meter.stop(run, blockReason);
     return { block: true, blockReason };
   };
+  // Of an aborted turn OpenClaw tells the chat only that it failed, and to try again.
+  const explain = ({ kind, payload, runId }) => {
+    const why = kind === "final" && runId && meter.memory.stopped.get(runId);
+    if (!why) return undefined;
+    const isNotice = payload.isError || !payload.text || payload.text.includes(runId);
+    return { payload: { ...payload, text: isNotice ? why : `${payload.text}\n\n${why}` } };
+  };
+  api.on("reply_payload_sending", explain);
   api.on("before_agent_reply", answer, LAST);
   api.on("before_agent_run", admit, LAST);
   api.on("before_tool_call", proceed, FIRST);

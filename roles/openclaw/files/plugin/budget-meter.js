@@ -5,7 +5,15 @@ export const [STARTED, COMPLETED, FAILED] = ["started", "completed", "error"].ma
 const MOST_REMEMBERED = 5000;
 const MOST_SPAWNERS = 16;
 
-export const newMemory = () => ({ work: Promise.resolve(), runs: new Map(), reported: new Map(), trials: new Map() });
+export const newMemory = () => ({
+  work: Promise.resolve(),
+  // By run, the agents behind it, and why it was stopped.
+  runs: new Map(),
+  stopped: new Map(),
+  // The calls that OpenClaw has reported, and by session the trials that are under way.
+  reported: new Map(),
+  trials: new Map(),
+});
 const agentOf = (sessionKey) => /^agent:([^:]+):/.exec(sessionKey ?? "")?.[1];
 
 function remember(map, key, value) {
@@ -47,7 +55,8 @@ export class Meter {
     return payers.map((payer) => this.#refusalOf(payer, ledger)).find(Boolean);
   }
 
-  async stop({ sessionId }) {
+  async stop({ runId, sessionId }, why) {
+    remember(this.memory.stopped, runId, why);
     (await this.openclaw.harness()).abortAgentHarnessRun(sessionId);
   }
 
@@ -76,7 +85,8 @@ export class Meter {
   async #hear(call) {
     if (call.type === STARTED) {
       // A turn can go round without calling a tool that exists, and then passes no gate.
-      if (await this.refusal(call)) await this.stop(call);
+      const why = await this.refusal(call);
+      if (why) await this.stop(call, why);
       return;
     }
     remember(this.memory.reported, call.callId, true);
