@@ -189,7 +189,8 @@ def test_a_model_that_reports_nothing_is_counted_by_size():
 
 def test_so_is_a_call_that_is_cut_off():
     bill, before = Bill(), counted("quiet")
-    hosts.run(HOST, "openclaw agent --agent quiet --timeout 4 --message 'ECHO late AFTER 6'", check=False)
+    turn = "--agent quiet --session-key agent:quiet:slow --timeout 4 --message 'ECHO late AFTER 6'"
+    hosts.run(HOST, f"openclaw agent {turn}", check=False)
     wait_until("the model's answer", lambda: all(bill.calls), 10)
     assert counted("quiet") - before == pytest.approx(sum(bill.calls), rel=0.1)
     assert bill.calls
