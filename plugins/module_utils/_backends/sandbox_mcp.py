@@ -9,8 +9,8 @@ from .._core.names import AGENT_ID, IMAGE, LABEL, USER_NAME, VARIABLE, require
 from .._sandbox import mcp_server as mcp
 from .._system import systemd
 from .._system.docker import Engine, connect, find_image
-from .._system.files import ensure_access, ensure_folder, file_holds, write_file
-from .._system.host import ROOT, Host
+from .._system.files import ensure_folder, ensure_private_file
+from .._system.host import Host
 from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
 
 ITEM: Params = {
@@ -54,15 +54,6 @@ def variables(server: Params, secrets: Params) -> dict[str, str]:
         if not {"\n", "\r", "\0"}.isdisjoint(found[name]):
             raise HostError(f"{where} has several lines, which Docker cannot pass on. Put it on one, as base64 does.")
     return found
-
-
-def ensure_private_file(host: Host, subject: str, path: str, text: str) -> bool:
-    if file_holds(path, text):
-        ensure_access(host, path, 0o600, ROOT)
-        return False
-    if host.change(subject, "(absent, or different)", "(new, hidden)"):
-        write_file(path, text, 0o600)
-    return True
 
 
 def runs_on_old_parts(engine: Engine, server: Params) -> bool:

@@ -75,6 +75,15 @@ def ensure_file(host: Host, path: str, text: str, mode: int = 0o644, owner: Acco
     return True
 
 
+def ensure_private_file(host: Host, subject: str, path: str, text: str) -> bool:
+    if file_holds(path, text):
+        ensure_access(host, path, 0o600, ROOT)
+        return False
+    if host.change(subject, "(absent, or different)", "(new, hidden)"):
+        write_file(path, text, 0o600)
+    return True
+
+
 def without_secrets(old: str, new: str) -> str:
     """A line that someone added by hand may hold a secret."""
     ours = set(new.splitlines())
