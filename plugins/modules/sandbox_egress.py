@@ -13,8 +13,13 @@ description:
     Runs a Squid for each agent, as C(clawfleet-egress-NAME.service), on that agent's network alone. It refuses
     private addresses and the host's own, whatever name leads to them, and logs each request to the journal.
   - It starts only with the table of M(clawfleet.sandbox.sandbox_fence), which needs C(proxy=true) and an opening.
+  - >-
+    An agent with credentials also gets an HAProxy, C(clawfleet-credentials-NAME.service), which needs the fence's
+    C(credentials=true). Its sandbox should mount C(/var/lib/clawfleet/trust/NAME), trust the C(bundle.pem) in it, and
+    give git the C(gitconfig) in it.
 requirements:
   - squid
+  - haproxy, openssl and ca-certificates, for credentials
   - iproute2
 extends_documentation_fragment:
   - clawfleet.sandbox._common
@@ -31,6 +36,27 @@ options:
     subnet: {description: That network's range., type: str}
     browser_address: {description: The host's address on the network of the agent's browser., type: str}
     browser_subnet: {description: That network's range., type: str}
+    credentials:
+      description: Secrets that the proxy puts in place of placeholders. Their hosts need no entry in C(allow).
+      type: list
+      elements: dict
+      default: []
+      suboptions:
+        name: {description: Its name in the log. It has the form of a variable's name., type: str, required: true}
+        placeholder: {description: What the sandbox sends in place of the secret., type: str, required: true}
+        secret: {description: The secret's name in O(secrets)., type: str, required: true}
+        hosts:
+          description: The HTTPS servers that get it, such as V(github.com) and V(git.example.com:8443).
+          type: list
+          elements: str
+          required: true
+        allow:
+          description: The requests that get it, such as V(/acme/app.git/*) and V(GET /user).
+          type: list
+          elements: str
+          required: true
+        header: {description: A header whose whole value may be the placeholder., type: str}
+        username: {description: The user's name that git sends with it., type: str, default: x-access-token}
   agents:
     description: A list of agents, in place of O(name).
     type: list
@@ -47,6 +73,10 @@ options:
     type: list
     elements: str
     default: []
+  secrets:
+    description: The values of the credentials, by name. Only root and each one's own proxy can read them on the host.
+    type: dict
+    default: {}
   exclusive:
     description: Also remove the proxies of agents that are not listed, whichever O(fleet) made them.
     type: bool

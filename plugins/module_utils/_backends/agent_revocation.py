@@ -13,7 +13,7 @@ from .._core.config_diff import describe
 from .._core.config_keys import PLUGIN_SETTINGS, dig
 from .._core.errors import HostError
 from .._core.names import AGENT_ID, SSH_DIR, USER_NAME, network_name, require
-from .._gateway import revocations
+from .._gateway import credential_proxy, revocations
 from .._gateway.config import stored_secrets
 from .._gateway.inline_secrets import spellings
 from .._gateway.revoked_config import without_agent
@@ -48,6 +48,7 @@ def close_account(host: Host, name: str) -> None:
 def close_ways_out(host: Host, agent: str) -> None:
     units = [*(bridge.unit_name(f"{agent}-{to}") for to in ("vps", "gateway")), egress_proxy.unit_name(agent)]
     systemd.remove_units(host, units)
+    credential_proxy.remove_proxies(host, [agent])
     remove(host, f"{SSH_DIR}/{agent}/id_ed25519")
     mcp_server.remove_servers(host, mcp_server.servers_of(agent))
 

@@ -6,11 +6,12 @@ from .._core.names import header
 from .._system.systemd import CONFINED
 
 
-def haproxy_unit(fleet: str, description: str, socket: str, config_path: str, before_start: str = "") -> str:
+def haproxy_unit(fleet: str, description: str, needs: str, config_path: str, before_start: str = "") -> str:
+    """`needs` names its socket, and any other units that must start first."""
     return f"""{header(fleet)}[Unit]
 Description={description}
-Requires={socket}
-After={socket}
+Requires={needs}
+After={needs}
 StartLimitIntervalSec=0
 
 [Service]

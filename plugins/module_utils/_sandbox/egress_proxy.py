@@ -10,6 +10,7 @@ from pathlib import Path
 from .._core.egress_rules import PUBLIC, parse_destination
 from .._core.names import CONFIG_DIR, PROXY_USER, header
 from .._system.systemd import CONFINED, UNIT_DIR
+from . import credential_names
 from .fence import GUARD_LINE, PRIVATE_RANGES
 
 FOLDER = f"{CONFIG_DIR}/egress"
@@ -48,10 +49,28 @@ def config_path(agent: str) -> str:
 
 def agents_with_traces() -> set[str]:
     units = (path.stem.removeprefix(UNIT_PREFIX) for path in Path(UNIT_DIR).glob(unit_name("*")))
-    return {*units, *(path.stem for path in Path(FOLDER).glob("*.conf"))}
+    return {*units, *(path.stem for path in Path(FOLDER).glob("*.conf")), *credential_names.agents_with_credentials()}
 
 
-def _listed(entries: Sequence[str]) -> str:
+def credential_route(agent: str, address: str, subnet: str, servers: Sequence[tuple[str, int]]) -> str:
+    """The sandbox's tunnels to these names and ports go to its credential proxy, or nowhere."""
+    peer, lines = credential_names.address_of(agent), [f"acl agent src {subnet}", f"acl gateway src {address}"]
+    for port in sorted({port for _name, port in servers}):
+        lines += [f"acl servers_{port} dstdomain -n {name}" for name, own in servers if own == port]
+        lines += [f"acl to_{port} port {port}", f"acl credential all-of tunnel agent !gateway to_{port} servers_{port}"]
+    lines += [
+        # With a lower limit, Squid would go on refusing for a while after the peer is back.
+        f"cache_peer {peer} parent {credential_names.PORT} 0 name=credentials no-query no-digest no-netdb-exchange "
+        "connect-fail-limit=1000000000",
+        "cache_peer_access credentials allow credential",
+        "cache_peer_access credentials deny all",
+        "never_direct allow credential",
+        f"tcp_outgoing_address {peer} credential",
+    ]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _listed(entries: Sequence[str], *, has_credentials: bool) -> str:
     patterns = defaultdict(set)
     for found in map(parse_destination, entries):
         for port in found.ports:
@@ -61,20 +80,22 @@ def _listed(entries: Sequence[str]) -> str:
         # -n: an address is not looked up to see whether its owner calls it by an allowed name.
         lines += [f"acl names_{port} dstdom_regex -n -i {pattern}" for pattern in sorted(wanted)]
         lines += [f"acl port_{port} port {port}", f"acl listed all-of port_{port} names_{port}"]
+    unlisted = "!listed " * bool(patterns) + "!credential " * has_credentials
     # The page goes by the last rule that Squid looked at, so one that is always true comes last.
-    lines += ["acl why src all", "deny_info ERR_NOT_ON_YOUR_EGRESS_LIST why", "http_access deny !listed why"]
+    lines += ["acl why src all", "deny_info ERR_NOT_ON_YOUR_EGRESS_LIST why", f"http_access deny {unlisted}why"]
     return "".join(f"{line}\n" for line in lines)
 
 
-def access_rules(*, subnet: str, entries: Sequence[str], own: Sequence[str]) -> str:
+def access_rules(*, subnet: str, entries: Sequence[str], own: Sequence[str], route: str = "") -> str:
     private = [*PRIVATE_RANGES, "::1/128", "fc00::/7", "fe80::/10", *own]
     return f"""acl sandbox src {subnet}
 acl web proto HTTP HTTPS
 acl tunnel method CONNECT
+{route}\
 http_access deny !sandbox
 http_access deny !tunnel !web
 # Names are judged before any is looked up, so DNS carries nothing to a domain that is not listed.
-{"" if PUBLIC in entries else _listed(entries)}\
+{"" if PUBLIC in entries else _listed(entries, has_credentials=bool(route))}\
 {"".join(f"acl private dst {found}{chr(10)}" for found in private)}\
 deny_info ERR_PRIVATE_ADDRESS private
 http_access deny private
@@ -91,11 +112,12 @@ def config(
     entries: Sequence[str],
     own: Sequence[str],
     browser: tuple[str, str] | None = None,
+    route: str = "",
 ) -> str:
-    """`browser` is a second address to listen on, and its subnet."""
+    """`browser` is a second address to listen on, and its subnet. `route` is from credential_route."""
     second = f"http_port {browser[0]}\nacl sandbox src {browser[1]}\n" if browser else ""
     return f"""{header(fleet)}{second}http_port {listen}
-{access_rules(subnet=subnet, entries=entries, own=own)}
+{access_rules(subnet=subnet, entries=entries, own=own, route=route)}
 error_directory {PAGES_FOLDER}
 {LOG_FORMAT}access_log syslog:daemon.info logformat=brief
 {QUIET}"""

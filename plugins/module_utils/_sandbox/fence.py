@@ -8,6 +8,7 @@ from typing import Any
 
 from .._core.names import CONFIG_DIR, INTERFACE_PREFIX, header
 from .._system.network import TAILNET_INTERFACE, TAILNET_RANGE
+from . import credential_names
 
 TABLE = "inet clawfleet"
 RULES_PATH = f"{CONFIG_DIR}/fence.nft"
@@ -49,6 +50,23 @@ def _link_chains(link: Mapping[str, Any]) -> str:
     )
 
 
+def _proxy_chains(uid: int, credentials_gid: int | None) -> str:
+    chain, rules = "", f"\t\tmeta skuid {uid} jump public_only\n"
+    if credentials_gid is not None:
+        # Only a Squid may call a credential proxy, which is then kept to public addresses in its turn.
+        chain = f"\tchain to_credentials {{\n\t\tmeta skuid {uid} return\n\t\tct state new drop\n\t}}\n\n"
+        rules = (
+            f"\t\tip daddr {credential_names.ADDRESSES} tcp dport {credential_names.PORT} goto to_credentials\n"
+            f"{rules}\t\tmeta skgid {credentials_gid} jump public_only\n"
+        )
+    return (
+        # The resolver is often on loopback or the tailnet.
+        f"\n\tchain public_only {{\n\t\tct direction reply return\n\t\tudp dport 53 return\n{PUBLIC_ONLY_RULES}\t}}\n\n"
+        f"{chain}\tchain proxy_output {{\n\t\ttype filter hook output priority filter - 10; policy accept;\n"
+        f"{rules}\t}}\n"
+    )
+
+
 def _logs(verb: str, names: Mapping[str, str], match: str = "") -> str:
     limit = "limit rate 10/minute burst 20 packets"
     return "".join(
@@ -62,6 +80,7 @@ def table(
     link: Mapping[str, Any] | None = None,
     names: Mapping[str, str] | None = None,
     proxy_uid: int | None = None,
+    credentials_gid: int | None = None,
 ) -> str:
     """The table as `nft list table` prints it, so that the live one can be compared with it line by line."""
     sandboxes = f'"{INTERFACE_PREFIX}*"'
@@ -74,12 +93,7 @@ def table(
         f'\t\tiifname "{interface}" tcp sport {port} ct direction reply return\n'
         for interface, port in sorted({(one["interface"], one["port"]) for one in openings if one.get("served")})
     )
-    proxy = (
-        # The resolver is often on loopback or the tailnet.
-        f"\n\tchain public_only {{\n\t\tct direction reply return\n\t\tudp dport 53 return\n{PUBLIC_ONLY_RULES}\t}}\n\n"
-        "\tchain proxy_output {\n\t\ttype filter hook output priority filter - 10; policy accept;\n"
-        f"\t\tmeta skuid {proxy_uid} jump public_only\n\t}}\n"
-    )
+    proxy = "" if proxy_uid is None else _proxy_chains(proxy_uid, credentials_gid)
     return (
         f"table {TABLE} {{\n"
         f"\tchain allowed {{\n{_logs('allowed', names or {}, 'ct state new ')}\t}}\n\n"
@@ -90,7 +104,7 @@ def table(
         f"\t\tiifname {sandboxes} jump from_sandbox\n\t}}\n\n"
         "\tchain forward {\n\t\ttype filter hook forward priority filter - 10; policy accept;\n"
         f"\t\tiifname {sandboxes} goto denied\n\t\toifname {sandboxes} drop\n\t}}\n"
-        f"{_link_chains(link) if link else ''}{proxy if proxy_uid is not None else ''}}}\n"
+        f"{_link_chains(link) if link else ''}{proxy}}}\n"
     )
 
 
