@@ -42,6 +42,10 @@ options:
     description: Make the user of M(clawfleet.sandbox.sandbox_egress), and keep it to public addresses.
     type: bool
     default: false
+  credentials:
+    description: With O(proxy), make the group of its credential proxies too, and let only that user call them.
+    type: bool
+    default: false
   link:
     description: Keeps the port of M(clawfleet.sandbox.gateway_link) to the tailnet, in both directions.
     type: dict

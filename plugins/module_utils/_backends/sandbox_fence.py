@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from .._core.names import AGENT_ID, INTERFACE, PROXY_USER, TAILNET_ADDRESS, require, require_port
 from .._sandbox import fence
+from .._sandbox.credential_names import GROUP
 from .._system import accounts, systemd
 from .._system.files import ensure_file, file_holds, remove, staged
 from .._system.host import Host, find_account
@@ -22,6 +23,7 @@ ARGUMENT_SPEC: Params = {
     },
     "names": {"type": "dict", "default": {}},
     "proxy": {"type": "bool", "default": False},
+    "credentials": {"type": "bool", "default": False},
     "link": {
         "type": "dict",
         "options": {
@@ -49,6 +51,8 @@ def take_down(host: Host, fleet: str) -> None:
         host.run("nft", "delete", "table", *fence.TABLE.split())
     if accounts.description_of(PROXY_USER) == PROXY_DESCRIPTION:
         accounts.delete(host, host.account(PROXY_USER))
+    if accounts.find_group(GROUP) and host.change(f"group {GROUP}", "present", "absent"):
+        host.run("groupdel", GROUP)
 
 
 def apply(host: Host, params: Params) -> Params:
@@ -70,13 +74,14 @@ def apply(host: Host, params: Params) -> Params:
     user = find_account(PROXY_USER)
     if params["proxy"] and not user:
         user = accounts.create(host, PROXY_USER, "/nonexistent", PROXY_DESCRIPTION, "--system", "--shell=/bin/false")
-    table = fence.table(params["openings"], link, params["names"], user.uid if user else None)
+    gid = accounts.ensure_group(host, GROUP) if params["credentials"] or accounts.find_group(GROUP) else None
+    table = fence.table(params["openings"], link, params["names"], user.uid if user else None, gid)
     rules = fence.rules_file(fleet, table)
 
     if not host.has_program("nft"):
         host.lacks("nft", "Install nftables, or use the ufw role.")
-    # Under --check a new user has no uid yet.
-    elif not (user and user.uid < 0) and not file_holds(fence.RULES_PATH, rules):
+    # Under --check a new user or group has no id yet.
+    elif not (user and user.uid < 0) and gid != -1 and not file_holds(fence.RULES_PATH, rules):
         # Docker will depend on this file, so the kernel must accept it first.
         with staged("/run/fence", rules) as candidate:
             host.run("nft", "--check", "--file", candidate)
