@@ -142,6 +142,8 @@ resolvers dns
 defaults
     mode http
     retries 1
+    # A server that misjudged where one request ends could take the next one's secret for that request's body.
+    option http-server-close
     timeout connect 15s
     timeout http-request 30s
     timeout client 15m
