@@ -8,5 +8,5 @@
       {{ openclaw_providers | default({})
          | clawfleet.sandbox.secret_values(
            openclaw_secrets | default({}), openclaw_gateway_token | default(none), openclaw_search | default(none))
-         | combine(__fleet_bot_tokens) }}
+         | combine(__fleet_bot_tokens, __fleet_credential_secrets) }}
   register: fleet_survey_result

@@ -8,6 +8,10 @@ __fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length >
 __fleet_bot_tokens: >-
   {{ openclaw_agents | clawfleet.sandbox.bot_tokens(openclaw_secrets | default({}))
      if __fleet_plan['gateway']['has_bots'] else {} }}
+__fleet_credential_secrets: >-
+  {{ __fleet_plan['gateway']['proxies']
+     | clawfleet.sandbox.credential_secrets(openclaw_agents, openclaw_secrets | default({}))
+     if __fleet_plan['gateway']['withheld'] else {} }}
 
 __docker_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__docker_exclusive') }}"
 __fleet_bot_checks: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_bot_checks') }}"
@@ -92,6 +96,7 @@ tailscale_tags: "{{ lookup('clawfleet.sandbox.host_plan', 'tailscale_tags') }}"
 tailscale_timeout: "{{ lookup('clawfleet.sandbox.host_plan', 'tailscale_timeout') }}"
 ufw_allow: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_allow') }}"
 ufw_cut_off: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_cut_off') }}"
+ufw_fence_credentials: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_fence_credentials') }}"
 ufw_fence_link: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_fence_link') }}"
 ufw_fence_names: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_fence_names') }}"
 ufw_fence_openings: "{{ lookup('clawfleet.sandbox.host_plan', 'ufw_fence_openings') }}"

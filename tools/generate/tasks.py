@@ -23,6 +23,10 @@ __fleet_in_batches: "{{ lookup('clawfleet.sandbox.rollout')['serial'] | length >
 __fleet_bot_tokens: >-
   {{ openclaw_agents | clawfleet.sandbox.bot_tokens(openclaw_secrets | default({}))
      if __fleet_plan['gateway']['has_bots'] else {} }}
+__fleet_credential_secrets: >-
+  {{ __fleet_plan['gateway']['proxies']
+     | clawfleet.sandbox.credential_secrets(openclaw_agents, openclaw_secrets | default({}))
+     if __fleet_plan['gateway']['withheld'] else {} }}
 """
 
 

@@ -12,6 +12,7 @@ from ...module_utils._sandbox.image_recipe import MAX_STEP, NPM_PACKAGE, PIP_PAC
 from .._channels.registry import CHANNELS
 from . import readers as r
 from .budget_schema import budget
+from .credential_schema import credentials
 from .files_schema import files
 from .job_schema import jobs
 from .mcp_schema import env, mcp
@@ -117,6 +118,7 @@ SANDBOX: r.Fields = {
     "shares": (r.list_of(_share), []),
     "egress": (egress, []),
     "env": (env, {}),
+    "credentials": (credentials, {}),
     "permissions": (permissions, None),
 }
 _SANDBOX_HINTS = {

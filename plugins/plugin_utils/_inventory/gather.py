@@ -16,6 +16,7 @@ MAX_VALUES = 50_000
 MAX_TEXT = 65_536
 # None stands for any key.
 SECRET_PATHS = (
+    ("openclaw_agents", None, "sandbox", "credentials", None, "secret"),
     ("openclaw_gateway_token",),
     ("openclaw_providers", None, "api_key"),
     ("openclaw_search", "api_key"),

@@ -16,7 +16,7 @@ MAX_SERVERS, MAX_VARIABLES, MAX_ARGUMENTS = 10, 200, 200
 MAX_BYTES = 32_768
 _SERVER = Form(r"[A-Za-z0-9][\w-]{0,63}", "up to 64 letters, digits, hyphens and underscores")
 _HEADER = Form(r"[A-Za-z0-9][\w-]{0,127}", "an HTTP header's name")
-_OURS = re.compile(rf"(?i:(https?|no)_proxy)|{FINGERPRINT_VARIABLE}")
+SET_BY_US = re.compile(rf"(?i:(https?|no)_proxy)|{FINGERPRINT_VARIABLE}")
 
 
 def _word(value: Any, place: Place) -> str | None:
@@ -62,7 +62,7 @@ def _lines(names: Form) -> r.Reader:
 
 def env(value: Any, place: Place) -> dict[str, Any]:
     found: dict[str, Any] = _lines(VARIABLE)(value, place)
-    for name in filter(_OURS.fullmatch, found):
+    for name in filter(SET_BY_US.fullmatch, found):
         place.at(name).refuse("is set from the sandbox's other keys", "Remove it. The way out is sandbox.egress.")
     return found
 

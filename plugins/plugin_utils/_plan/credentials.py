@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ...module_utils._gateway.unit import GATEWAY_TOKEN
@@ -44,6 +44,19 @@ def secret_values(
     values |= {named_secret(name): value for name, value in dict(secrets or {}).items()}
     values |= {GATEWAY_TOKEN: token, SEARCH_SECRET: dict(search or {}).get("api_key")}
     return _texts(values, secrets)
+
+
+def credential_secrets(
+    proxies: Iterable[Data], agents: Mapping[Any, Any], secrets: Mapping[str, Any]
+) -> dict[str, str]:
+    """Only those that the plan has, so none of a revoked agent."""
+    names = {agent_id(str(name)): name for name in agents}
+    given = {
+        one["secret"]: agents[names[proxy["agent"]]]["sandbox"]["credentials"][one["name"]]["secret"]
+        for proxy in proxies
+        for one in proxy.get("credentials", [])
+    }
+    return _texts(given, secrets)
 
 
 def bot_tokens(agents: Mapping[Any, Any] | None, secrets: Mapping[str, Any] | None = None) -> dict[str, str]:

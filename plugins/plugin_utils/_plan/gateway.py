@@ -23,6 +23,7 @@ from .mcp_containers import mcp_containers
 from .messaging_config import pair_tokens
 from .plugin_config import planned_plugins
 from .providers import logins
+from .sandbox_credentials import planned_credentials, withheld_names
 from .types import (
     Bridge,
     GatewayPlan,
@@ -68,13 +69,14 @@ def _bridges(gateway: Member, agent: Agent) -> Iterator[Bridge]:
 
 
 def _proxy(gateway: Member, agent: Agent) -> Proxy:
-    return {
+    proxy: Proxy = {
         "agent": agent.id,
         "interface": interface_name(agent.id),
         "port": gateway.settings["fleet_egress_port"],
         "name": f"{agent.id}-egress",
         "allow": agent.sandbox["egress"],
     }
+    return {**proxy, "credentials": planned_credentials(gateway, agent)} if agent.sandbox["credentials"] else proxy
 
 
 def _network(agent: Agent) -> Network:
@@ -164,7 +166,7 @@ def gateway_plan(
 ) -> GatewayPlan:
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
-    proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.sandbox["egress"]]
+    proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.sandbox["egress"] or agent.sandbox["credentials"]]
     browsing = browser_config.with_browser(gateway)
     browsers = [browser_config.plan(gateway, agent) for agent in browsing]
     shares = {share.partition(":")[0] for agent in sandboxed for share in agent.sandbox["shares"]}
@@ -199,6 +201,7 @@ def gateway_plan(
         "ssh": [_ssh(gateway, agent) for agent in sandboxed if agent.vps],
         "bridges": bridges,
         "proxies": proxies,
+        "withheld": withheld_names(gateway),
         "browsers": browsers,
         "mcp": [one for a in sandboxed if a.mcp for one in mcp_containers(gateway, a, _container(a, config))],
         "openings": [

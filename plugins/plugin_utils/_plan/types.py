@@ -72,6 +72,8 @@ class GatewayPlan(TypedDict):
     ssh: list[Ssh]
     bridges: list[Bridge]
     proxies: list[Proxy]
+    # The secrets of its sandboxes' credentials, by every name that they have.
+    withheld: list[str]
     browsers: list[Browser]
     mcp: list[McpServer]
     openings: list[Opening]
@@ -176,6 +178,18 @@ class Proxy(TypedDict):
     port: int
     name: str
     allow: list[str]
+    credentials: NotRequired[list[Credential]]
+
+
+class Credential(TypedDict):
+    name: str
+    placeholder: str
+    # Its name, and not its value.
+    secret: str
+    hosts: list[str]
+    allow: list[str]
+    header: str | None
+    username: str
 
 
 class Browser(TypedDict):
@@ -258,6 +272,7 @@ class Reach(ToolReach):
     gateway: str
     sandboxed: bool
     egress: list[str]
+    credential_hosts: list[str]
     vps: str | None
     gateway_bridge: bool
     installs: bool

@@ -15,6 +15,7 @@ IGNORED = {
         ("openclaw_agents_entries", "openclaw_agents_config_path", "openclaw_agents_executable"), "openclaw_agents"
     ),
     **dict.fromkeys(("socat_bridges_vps_address", "socat_bridges_vps_ssh_port"), "an agent's vps"),
+    "sandbox_egress_secrets": "an agent's sandbox.credentials",
     "socat_bridges_gateway_port": "openclaw_port",
 }
 

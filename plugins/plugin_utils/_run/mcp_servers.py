@@ -21,7 +21,8 @@ def servers(plan: HostPlan, host: str, reports: Reports) -> list[Data]:
 
 
 def withheld(gateway: GatewayPlan) -> list[str]:
-    """The secrets that only these servers use, and that the gateway therefore never gets."""
+    """The secrets that only these servers and the credentials use, and that the gateway therefore never gets."""
     theirs = {value["secret"] for one in gateway["mcp"] for value in one["env"].values() if isinstance(value, dict)}
+    theirs.update(gateway["withheld"])
     elsewhere = leaves([gateway["config"], gateway["environment"]]) if theirs else ()
     return sorted(theirs - {str(value).removeprefix("/") for _path, value in elsewhere})

@@ -5,7 +5,7 @@ The survey evaluates these steps, and `make generate` writes the roles' tasks an
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from ansible.module_utils.parsing.convert_bool import boolean
@@ -118,6 +118,16 @@ def _engine_packages(lookup: Lookup) -> list[str]:
 def _link_packages(lookup: Lookup) -> list[str]:
     peers = lookup("gateway_link_peers")
     return [*(["openssl"] if peers else []), *(["haproxy"] if any(peer.get("calls") for peer in peers) else [])]
+
+
+def _has_credentials(proxies: Iterable[Mapping[str, object]]) -> bool:
+    return any(proxy.get("credentials") for proxy in proxies)
+
+
+def _proxy_packages(lookup: Lookup) -> list[str]:
+    agents = lookup("sandbox_egress_agents")
+    more = ["haproxy", "openssl", "ca-certificates"] if _has_credentials(agents) else []
+    return ["squid", "iproute2", *more] if agents else []
 
 
 def _all_packages(at: Scene) -> list[str]:
@@ -244,6 +254,11 @@ FENCE = Step(
         "openings": Planned("ufw_fence_openings", lambda at: at.gateway["openings"], _WAYS_OUT),
         "names": Planned("ufw_fence_names", lambda at: at.gateway["interfaces"], _WAYS_OUT),
         "proxy": Planned("ufw_fence_proxy", lambda at: bool(at.gateway["proxies"]), _WAYS_OUT),
+        "credentials": Planned(
+            "ufw_fence_credentials",
+            lambda at: _has_credentials(at.gateway["proxies"]),
+            "an agent's sandbox.credentials",
+        ),
         "link": Planned("ufw_fence_link", _found(discovered.fence_link), _PATHS),
         "fleet": Own("ufw_fleet", _FLEET),
     },
@@ -486,13 +501,14 @@ PROXIES = Step(
             "sandbox_egress_port", lambda at: at.plan["settings"]["fleet_egress_port"], "fleet_egress_port"
         ),
         "deny": Planned("sandbox_egress_deny", lambda at: at.gateway["own_addresses"], "an agent's sandbox.egress"),
+        "secrets": Unsurveyed("{{ __fleet_credential_secrets | default(sandbox_egress_secrets) }}"),
         "exclusive": True,
         "fleet": Own("sandbox_egress_fleet", _FLEET),
     },
     _on_gateway,
     # A proxy refuses the host's own addresses, of which the tailnet's is one.
     needs=("networks", "tailscale"),
-    packages=lambda lookup: ["squid", "iproute2"] if lookup("sandbox_egress_agents") else [],
+    packages=_proxy_packages,
     keeps="proxy",
     for_each_agent=True,
     result="sandbox_egress_result",

@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
-from . import budget, control_ui, docker_access, files, jobs, mcp, memory, models, reminders, sandbox_env, web
-
-FEATURES = tuple(
-    module.FEATURE
-    for module in (models, budget, files, sandbox_env, memory, web, mcp, jobs, reminders, control_ui, docker_access)
+from . import (
+    budget,
+    control_ui,
+    credentials,
+    docker_access,
+    files,
+    jobs,
+    mcp,
+    memory,
+    models,
+    reminders,
+    sandbox_env,
+    web,
 )
+
+_OF_AN_AGENT = (models, budget, files, sandbox_env, credentials, memory, web, mcp, jobs, reminders)
+FEATURES = tuple(module.FEATURE for module in (*_OF_AN_AGENT, control_ui, docker_access))

@@ -5,6 +5,7 @@
     openings: "{{ ufw_fence_openings }}"
     names: "{{ ufw_fence_names }}"
     proxy: "{{ ufw_fence_proxy }}"
+    credentials: "{{ ufw_fence_credentials }}"
     link: "{{ ufw_fence_link | default(omit, true) }}"
     fleet: "{{ ufw_fleet }}"
   register: __ufw_fence_result
