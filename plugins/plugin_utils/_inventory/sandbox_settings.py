@@ -61,6 +61,7 @@ def _within_profile(given: Data, place: Place) -> Data:
         "egress": given.get("egress") and not profile.network,
         "installs": given.get("installs"),
         "browser": given.get("browser"),
+        "credentials": given.get("credentials") and not profile.network,
         **{
             key: ("rw" in modes and not profile.writes) or ("ro" in modes and not profile.reads)
             for key, modes in folders.items()
@@ -96,8 +97,10 @@ def _check_browser(sandbox: Data, place: Place) -> None:
 def full_sandbox(own: Data | None, settings: Data, place: Place) -> Data:
     given = {**_inherited(own, settings["openclaw_sandbox"]), **(own or {})}
     if given.get("mode") == "off":
+        if given.get("credentials"):
+            place.at("credentials").refuse("need a sandbox, and its mode is off", "Remove them, or give it a sandbox.")
         # What is left over from before does no harm.
-        given |= {"installs": False, "browser": False, "permissions": None, "shares": []}
+        given |= {"installs": False, "browser": False, "permissions": None, "shares": [], "credentials": {}}
     elif "permissions" in given:
         given = _within_profile(given, place)
     if given.get("installs"):

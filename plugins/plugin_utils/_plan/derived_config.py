@@ -15,6 +15,7 @@ from .briefing import BRIDGE_ADDRESS
 from .credentials import PROVIDER, reference
 from .messaging_config import granted_tools
 from .providers import provider_keys
+from .sandbox_credentials import NODE_VARIABLES, TRUST_VARIABLES, placeholders, trust_mount
 from .tool_policy import tool_policy, warn_of_grants
 from .types import Image
 from .wiring import Wiring
@@ -117,6 +118,11 @@ def key_mount(agent: Agent) -> str:
     return f"{SSH_DIR}/{agent.id}:{SSH_MOUNT}:ro"
 
 
+def own_mounts(agent: Agent) -> list[str]:
+    """The folders of ours that its sandbox gets."""
+    return [*([key_mount(agent)] if agent.vps else []), *([trust_mount(agent)] if agent.sandbox["credentials"] else [])]
+
+
 def proxy_environment(port: int) -> Data:
     """Programs differ in which case they read."""
     lower = dict.fromkeys(("http_proxy", "https_proxy"), f"http://{BRIDGE_ADDRESS}:{port}")
@@ -132,10 +138,12 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
     if agent.has_own_sandbox:
         network = network_name(agent.id) if agent.has_network else "none"
         keys["docker"] = _docker(gateway, sandbox, sandbox_image(agent), network)
-        if binds := [*([key_mount(agent)] if agent.vps else []), *sandbox["mounts"]]:
+        if binds := [*own_mounts(agent), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
-        if sandbox["egress"]:
+        if sandbox["egress"] or sandbox["credentials"]:
             keys["docker"]["env"] = proxy_environment(gateway.settings["fleet_egress_port"])
+        if sandbox["credentials"]:
+            keys["docker"]["env"] |= {**TRUST_VARIABLES, **NODE_VARIABLES, **placeholders(gateway, agent)}
         if sandbox["browser"]:
             keys["docker"]["env"] = {**keys["docker"].get("env", {}), **browser.environment(gateway)}
             keys["browser"] = browser.sandbox_keys(gateway, agent)

@@ -41,6 +41,8 @@ def check_credentials(member: Member, config: Data) -> None:
         for bot in bots_of(member, agent):
             for key in bot.channel.tokens:
                 _require(bot.token(key), bot.place.at(key))
+        for name, credential in agent.sandbox["credentials"].items():
+            _require(credential["secret"], agent.place.at("sandbox", "credentials", name, "secret"))
         if agent.model:
             check_model(member, config, agent.model, agent.place.at("model"))
         elif not any(dig(config, "agents", *keys).get("model") for keys in (["entries", agent.id], ["defaults"])):

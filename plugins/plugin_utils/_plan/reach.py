@@ -7,7 +7,7 @@ from .._inventory.model import Agent, Data, Member
 from .._inventory.sandbox_settings import share_mounts
 from .chat_commands import shown_commands
 from .config import effective_sandbox
-from .derived_config import key_mount
+from .derived_config import key_mount, own_mounts
 from .features.registry import FEATURES
 from .strangers import Exposure
 from .tool_guards import tool_reach
@@ -17,10 +17,10 @@ from .wiring import Wiring
 
 
 def _mounts(gateway: Member, agent: Agent, config: Data) -> list[str]:
-    """With those from raw config. Its key and its shares are shown as what they are."""
+    """With those from raw config. Its key, its credentials and its shares are shown as what they are."""
     binds = effective_sandbox(config, agent)["docker"]["binds"] if agent.has_sandbox else []
     shares = share_mounts(gateway.settings, agent.sandbox["shares"])
-    return [bind for bind in map(str, binds) if bind != key_mount(agent) and bind not in shares]
+    return [bind for bind in map(str, binds) if bind not in (key_mount(agent), *own_mounts(agent), *shares)]
 
 
 def _facts(gateway: Member, agent: Agent, config: Data) -> dict[str, list[str]]:
@@ -44,6 +44,9 @@ def reach_of(
             "gateway": gateway.name,
             "sandboxed": gateway.contains(agent),
             "egress": list(agent.sandbox["egress"]),
+            "credential_hosts": sorted(
+                {host for one in agent.sandbox["credentials"].values() for host in one["hosts"]}
+            ),
             "vps": agent.vps["address"] if isinstance(agent.vps, dict) else agent.vps,
             "gateway_bridge": agent.gateway_bridge,
             "installs": agent.sandbox["installs"],

@@ -12,6 +12,7 @@ from ...module_utils._gateway.revoked_config import silence
 from .._inventory.model import Agent, Data, Fleet, Member, account_name, agent_id, split_address
 from .._inventory.problems import Place, suggestion
 from .paths import End, front_id
+from .sandbox_credentials import STILL_WITHHELD, withheld_names
 from .types import RevocationPlan
 
 
@@ -101,6 +102,8 @@ def without(fleet: Fleet, marks: Collection[str]) -> tuple[Fleet, list[str]]:
         for name in {name for name, _agent in bots} - {name for agent in agents for name in agent.bots}:
             if (block := dig(raw, "channels", name)) and not block.get("accounts"):
                 block["enabled"] = False
-        return replace(member, agents=agents, settings={**member.settings, "openclaw_config": raw})
+        # The gateway would otherwise get a named secret that only a revoked agent's credential used.
+        withheld = {STILL_WITHHELD: names} if (names := withheld_names(member)) else {}
+        return replace(member, agents=agents, settings={**member.settings, "openclaw_config": raw, **withheld})
 
     return {name: trimmed(member) for name, member in fleet.items()} if gone else fleet, sorted(all_marks)

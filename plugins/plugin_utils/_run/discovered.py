@@ -34,6 +34,7 @@ def proxies(plan: HostPlan, host: str, reports: Reports) -> list[Data]:
         {"name": proxy["agent"], "allow": proxy["allow"]}
         | {key: _network(host, reports, proxy["agent"]).get(key) for key in ("address", "subnet")}
         | {f"browser_{key}": browsers.get(proxy["agent"], {}).get(key) for key in ("address", "subnet")}
+        | ({"credentials": proxy["credentials"]} if "credentials" in proxy else {})
         for proxy in plan["gateway"]["proxies"]
     ]
 

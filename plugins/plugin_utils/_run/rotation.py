@@ -154,6 +154,12 @@ class Rotation:
             lines.append(f"Kept: the gateway's token, which the inventory fixes. Change {where}, and run site.yml.")
         if renewed and None in plan["gateway"]["link"]["pair_tokens"].values():
             lines.append(f"{done}: the tokens between this gateway's own agents.")
+        if "gateway" in plan and set(self.kinds) == set(KINDS):
+            lines += [
+                f"Kept: {proxy['agent']}'s credential {one['name']}. Change its secret, and run site.yml."
+                for proxy in plan["gateway"]["proxies"]
+                for one in proxy.get("credentials", [])
+            ]
         for account in self._accounts(host) if "ssh_keys" in self.kinds else ():
             if "guest" in account:
                 lines.append(f"Kept: the key of the guest {account['guest']}, which only its owner can rotate.")

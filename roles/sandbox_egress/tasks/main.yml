@@ -1,5 +1,5 @@
 ---
-- name: Install Squid
+- name: Install Squid, and HAProxy for credentials
   ansible.builtin.import_role:
     name: clawfleet.sandbox.common
     rolespec_validate: false
