@@ -41,7 +41,24 @@ def ssh(*words, tries=1):
         return ssh(*words, tries=tries - 1)
     return (done.stdout + done.stderr)[-4000:]
 
+def tls(address, port, name, its_port, request):
+    import ssl
+    with socket.create_connection((address, port), 10) as link:
+        link.sendall(f"CONNECT {name}:{its_port} HTTP/1.0\r\n\r\n".encode())
+        try:
+            greeting = link.recv(4096).decode("latin-1")
+        except socket.timeout:
+            return "No tunnel yet"
+        if " 200 " not in greeting[:13]:
+            return f"No tunnel: {greeting}"
+        # With this authority alone, no real server can be taken for the credential proxy.
+        context = ssl.create_default_context(cafile="/opt/agent-trust/authority.pem")
+        with context.wrap_socket(link, server_hostname=name) as inner:
+            inner.sendall(request.encode())
+            return inner.makefile("rb").read(4096).decode("latin-1")
+
 WAYS = {
+    "tls": tls,
     "tcp": lambda address, port: exchange(address, port, None),
     "udp": lambda address, port: exchange(address, port, "?", socket.SOCK_DGRAM),
     "get": lambda address, port, url, wait=4: exchange(address, port, f"GET {url} HTTP/1.0\r\n\r\n", seconds=wait),

@@ -32,7 +32,13 @@ def _hooked(chain: list[str], hook: str, first_rule: str) -> bool:
     return len(chain) > 1 and f" hook {hook} " in chain[0] and chain[1] == first_rule
 
 
-def fence_checks(table: str, openings: list[Data], proxy_uid: int | None, callers: list[str] | None) -> list[Check]:
+def fence_checks(
+    table: str,
+    openings: list[Data],
+    proxy_uid: int | None,
+    callers: list[str] | None,
+    credentials_gid: int | None = None,
+) -> list[Check]:
     chains = {} if "flags dormant" in table else _chains(table)
     inward, drops = chains.get("from_sandbox", []), chains.get("denied") == ["drop"]
     passing = {rule for rule in inward if not rule.endswith(("drop", "goto denied"))}
@@ -52,9 +58,16 @@ def fence_checks(table: str, openings: list[Data], proxy_uid: int | None, caller
         and passing <= planned,
     }
     if proxy_uid is not None:
-        rules = chains.get("public_only", [])
+        rules, output = chains.get("public_only", []), chains.get("proxy_output", [])
+        if credentials_gid is not None:
+            sound["lets only Squid call the credential proxies, and keeps those to public addresses"] = (
+                output[1:2] == ["ip daddr 127.128.0.0/9 tcp dport 13129 goto to_credentials"]
+                and output[3:] == [f"meta skgid {credentials_gid} jump public_only"]
+                and chains.get("to_credentials") == [f"meta skuid {proxy_uid} return", "ct state new drop"]
+            )
+            output = output[:1] + output[2:]
         sound["keeps the proxies from private, link-local and the host's own addresses"] = (
-            _hooked(chains.get("proxy_output", []), "output", f"meta skuid {proxy_uid} jump public_only")
+            _hooked(output, "output", f"meta skuid {proxy_uid} jump public_only")
             and {"fib daddr type != unicast drop", *(f"ip daddr {found} drop" for found in _PRIVATE)} <= set(rules)
             and {rule for rule in rules if not rule.endswith("drop")}
             == {"ct direction reply return", "udp dport 53 return"}
@@ -106,13 +119,14 @@ def config_check(live: Data, planned: Data, agent: str | None = None) -> Check:
     return holds("rules", what, not differing, f"openclaw.json differs in {', '.join(differing)}.")
 
 
-def proxy_check(config: str, allow: list[str]) -> Check:
+def proxy_check(config: str, allow: list[str], *, has_credentials: bool = False) -> Check:
     patterns = re.findall(r"^acl names_(\d+) dstdom_regex -n -i (\S+)\$$", config, re.MULTILINE)
     live = {(pattern.replace("\\", "").lstrip("^"), port) for port, pattern in patterns}
     parts = [entry.lstrip("*").partition(":") for entry in allow if entry != "public"]
     planned = {(domain, port) for domain, _sep, given in parts for port in ([given] if given else ["80", "443"])}
     access = re.findall(r"^http_access (.*)", config, re.MULTILINE)
-    denials = {"deny !sandbox", "deny private", *(["deny !listed why"] if planned else [])}
+    exempt = "!listed " * bool(planned) + "!credential " * has_credentials
+    denials = {"deny !sandbox", "deny private", *([] if "public" in allow else [f"deny {exempt}why"])}
     ports = {port for _domain, port in planned}
     joins = {line for port in ports for line in (f"port_{port} port {port}", f"listed all-of port_{port} names_{port}")}
     lists = re.findall(r"^acl ((?:names_|port_|listed ).*)", config, re.MULTILINE)
@@ -121,6 +135,7 @@ def proxy_check(config: str, allow: list[str]) -> Check:
     sound = (
         exact
         and private
+        and config.count("\ncache_peer ") == has_credentials
         and live == planned
         and denials <= set(access)
         and all(rule.startswith("deny ") for rule in access[:-1])
