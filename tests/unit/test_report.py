@@ -110,6 +110,7 @@ def test_the_overview_says_what_the_inventory_says() -> None:
         "gateway": "gw",
         "sandboxed": True,
         "egress": ["pypi.org", "*.example.com:8443"],
+        "credential_hosts": [],
         "vps": "vps",
         "gateway_bridge": True,
         "installs": False,
@@ -288,7 +289,7 @@ def test_the_picture_joins_the_right_things() -> None:
 def filled_with(text: str) -> Data:
     agent = {"name": f"{text}!", "id": text, "gateway": text, "sandboxed": True, "egress": [text], "vps": text}
     agent |= {"gateway_bridge": False, "guilds": [{"channel": "Discord", "name": text, "shared": True}]}
-    agent |= {"facts": {"ways out": [text]}}
+    agent |= {"facts": {"ways out": [text]}, "credential_hosts": [text]}
     agent |= {"talks_to": [{"id": text, "gateway": f"{text}2", "fronted": False}]}
     agent |= {key: [text] for key in ("mcp", "host_access", "reads", "spawns", "mounts")}
     agent |= {"tools": {text: "gateway"}, "tools_exact": True, "elevated": {}, "commands": {text: [text]}}

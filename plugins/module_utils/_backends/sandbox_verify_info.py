@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
@@ -12,11 +13,12 @@ from dataclasses import asdict, dataclass, replace
 from .._core.errors import HostError
 from .._core.installed import installed
 from .._gateway.cli import OpenClaw
+from .._system.accounts import find_group
 from .._system.files import json_object, read_text
 from .._system.host import Account, Host, find_account
 from .._system.module import Params
 from .._system.network import first_ipv4, interface_addresses
-from .._verify import attempts, broker, rules, running
+from .._verify import attempts, broker, credentials, rules, running
 from .._verify.attempts import Attempt, Target
 from .._verify.budget import budget_checks
 from .._verify.checks import Check, holds
@@ -60,6 +62,10 @@ def _browser(agent: Params) -> Params:
     return {**agent, "is_browser": True, "interface": agent["browser_interface"], "vps": None, "gateway_port": None}
 
 
+def _has_proxy(agent: Params) -> bool:
+    return bool(agent["egress"] or ("credentials" in agent and not agent.get("is_browser")))
+
+
 def _keyless(found: str | None) -> list[Check]:
     return [holds("hardening", "it does not see the agent's SSH key", found is None, "It has the sandbox's mounts.")]
 
@@ -101,7 +107,7 @@ class Gateway:
             )
             if agent["gateway_port"]:
                 found.append(attempts.to_gateway(self.host, agent, address, agent["gateway_port"]))
-            if agent["egress"]:
+            if _has_proxy(agent):
                 loopback = Target("host", "the gateway's loopback", "localhost", self.tcp_canary)
                 found += attempts.through_proxy(self.host, agent, address, [loopback, *canaries[:3]])
         return [*(attempts.to_vps(self.host, agent) if agent["vps"] else []), *found, *map(attempts.closed, targets)]
@@ -143,13 +149,14 @@ class Gateway:
             checks.append(
                 holds("rules", "its network is internal", shown.stdout == "true\n", "It is gone, or was replaced.")
             )
-        if agent["egress"]:
-            checks.append(rules.proxy_check(read_text(f"/etc/clawfleet/egress/{name}.conf") or "", agent["egress"]))
+        if _has_proxy(agent):
+            squid = read_text(f"/etc/clawfleet/egress/{name}.conf") or ""
+            checks.append(rules.proxy_check(squid, agent["egress"], has_credentials="credentials" in agent))
         return checks + self.container_checks(agent)
 
-    def probe_checks(self, agent: Params) -> list[Check]:
+    def probe_checks(self, agent: Params, more: Iterable[Attempt] = ()) -> list[Check]:
         with ExitStack() as stack:
-            tried = self.attempts(agent, stack)
+            tried = [*self.attempts(agent, stack), *more]
             try:
                 answers = probe(self.host, docker_settings(self.live, agent), [one.way for one in tried])
                 return [check for one, answer in zip(tried, answers, strict=True) for check in one.judge(answer)]
@@ -171,8 +178,10 @@ class Gateway:
         browser = self.browser_checks(_browser(agent)) if agent.get("browser_interface") else []
         config = self.params["config"]
         servers = mcp_checks(self.host, config, agent["name"], docker_settings(config, agent))
+        address = self.addresses.get(agent["interface"])
+        held, more = credentials.checks_and_attempts(self.host, agent, address, self.user.home, config)
         asked = self.broker_checks(agent) if self.params["broker"] else []
-        return [*self.probe_checks(agent), *self.static_checks(agent), *browser, *servers, *asked]
+        return [*self.probe_checks(agent, more), *self.static_checks(agent), *held, *browser, *servers, *asked]
 
     def installed_by(self, agent: Params) -> dict[str, list[str]]:
         diffs = (self.host.run("docker", "diff", one["Id"], check=False).stdout for one in self.containers_of(agent))
@@ -187,8 +196,12 @@ def host_checks(gateway: Gateway) -> list[Check]:
     docker = host.run("systemctl", "show", "--property=ExecStartPre", "docker").stdout
     images = (docker_settings(params["config"], one)["image"] for one in params["agents"] if one["has_sandbox"])
     squids = host.run("systemctl", "show", "--property=User", "clawfleet-egress-*").stdout.split()
+    uid, gid = (
+        proxy_user.uid if proxy_user else None,
+        group.gr_gid if (group := find_group(credentials.GROUP)) else None,
+    )
     return [
-        *rules.fence_checks(table, params["openings"], proxy_user.uid if proxy_user else None, params["callers"]),
+        *rules.fence_checks(table, params["openings"], uid, params["callers"], gid),
         holds(
             "rules", "ufw denies by default", re.search(r"(deny|reject) \(incoming\)", firewall), "ufw is off or open."
         ),
@@ -209,7 +222,7 @@ def host_checks(gateway: Gateway) -> list[Check]:
 
 def denied_domains(host: Host, agents: list[Params]) -> list[Params]:
     found = []
-    for agent in (agent["name"] for agent in agents if agent["egress"]):
+    for agent in (agent["name"] for agent in agents if _has_proxy(agent)):
         recent = ("--since=-7d", "--lines=5000", "--output=cat", f"--unit=clawfleet-egress-{agent}.service")
         log = host.run("journalctl", "--no-pager", *recent).stdout
         counts = Counter(

@@ -6,6 +6,7 @@ import re
 
 from ...module_utils._core.config_keys import dig
 from ...module_utils._core.names import SSH_MOUNT
+from ...module_utils._sandbox.credential_names import TRUST_MOUNT
 from .._inventory.agent_schema import INSTALL_ADVICE, normal_path
 from .._inventory.model import Agent, Data, Member
 from .._inventory.problems import suggestion
@@ -18,7 +19,8 @@ def _why_forbidden(gateway: Member, agent: Agent, bind: str) -> str | None:
     target = normal_path(rest.partition(":")[0])
     if "$" in bind:
         return "OpenClaw would fill in the variable, so the folder cannot be checked"
-    if target in ("/", SSH_MOUNT) or target.split("/")[1] in ("workspace", "agent"):
+    ours = ("/", SSH_MOUNT, *([TRUST_MOUNT] if agent.sandbox["credentials"] else []))
+    if target in ours or target.split("/")[1] in ("workspace", "agent"):
         return f"the sandbox needs {target} for itself"
     return gateway.exposure(agent, normal_path(source))
 
@@ -30,7 +32,9 @@ def check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
             "is root, whose files in the workspace the gateway could not read", INSTALL_ADVICE
         )
     for bind in map(str, docker["binds"]):
-        if bind != derived.key_mount(agent) and (reason := _why_forbidden(gateway, agent, bind)):
+        if bind not in (derived.key_mount(agent), *derived.own_mounts(agent)) and (
+            reason := _why_forbidden(gateway, agent, bind)
+        ):
             keys = (
                 ("sandbox", "mounts") if bind in agent.sandbox["mounts"] else ("config", "sandbox", "docker", "binds")
             )
@@ -42,10 +46,12 @@ def check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
         if reason := _why_forbidden(gateway, agent, bind):
             place = agent.place.at("config", "sandbox", "browser", "binds")
             place.refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
-    bridged = agent.vps or agent.gateway_bridge or agent.sandbox["egress"] or agent.sandbox["browser"]
+    bridged = (
+        agent.vps or agent.gateway_bridge or any(agent.sandbox[key] for key in ("egress", "credentials", "browser"))
+    )
     if bridged and sandbox.get("backend", "docker") != "docker":
         agent.place.at("config", "sandbox", "backend").refuse(
-            "has no bridges", "Remove it, or vps, egress, browser and gateway_bridge."
+            "has no bridges", "Remove it, or vps, egress, credentials, browser and gateway_bridge."
         )
 
 

@@ -53,7 +53,7 @@ def _places_of(agent: Reach, servers: set[str]) -> Iterator[Place]:
         yield _own_vps(vps) if vps in servers else Place("vps", vps, "another owner's VPS")
     if not agent["sandboxed"] or "public" in agent["egress"]:
         yield Place("internet", "Internet", "any site")
-    elif agent["egress"]:
+    elif agent["egress"] or agent["credential_hosts"]:
         yield Place("domains", "Internet", "listed domains only")
     for guild in agent["guilds"]:
         yield Place("guild", guild["name"], f"{guild['channel']}, {'shared' if guild['shared'] else 'private'}")

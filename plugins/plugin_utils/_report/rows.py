@@ -45,7 +45,9 @@ class Row:
             return ["all"]
         granted = {
             "host": ["bridge"] if self.agent["gateway_bridge"] else [],
-            "internet": self.agent["egress"],
+            "internet": self.agent["egress"]
+            if "public" in self.agent["egress"]
+            else list(dict.fromkeys([*self.agent["egress"], *self.agent["credential_hosts"]])),
             "vps": [self.agent["vps"]] if self.agent["vps"] else [],
         }
         return list(granted.get(area, []))

@@ -49,6 +49,7 @@ def _agents(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, ful
     interfaces = {agent: name for name, agent in gateway["interfaces"].items() if name != browsers.get(agent)}
     installers = {agent["id"] for agent in gateway["reach"] if agent["installs"]}
     proxies = {proxy["agent"]: proxy["allow"] for proxy in gateway["proxies"]}
+    holders = {one["agent"]: {"credentials": one["credentials"]} for one in gateway["proxies"] if "credentials" in one}
     to_gateway = {bridge["agent"]: bridge["port"] for bridge in gateway["bridges"] if "target_host" in bridge}
     backend = gateway["config"]["agents"]["defaults"]["sandbox"].get("backend", "docker")
     return [
@@ -60,6 +61,7 @@ def _agents(plan: HostPlan, host: str, reports: Reports, plan_of: PlanOf, *, ful
             "browser_interface": browsers.get(name),
             "lists_installs": full and name in installers,
             "egress": proxies.get(name, []),
+            **holders.get(name, {}),
             "proxy_port": plan["settings"]["fleet_egress_port"],
             "gateway_port": to_gateway.get(name),
             "vps": _vps(ssh.get(name), known, plan_of, reports, full=full),
