@@ -84,12 +84,13 @@ WantedBy=sockets.target
 
 
 def service_unit(fleet: str, agent: str) -> str:
-    handed = "".join(
-        f"LoadCredential={name}:{names.FOLDER}/{agent}/{name}\n" for name in (CONFIG, GREETER, SECRETS, LEAF)
-    )
-    config = f"${{CREDENTIALS_DIRECTORY}}/{CONFIG}"
+    """Not LoadCredential=, which hands over nothing where the host is a container with private mounts."""
+    own = f"/run/{RUNTIME_PREFIX}{agent}"
+    handed = " ".join(f"{names.FOLDER}/{agent}/{name}" for name in (CONFIG, GREETER, SECRETS, LEAF))
+    # systemd makes that folder anew at each start, so root meets nothing there that the proxy wrote.
     settings = f"""{GUARD_LINE}\
-{handed}\
+ExecStartPre=+/usr/bin/install --mode=0400 --target-directory={own} {handed}
+ExecStartPre=+/usr/bin/chown --recursive --reference={own} {own}
 Group={names.GROUP}
 RuntimeDirectory={RUNTIME_PREFIX}{agent}
 RuntimeDirectoryMode=0700
@@ -99,4 +100,4 @@ LogRateLimitIntervalSec=60
 LogRateLimitBurst=6000
 """
     needs = f"{names.socket_name(agent)} {names.certifier_name(agent)}"
-    return haproxy_unit(fleet, f"Put {agent}'s credentials into its requests", needs, config, settings)
+    return haproxy_unit(fleet, f"Put {agent}'s credentials into its requests", needs, f"{own}/{CONFIG}", settings)

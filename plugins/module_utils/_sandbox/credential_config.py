@@ -16,7 +16,7 @@ CONFIG, GREETER, SECRETS, LEAF = "haproxy.cfg", "greet.lua", "secrets.map", "lea
 HOST_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt"
 # With room for this in base64, the proxy can always rewrite a request.
 MAX_SECRET = 8192
-_HANDED = "${CREDENTIALS_DIRECTORY}"
+_HANDED = "${RUNTIME_DIRECTORY}"
 _SCHEMES = ("Bearer", "token")
 # Servers take these in place of the method or the path that a rule has judged.
 _OVERRIDES = ("X-HTTP-Method-Override", "X-HTTP-Method", "X-Method-Override", "X-Original-URL", "X-Rewrite-URL")
@@ -158,10 +158,10 @@ listen squid
     tcp-request connection reject unless {{ src {caller} }}
     tcp-request inspect-delay 5s
     tcp-request content lua.greet
-    server tls unix@"${{RUNTIME_DIRECTORY}}"/tls
+    server tls "unix@{_HANDED}/tls"
 
 frontend sandbox
-    bind unix@"${{RUNTIME_DIRECTORY}}"/tls mode 600 ssl crt "{_HANDED}/{LEAF}" alpn http/1.1
+    bind "unix@{_HANDED}/tls" mode 600 ssl crt "{_HANDED}/{LEAF}" alpn http/1.1
     log global
     option dontlognull
     log-format "%[var(txn.verdict)] %[var(txn.credential)] %ST %HM %b %HPO %ts"

@@ -8,7 +8,7 @@ from pathlib import Path
 from .._core.names import CONFIG_DIR, STATE_DIR, digest
 from .._system.systemd import UNIT_DIR
 
-# Root's alone. systemd hands each proxy its own files.
+# Root's alone. Each proxy gets a copy of its own files as it starts.
 FOLDER = f"{CONFIG_DIR}/credentials"
 # What a sandbox mounts. Nothing in it is secret.
 TRUST_DIR, TRUST_MOUNT = f"{STATE_DIR}/trust", "/opt/agent-trust"

@@ -123,8 +123,11 @@ def _service_checks(host: Host, agent: str, unit: Data) -> list[Check]:
         and f"clawfleet-certificates-{agent}.service" in unit["Requires"].split()
         and not host.run(*leaf, check=False).returncode
     )
+    copies = os.stat(f"/run/clawfleet-tls-{agent}")
+    closed = str(copies.st_uid) == status.get("Uid") and not copies.st_mode & 0o077
     cause = f"{unit['Id']} was edited."
     return [
+        holds("hardening", "its credential proxy keeps its copy of the secrets to itself", closed, cause),
         holds("hardening", "its credential proxy has a user of its own, and is fenced", alone and fenced, cause),
         holds("hardening", "its credential proxy renews its certificate in time", renews, cause),
     ]
@@ -237,7 +240,7 @@ def _rule_checks(host: Host, agent: Data) -> list[Check]:
     if unit["MainPID"] == "0" or host.run("systemctl", "is-active", socket, check=False).returncode:
         fix = f"{REPAIR} If it stops again, see `journalctl -u {service}`."
         return [opened("internet", "its credential proxy", (f"{service} is not running.", fix))]
-    live = read_text(f"/proc/{unit['MainPID']}/root/run/credentials/{service}/haproxy.cfg") or ""
+    live = read_text(f"/run/clawfleet-tls-{name}/haproxy.cfg") or ""
     same = live == read_text(f"{_FOLDER}/{name}/haproxy.cfg")
     return [
         holds("rules", "its credential proxy runs on the config that it would restart with", same, _EDITED),
