@@ -202,3 +202,11 @@ def test_what_the_broker_cannot_make_is_refused_by_the_plan():
     [refusal] = refusals(with_scout("config: {sandbox: {docker: {gpus: all}}}", acknowledged)).values()
     assert refusal.startswith("is broker, but the broker cannot make the sandbox of scout: it has sandbox.docker.gpus")
     assert refusal.endswith("set openclaw_docker to full.")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "warned"), [("full", ["openclaw_agents.scout.sandbox.credentials"]), ("broker", [])]
+)
+def test_credentials_without_the_broker_get_a_warning(chosen, warned):
+    entry = "sandbox: {credentials: {TOKEN: {secret: abc, hosts: [a.example]}}}"
+    assert [one.variable for one in plan(with_scout(entry, f"openclaw_docker: {chosen}"))[1].warnings] == warned

@@ -15,8 +15,13 @@ def _settled(gateway: Member, config: Data) -> Data:
             "is not set, so the gateway can drive Docker, and any flaw in OpenClaw is root on the host",
             "Set it to broker, or to full to keep that.",
         )
+    if chosen != "broker":
+        for agent in (agent for agent in gateway.agents if agent.sandbox["credentials"]):
+            agent.place.at("sandbox", "credentials").warn(
+                "can be read by the gateway's user, who can drive Docker", "Set openclaw_docker to broker."
+            )
     # Raw config that is no mapping has been refused already.
-    elif chosen == "broker" and not place.findings.problems:
+    if chosen == "broker" and not place.findings.problems:
         from ....module_utils._gateway.broker_description import describe  # noqa: PLC0415 - few plans need it
 
         try:
