@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -93,6 +94,14 @@ def _certificates(agent: str) -> dict[str, int]:
     return private | {f"{names.TRUST_DIR}/{agent}/{name}": 0o644 for name in (names.AUTHORITY, names.BUNDLE)}
 
 
+def _changed_since(listener: Path, paths: Sequence[str]) -> bool:
+    """After a renewal, the time at which systemd says that the service started is from before its certificates."""
+    try:
+        return any(listener.stat().st_mtime < os.stat(path).st_mtime < time.time() for path in paths)
+    except FileNotFoundError:
+        return True
+
+
 def _ensure_proxy(host: Host, fleet: str, item: Item, values: dict[str, str]) -> None:
     agent = item["name"]
     edited, paths = _write_files(host, fleet, item, values)
@@ -110,10 +119,11 @@ def _ensure_proxy(host: Host, fleet: str, item: Item, values: dict[str, str]) ->
     for unit in (socket, service, certifier):
         systemd.warn_of_overrides(host, unit)
     moved = systemd.unit_path(socket.name) in rewritten or socket.predates(systemd.unit_path(socket.name))
-    reason = None
+    # HAProxy makes this once it has accepted its config, which it cannot judge without the socket's descriptor.
+    listener, reason = Path(f"/run/{units.RUNTIME_PREFIX}{agent}/tls"), None
     if edited or rewritten or moved or service.predates(*paths, *files):
         reason = "its rules or secrets changed"
-    elif not all(map(os.path.exists, certificates)) or service.predates(*certificates, texts.HOST_AUTHORITIES):
+    elif _changed_since(listener, [*certificates, texts.HOST_AUTHORITIES]):
         reason = "its certificates changed"
     # A socket does not start while its service runs.
     if moved or not socket.active:
@@ -121,8 +131,7 @@ def _ensure_proxy(host: Host, fleet: str, item: Item, values: dict[str, str]) ->
         reason = reason or "its socket stopped"
     systemd.ensure_running(host, socket, "its address changed" if moved else None)
     systemd.ensure_running(host, service, reason)
-    # HAProxy makes this once it has accepted its config, which it cannot judge without the socket's descriptor.
-    if not host.check_mode and not wait_until(Path(f"/run/{units.RUNTIME_PREFIX}{agent}/tls").exists, 15, 0.1):
+    if not host.check_mode and not wait_until(listener.exists, 15, 0.1):
         log = last_lines(systemd.journal(host, service.name))
         raise HostError(f"{service.name} does not listen. Its log ends:\n{log}")
 
