@@ -126,7 +126,7 @@ def test_certificates_are_renewed_under_one_authority_unless_that_is_damaged(tmp
         ("http-request return", "# "),
         ("del-header Set-Cookie", "del-header Other"),
         ("del-header X-Original-URL", "del-header Other"),
-        ("reject unless", "accept unless"),
+        ("content reject", "content accept"),
     ],
 )
 def test_verification_sees_an_edit_to_the_config(old, new):

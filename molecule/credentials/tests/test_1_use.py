@@ -152,13 +152,21 @@ def test_only_the_agents_own_squid_gets_an_answer_from_its_credential_proxy():
     listen = sh(HOST, "systemctl show --property=Listen --value clawfleet-credentials-coder.socket").split()[0]
 
     def greeted(user, options=""):
-        dial = f"socat -t 3 - TCP:{listen},connect-timeout=2{options}"
+        dial = f"socat -t 7 - TCP:{listen},connect-timeout=2{options}"
         return " 200 " in sh(HOST, f"printf 'CONNECT x:443 HTTP/1.0\\r\\n\\r\\n' | runuser -u {user} -- {dial}; true")
 
     as_squid = f",bind={listen.partition(':')[0]}"
     assert greeted("clawfleet-egress", as_squid)
     assert not greeted("clawfleet-egress")
     assert not greeted("openclaw", as_squid)
+
+
+def test_squids_test_of_its_peer_is_not_reset():
+    listen = sh(HOST, "systemctl show --property=Listen --value clawfleet-credentials-other.socket").split()[0]
+    address, port = listen.split(":")
+    probe = f"link = socket.create_connection(('{address}', {port})); time.sleep(0.5)"
+    script = f"import socket, time; {probe}; print(link.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR))"
+    assert sh(HOST, f"runuser -u clawfleet-egress -- python3 -c {shlex.quote(script)}") == "0"
 
 
 def test_the_gateways_user_cannot_borrow_a_sandboxs_proxy():

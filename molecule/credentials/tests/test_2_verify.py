@@ -31,7 +31,7 @@ ROUNDS = {
         (CONFIG, "s/verify required/verify none/", "once it has verified them"),
         (CONFIG, "s/method GET HEAD/& DELETE/", "has the planned methods and paths"),
         (CONFIG, "/Set-Cookie/d", "drops cookies"),
-        (CONFIG, "/connection reject/d", "answers only its own Squid"),
+        (CONFIG, "/content reject/d", "answers only its own Squid"),
         (SQUID, "/^never_direct/d", "to its credential proxy alone"),
         (SERVICE, "/^Group=/d", "has a user of its own, and is fenced"),
         (SERVICE, "/^RuntimeMaxSec=/d", "renews its certificate in time"),

@@ -62,6 +62,7 @@ def test_a_new_secret_restarts_that_proxy_alone():
 def test_the_proxies_come_back_after_a_reboot():
     hosts.restart(HOST)
     fleet.wait_for_gateway(HOST)
+    assert '"other"' in run("other", WHO.replace("GH_ENTERPRISE_", ""))[0]
     assert '"renewed"' in run("coder", WHO)[0]
 
 

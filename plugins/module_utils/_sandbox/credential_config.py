@@ -155,8 +155,9 @@ listen squid
     # Half of all, since each of these makes one more.
     maxconn 200
     bind fd@3
-    tcp-request connection reject unless {{ src {caller} }}
     tcp-request inspect-delay 5s
+    # Not at once: Squid tests its peer from another address, and would take a reset to mean that it is dead.
+    tcp-request content reject if !{{ src {caller} }} WAIT_END
     tcp-request content lua.greet
     server tls "unix@{_HANDED}/tls"
 

@@ -74,7 +74,7 @@ def config_checks(config: str, credentials: list[Data]) -> list[Check]:
             planned.setdefault(_server(host), []).append(credential)
     front, *parts = re.split(r"^backend (\S+:\d+)\n", config, flags=re.MULTILINE)
     live = {_server(name): text for name, text in zip(parts[::2], parts[1::2], strict=True)}
-    caller = re.search(r"^ +tcp-request connection reject unless \{ src 127\.\d{3}\.\d+\.\d+ \}$", front, re.MULTILINE)
+    caller = re.search(r"^ +tcp-request content reject if !\{ src 127\.\d{3}[.\d]+ \} WAIT_END$", front, re.MULTILINE)
     sound = {
         "sends them only to the planned hosts, once it has verified them": live.keys() == planned.keys()
         and "map(" not in front
