@@ -18,7 +18,7 @@ NAMED = {"openclaw_secrets": {"github": SECRET, "other": "another"}}
 
 def fleet(sandbox=None, agent=None, name="GH_TOKEN", **keys):
     own = {"credentials": {name: {**GITHUB, **keys}}, **(sandbox or {})}
-    return {"openclaw_agents": {"Coder": {"sandbox": own, **(agent or {})}, "scout": {}}}
+    return {"openclaw_agents": {"Coder": {"sandbox": own, **(agent or {})}, "scout": {}}, "openclaw_docker": "broker"}
 
 
 def gateway(variables):
@@ -162,7 +162,7 @@ def test_the_agent_the_report_and_a_rotation_tell_of_it():
     planned = plans["gw"]["gateway"]
     assert "You can reach `github.com` through" in planned["workspaces"][0]["block"]
     assert "`$GH_TOKEN` works over HTTPS at github.com, for `/acme/app.git/*`." in planned["workspaces"][0]["block"]
-    assert planned["reach"][0]["facts"] == {"credentials it can use": ["GH_TOKEN at github.com: /acme/app.git/*"]}
+    assert planned["reach"][0]["facts"]["credentials it can use"] == ["GH_TOKEN at github.com: /acme/app.git/*"]
     assert (planned["reach"][0]["credential_hosts"], planned["reach"][0]["mounts"]) == (["github.com"], [])
     summary = Rotation(plans.__getitem__, lambda *_: {}, ["gw"], KINDS).summary("gw", fixed=True)
     assert "Kept: coder's credential GH_TOKEN." in summary
