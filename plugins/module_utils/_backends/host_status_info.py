@@ -71,7 +71,7 @@ def usage_status(host: Host, user: Account, config: Params) -> Params:
         if has_budgets(config):
             return ask(config, credential(config), "usage")
         return recorded_usage(OpenClaw(host, user), datetime.now(UTC).date())
-    except HostError as error:
+    except (HostError, OSError) as error:
         return {"error": str(error)}
 
 
