@@ -16,6 +16,7 @@ from typing import Any
 from .._system.files import read_text
 from .._system.host import Account, Host, output_tail
 from .checks import Check, blocked, holds
+from .probe import run_options
 
 Data = dict[str, Any]
 _BROKER, _ENGINE = "unix:///run/clawfleet-broker.sock", "unix:///run/docker.sock"
@@ -35,22 +36,18 @@ def _as_user(host: Host, user: Account, socket: str, *words: str) -> subprocess.
     return host.run("docker", f"--host={socket}", *words, user=user, check=False)
 
 
+def _ulimit(limit: object) -> object:
+    return ":".join(str(limit[key]) for key in ("soft", "hard") if key in limit) if isinstance(limit, dict) else limit
+
+
 def _options(docker: Data) -> list[str]:
-    """What OpenClaw makes of these settings."""
-    single = {"network": "network", "user": "user", "memory": "memory", "memory-swap": "memorySwap"}
-    single |= {"cpus": "cpus", "pids-limit": "pidsLimit", "workdir": "workdir"}
-    several = {"cap-drop": "capDrop", "dns": "dns", "volume": "binds", "add-host": "extraHosts", "tmpfs": "tmpfs"}
-    docker = {"workdir": "/workspace", "tmpfs": ["/tmp", "/var/tmp", "/run"], **docker}
-    limits = {
-        name: ":".join(str(limit[key]) for key in ("soft", "hard") if key in limit) if type(limit) is dict else limit
-        for name, limit in docker.get("ulimits", {}).items()
-    }
+    """The probe's, and the rest of what OpenClaw makes of these settings."""
     return [
-        *(f"--{option}={docker[key]}" for option, key in single.items() if docker.get(key)),
-        *(f"--{option}={value}" for option, key in several.items() for value in docker.get(key, [])),
-        *(f"--ulimit={name}={limit}" for name, limit in limits.items()),
-        *(["--read-only"] if docker.get("readOnlyRoot", True) else []),
-        *("--init", "--security-opt=no-new-privileges"),
+        *run_options(docker),
+        *("--init", f"--workdir={docker.get('workdir', '/workspace')}"),
+        *(f"--tmpfs={folder}" for folder in docker.get("tmpfs", ["/tmp", "/var/tmp", "/run"])),
+        *(f"--ulimit={name}={_ulimit(limit)}" for name, limit in docker.get("ulimits", {}).items()),
+        *([f"--memory-swap={docker['memorySwap']}"] if docker.get("memorySwap") else []),
         *([f"--security-opt=apparmor={docker['apparmorProfile']}"] if docker.get("apparmorProfile") else []),
     ]
 

@@ -202,7 +202,7 @@ def _attempts(agent: Data, address: str, credential: Data) -> Iterator[Attempt]:
 
     yield from (works(host, "a bearer token", bearer) for host in credential["hosts"][:_HOSTS_TRIED])
     yield works(first, "a password", "Basic " + base64.b64encode(f"git:{credential['placeholder']}".encode()).decode())
-    other_method = next(one for one in (*_METHODS[2:], "TRACE") if not _allows(credential, one, path))
+    other_method = next((one for one in _METHODS[2:] if not _allows(credential, one, path)), "TRACE")
     yield refused("with another method", _request(first, other_method, path, bearer), " 403 ")
     if not _allows(credential, method, f"/{TOKEN}"):
         yield refused("on another path", _request(first, method, f"/{TOKEN}", bearer), " 403 ")

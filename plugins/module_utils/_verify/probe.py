@@ -116,7 +116,7 @@ def answers(address: str, port: int, *, udp: bool = False) -> bool:
         return False
 
 
-def _options(docker: Data) -> list[str]:
+def run_options(docker: Data) -> list[str]:
     """What OpenClaw makes of these settings, less the workspace, in which an agent could have planted something."""
     single = {"network": "network", "user": "user", "memory": "memory", "cpus": "cpus", "pids-limit": "pidsLimit"}
     several = {"cap-drop": "capDrop", "dns": "dns", "volume": "binds", "add-host": "extraHosts"}
@@ -129,7 +129,7 @@ def _options(docker: Data) -> list[str]:
 
 
 def probe(host: Host, docker: Data, ways: list[list[Any]]) -> list[str | None]:
-    command = ("docker", "run", "--rm", "--interactive", "--pull=never", *_options(docker), "--", docker["image"])
+    command = ("docker", "run", "--rm", "--interactive", "--pull=never", *run_options(docker), "--", docker["image"])
     done = host.run(*command, "python3", "-I", "-", json.dumps(ways), stdin=PROBE, check=False, timeout=180)
     if done.returncode:
         raise HostError(output_tail(done, 3))
