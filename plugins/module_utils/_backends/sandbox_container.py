@@ -75,7 +75,8 @@ def remount(host: Host, engine: Engine, container: Params, *, brokered: bool) ->
     """Why it must go, if it cannot be given the mounts that this way to Docker needs."""
     from .._sandbox.remounting import move  # noqa: PLC0415 - only a switch needs it
 
-    before, after = ("mounted by name", "with pinned mounts")[:: 1 if brokered else -1]
+    by_name, pinned = "mounted by name", "with pinned mounts"
+    before, after = (by_name, pinned) if brokered else (pinned, by_name)
     if host.change(f"sandbox of {name_of(container)}", f"{container['Name'].lstrip('/')}, {before}", after):
         return move(host, engine, container, brokered=brokered)
     return None

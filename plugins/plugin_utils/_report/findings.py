@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 
-from ...module_utils._core.egress_rules import PUBLIC, WEB_PORTS, parse_destination
+from ...module_utils._core.credential_rules import Server, is_in_egress
+from ...module_utils._core.egress_rules import WEB_PORTS, parse_destination
 from ...module_utils._core.errors import HostError
 from ...module_utils._core.installed import packages_line
 from .._inventory.model import Data
@@ -42,14 +43,6 @@ def checks_of(host: str, result: Data) -> list[Data]:
     return own + (_audit_checks(host, result["audit"]) if "audit" in result else [])
 
 
-def _allows(egress: list[str], domain: str, port: int) -> bool:
-    """The log goes back a week, to before the list was last changed."""
-    return PUBLIC in egress or any(
-        port in entry.ports and (domain.endswith(f".{entry.domain}") if entry.subdomains else domain == entry.domain)
-        for entry in map(parse_destination, egress)
-    )
-
-
 def denied_of(host: str, result: Data, agents: list[Reach]) -> list[Data]:
     """An agent chose these names, so only what is a domain makes it into a line to paste."""
     known = {agent["id"]: agent for agent in agents if agent["gateway"] == host}
@@ -59,7 +52,8 @@ def denied_of(host: str, result: Data, agents: list[Reach]) -> list[Data]:
             wanted = parse_destination(one["domain"] + ("" if one["port"] in WEB_PORTS else f":{one['port']}"))
         except HostError:
             continue
-        if not _allows(known[one["agent"]]["egress"], wanted.domain, one["port"]):
+        # The log goes back a week, to before the list was last changed.
+        if not is_in_egress(Server(wanted.domain, one["port"]), known[one["agent"]]["egress"]):
             counts[one["agent"], str(wanted)] += one["count"]
     return [
         {"host": host, "agent": agent, "domain": entry, "count": count, "line": _line([*known[agent]["egress"], entry])}
