@@ -42,6 +42,14 @@ _SKILLS, _COPIED_SKILLS = ("/skills", "/.agents/skills"), "/.openclaw/sandbox-sk
 _WHOLE_PREFIX, _CUT_PREFIX = 21, 7
 
 
+class UndescribableError(HostError):
+    remedy = "Change that in its config, or set openclaw_docker to full."
+
+    def __init__(self, agent: str, cause: Exception) -> None:
+        self.obstacle = f"cannot make the sandbox of {agent}: {cause}"
+        super().__init__(f"The broker {self.obstacle}. {self.remedy}")
+
+
 def _bytes(size: object) -> int:
     if size in (None, "", -1, "-1"):
         return int(str(size or 0))
@@ -158,8 +166,5 @@ def describe(config: Data, user: Account) -> Data:
         try:
             sandboxes += list(_containers(agent, dig(entry), general, user))
         except (RefusalError, ValueError, TypeError, AttributeError) as error:
-            raise HostError(
-                f"The broker cannot make the sandbox of {agent}: {error}. "
-                "Change that in its config, or set openclaw_docker to full."
-            ) from error
+            raise UndescribableError(agent, error) from error
     return {"sandboxes": sandboxes}

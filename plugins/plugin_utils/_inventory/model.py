@@ -70,6 +70,14 @@ class Agent:
         return self.has_own_sandbox and not self.front_of
 
     @property
+    def has_proxy(self) -> bool:
+        return bool(self.sandbox["egress"] or self.sandbox["credentials"])
+
+    @property
+    def credential_hosts(self) -> list[str]:
+        return list(dict.fromkeys(host for one in self.sandbox["credentials"].values() for host in one["hosts"]))
+
+    @property
     def has_sandbox(self) -> bool:
         return bool(self.sandbox["mode"] != "off")
 
@@ -114,6 +122,16 @@ class Member:
         for agent in self.agents:
             found.setdefault(agent.workspace, []).append(agent)
         return found
+
+    @cached_property
+    def budgets(self) -> dict[str, Data]:
+        """By the id of each agent that has a limit, its daily `tokens`, `usd` or both. A front has none of its own."""
+        given = {one.id: {**self.settings["openclaw_budget"], **one.budget} for one in self.agents if not one.front_of}
+        return {
+            name: {key.removesuffix("_per_day"): limit for key, limit in limits.items() if limit}
+            for name, limits in given.items()
+            if any(limits.values())
+        }
 
     @property
     def ssh_address(self) -> str:

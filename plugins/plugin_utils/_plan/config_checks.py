@@ -46,9 +46,7 @@ def check_sandbox(gateway: Member, agent: Agent, sandbox: Data) -> None:
         if reason := _why_forbidden(gateway, agent, bind):
             place = agent.place.at("config", "sandbox", "browser", "binds")
             place.refuse(f"{bind} is forbidden: {reason}", "Mount a folder that holds only what it needs.")
-    bridged = (
-        agent.vps or agent.gateway_bridge or any(agent.sandbox[key] for key in ("egress", "credentials", "browser"))
-    )
+    bridged = agent.vps or agent.gateway_bridge or agent.has_proxy or agent.sandbox["browser"]
     if bridged and sandbox.get("backend", "docker") != "docker":
         agent.place.at("config", "sandbox", "backend").refuse(
             "has no bridges", "Remove it, or vps, egress, credentials, browser and gateway_bridge."

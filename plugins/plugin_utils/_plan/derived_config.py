@@ -140,7 +140,7 @@ def _sandbox(gateway: Member, agent: Agent) -> Data:
         keys["docker"] = _docker(gateway, sandbox, sandbox_image(agent), network)
         if binds := [*own_mounts(agent), *sandbox["mounts"]]:
             keys["docker"] |= {"binds": binds, "dangerouslyAllowExternalBindSources": True}
-        if sandbox["egress"] or sandbox["credentials"]:
+        if agent.has_proxy:
             keys["docker"]["env"] = proxy_environment(gateway.settings["fleet_egress_port"])
         if sandbox["credentials"]:
             keys["docker"]["env"] |= {**TRUST_VARIABLES, **NODE_VARIABLES, **placeholders(gateway, agent)}

@@ -166,7 +166,7 @@ def gateway_plan(
 ) -> GatewayPlan:
     sandboxed = [agent for agent in gateway.agents if agent.has_sandbox]
     bridges = [bridge for agent in sandboxed for bridge in _bridges(gateway, agent)]
-    proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.sandbox["egress"] or agent.sandbox["credentials"]]
+    proxies = [_proxy(gateway, agent) for agent in sandboxed if agent.has_proxy]
     browsing = browser_config.with_browser(gateway)
     browsers = [browser_config.plan(gateway, agent) for agent in browsing]
     shares = {share.partition(":")[0] for agent in sandboxed for share in agent.sandbox["shares"]}

@@ -44,9 +44,7 @@ def reach_of(
             "gateway": gateway.name,
             "sandboxed": gateway.contains(agent),
             "egress": list(agent.sandbox["egress"]),
-            "credential_hosts": sorted(
-                {host for one in agent.sandbox["credentials"].values() for host in one["hosts"]}
-            ),
+            "credential_hosts": sorted(agent.credential_hosts),
             "vps": agent.vps["address"] if isinstance(agent.vps, dict) else agent.vps,
             "gateway_bridge": agent.gateway_bridge,
             "installs": agent.sandbox["installs"],

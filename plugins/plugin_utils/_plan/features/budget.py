@@ -17,23 +17,13 @@ from ..runtimes import models_of, other_runtime
 _ASKS_FOR_USE = "supportsUsageInStreaming"
 
 
-def _limits(gateway: Member, agent: Agent) -> Data:
-    """By `tokens` and `usd`, those that it has."""
-    given = {} if agent.front_of else {**gateway.settings["openclaw_budget"], **agent.budget}
-    return {key.removesuffix("_per_day"): limit for key, limit in given.items() if limit}
-
-
-def _limited(gateway: Member) -> list[Agent]:
-    return [agent for agent in gateway.agents if _limits(gateway, agent)]
-
-
 def _place(gateway: Member, agent: Agent) -> Place:
     return agent.place.at("budget") if agent.budget else gateway.place.at("openclaw_budget")
 
 
 def _keys(gateway: Member) -> Data:
     """They stand among the guards, which the plugin takes without a reload."""
-    if not (guards := {agent.id: {"budget": _limits(gateway, agent)} for agent in _limited(gateway)}):
+    if not (guards := {name: {"budget": limits} for name, limits in gateway.budgets.items()}):
         return {}
     fronts = {agent.id: {"paidBy": agent_id(agent.front_of)} for agent in gateway.agents if agent.front_of}
     return {"plugins": {"entries": {PLUGIN_ID: {"config": {"guards": {**guards, **fronts}}}}}}
@@ -68,7 +58,7 @@ def _is_unpriced(config: Data, model: str) -> bool:
 
 def _gaps(gateway: Member, agent: Agent, config: Data) -> Iterator[tuple[str, str]]:
     """Where its limits do not hold, each with a remedy."""
-    entry, limits = dig(config, "agents", "entries", agent.id), _limits(gateway, agent)
+    entry, limits = dig(config, "agents", "entries", agent.id), gateway.budgets[agent.id]
     for model in models_of(config, entry):
         if runtime := other_runtime(config, entry, model):
             yield f"cannot stop a turn that {runtime} runs, and may not count it", "Use a model that OpenClaw runs."
@@ -88,7 +78,7 @@ def _obstacles(config: Data) -> Iterator[tuple[str, str]]:
 
 
 def _settled(gateway: Member, config: Data) -> Data:
-    limited = _limited(gateway)
+    limited = [agent for agent in gateway.agents if agent.id in gateway.budgets]
     for agent in limited:
         place = _place(gateway, agent)
         for needed, key in _obstacles(config):
@@ -99,8 +89,8 @@ def _settled(gateway: Member, config: Data) -> Data:
 
 
 def _facts(gateway: Member, agent: Agent, config: Data) -> dict[str, list[str]]:
-    if not (limits := _limits(gateway, agent)):
-        return {"Budget": ["none"]} if _limited(gateway) else {}
+    if not (limits := gateway.budgets.get(agent.id)):
+        return {"Budget": ["none"]} if gateway.budgets else {}
     forms = {"tokens": "{:,} tokens a day", "usd": "${:,.2f} a day"}
     lines = [form.format(limits[key]) for key, form in forms.items() if key in limits]
     lines += [gap for gap, _remedy in _gaps(gateway, agent, config)]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ....module_utils._core.errors import HostError
 from ....module_utils._system.host import Account
 from ..._inventory.model import Agent, Data, Member
 from ..feature import Feature
@@ -22,13 +21,12 @@ def _settled(gateway: Member, config: Data) -> Data:
             )
     # Raw config that is no mapping has been refused already.
     if chosen == "broker" and not place.findings.problems:
-        from ....module_utils._gateway.broker_description import describe  # noqa: PLC0415 - few plans need it
+        from ....module_utils._gateway import broker_description  # noqa: PLC0415 - few plans need it
 
         try:
-            describe(config, Account("", 0, 0, gateway.settings["openclaw_home"]))
-        except HostError as error:
-            what, _stop, fix = str(error).rpartition(". ")
-            place.refuse(f"is broker, but t{what[1:]}", fix)
+            broker_description.describe(config, Account("", 0, 0, gateway.settings["openclaw_home"]))
+        except broker_description.UndescribableError as error:
+            place.refuse(f"is broker, but the broker {error.obstacle}", error.remedy)
     return config
 
 
