@@ -48,6 +48,8 @@ def test_a_rollback_does_not_hand_the_user_a_file_that_it_linked_to(files, tmp_p
     (tmp_path / "roots").write_text(SECRET)
     (secrets := tmp_path / "home/.openclaw/clawfleet-secrets.json").unlink()
     secrets.symlink_to(tmp_path / "roots")
+    os.lchown(secrets.parent, 1000, 1000)
+    os.lchown(secrets, 1000, 1000)
     (new := files("new")).write()
     assert new.restore()
     assert SECRET not in secrets.read_text()

@@ -107,6 +107,7 @@ def test_a_folder_of_credentials_is_refused(run_module: RunModule, tmp_path: Pat
     assert "cannot be a workspace" in run_module(openclaw_workspace, **options(tmp_path / ".ssh"))["msg"]
 
 
+@needs_root
 def test_mending_does_not_start_at_a_link(tmp_path: Path, outside: Path) -> None:
     (tmp_path / "link").symlink_to(outside)
     with pytest.raises(NotADirectoryError):

@@ -34,7 +34,7 @@ from .._sandbox.state import name_of
 from .._system.docker import Engine, connect, our_containers
 from .._system.files import ensure_folder
 from .._system.host import Account, Host
-from .._system.hostile import Tree, UnusableFileError, mend_owners, read_small_file, replace_file
+from .._system.hostile import Tree, UnusableFileError, mend_owners, move_aside, read_small_file, replace_file
 from .._system.module import Params, one_or_many, split_items
 from .sandbox_container import warn_of_installs
 
@@ -69,9 +69,9 @@ def ensure_block(host: Host, folder: str, body: str | None, user: Account) -> No
     except UnusableFileError as error:
         if body is None:
             return
-        text, aside = "", f"{path}.unusable-{time.time_ns()}"
-        if host.change(path, str(error), f"moved to {aside}"):
-            os.rename(path, aside)
+        text, suffix = "", f".unusable-{time.time_ns()}"
+        if host.change(path, str(error), f"moved to {path}{suffix}"):
+            move_aside(path, suffix)
     wanted = with_block(text, body)
     # The rest of the file is the agent's, and may be private.
     if wanted != text and host.change(f"block in {path}", block_of(text) or "absent", block_of(wanted) or "absent"):

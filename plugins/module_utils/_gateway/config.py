@@ -6,7 +6,6 @@ import hashlib
 import os
 import re
 import secrets
-import stat
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -45,18 +44,6 @@ _AWAITS_A_PLUGIN = re.compile(r"unknown channel id|plugin not (found|installed)|
 
 def is_managed(path: str) -> bool:
     return bool(read_record(CONFIG_RECORD).get("config") == path)
-
-
-def _read_own(path: str, user: Account) -> str | None:
-    """Root writes what it read back for the user, so a link to another's file must count as no file."""
-    try:
-        with open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK)) as file:
-            found, opened = os.fstat(file.fileno()), os.readlink(f"/proc/self/fd/{file.fileno()}")
-            in_place = opened == path.replace(user.home, os.path.realpath(user.home), 1)
-            usable = stat.S_ISREG(found.st_mode) and (in_place or found.st_uid == user.uid)
-            return file.read().decode("utf-8", "replace") if usable else None
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
-        return None
 
 
 def refuse_foreign_config(path: str) -> None:
@@ -109,7 +96,7 @@ class GatewayFiles:
             ENVIRONMENT_PATH: (0o640, Account("root", 0, user.gid, "/root")),
             self.path: (0o600, user),
         }
-        self.old = {path: _read_own(path, user) for path in self.access}
+        self.old = {path: read_text(path) for path in self.access}
         self.old_config = json_object(self.old[self.path])
         old_secrets = json_object(self.old[self.secrets_path])
         kept = {name: old_secrets[name] for name in (GATEWAY_TOKEN, LOCAL_SALT) if old_secrets.get(name)}

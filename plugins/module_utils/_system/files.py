@@ -17,30 +17,43 @@ from typing import Any
 from .._core.errors import HostError
 from .._core.names import STATE_DIR
 from .host import ROOT, Account, Host
+from .pinned import ForeignLinkError, in_pinned_folder, pinned
 
 RECORD_FORMAT = 1
 _MAY_BE_SECRET = re.compile(r"environment|token|secret|password|key\W{0,3}[=:]", re.IGNORECASE)
 
 
 def read_text(path: str) -> str | None:
+    """What a user put there to mislead root or to hang it counts as no file, so that it cannot hold up a revocation."""
     try:
-        return Path(path).read_bytes().decode("utf-8", "replace")
-    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        with pinned(path) as held:
+            return None if Path(held).is_fifo() else Path(held).read_bytes().decode("utf-8", "replace")
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ForeignLinkError):
         return None
+
+
+def _make_folder(path: str, mode: int, owner: Account | None = None) -> None:
+    with in_pinned_folder(path) as name:
+        os.mkdir(name, 0o700)
+        folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        if owner:
+            os.fchown(folder, owner.uid, owner.gid)
+        os.fchmod(folder, mode)
+    finally:
+        os.close(folder)
 
 
 def make_parents(path: str) -> None:
     """Parents are world-searchable whatever the umask that Ansible gave us."""
     for parent in reversed(Path(path).parents):
         if not parent.exists():
-            parent.mkdir()
-            parent.chmod(0o755)
+            _make_folder(str(parent), 0o755)
 
 
 @contextlib.contextmanager
-def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, sync: bool = True) -> Iterator[str]:
-    """A finished file beside `path`, to check or to rename. It is removed if it is still there afterwards."""
-    descriptor, name = tempfile.mkstemp(dir=os.path.dirname(path), prefix=".clawfleet-")
+def _draft(folder: str, text: str, mode: int, owner: Account, *, sync: bool) -> Iterator[str]:
+    descriptor, name = tempfile.mkstemp(dir=folder, prefix=".clawfleet-")
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.write(text.encode())
@@ -54,10 +67,17 @@ def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, sy
         Path(name).unlink(missing_ok=True)
 
 
+@contextlib.contextmanager
+def staged(path: str, text: str, mode: int = 0o644, owner: Account = ROOT) -> Iterator[str]:
+    """A finished file beside `path`, to check or to rename. It is removed if it is still there afterwards."""
+    with pinned(folder := os.path.dirname(path) or ".") as held, _draft(held, text, mode, owner, sync=True) as name:
+        yield os.path.abspath(os.path.join(folder, os.path.basename(name)))
+
+
 def write_file(path: str, text: str, mode: int = 0o644, owner: Account = ROOT, *, sync: bool = True) -> None:
     make_parents(path)
-    with staged(path, text, mode, owner, sync=sync) as name:
-        os.replace(name, path)
+    with in_pinned_folder(path) as target, _draft(os.path.dirname(target), text, mode, owner, sync=sync) as name:
+        os.replace(name, target)
 
 
 def file_holds(path: str, text: str) -> bool:
@@ -97,17 +117,16 @@ def ensure_access(host: Host, path: str, mode: int, owner: Account) -> None:
     before = f"owner {found.st_uid}:{found.st_gid}, mode {stat.S_IMODE(found.st_mode):04o}"
     after = f"owner {owner.uid}:{owner.gid}, mode {mode:04o}"
     if before != after and host.change(path, before, after):
-        os.chown(path, owner.uid, owner.gid, follow_symlinks=False)
-        os.chmod(path, mode)
+        with pinned(path, follow_last=False) as held:
+            os.chown(held, owner.uid, owner.gid)
+            os.chmod(held, mode)
 
 
 def ensure_folder(host: Host, path: str, mode: int = 0o755, owner: Account = ROOT) -> None:
     if not os.path.lexists(path):
         if host.change(path, "absent", "folder"):
             make_parents(path)
-            os.mkdir(path, 0o700)
-            os.chown(path, owner.uid, owner.gid)
-            os.chmod(path, mode)
+            _make_folder(path, mode, owner)
     elif stat.S_ISDIR(os.lstat(path).st_mode):
         ensure_access(host, path, mode, owner)
     else:
@@ -123,10 +142,11 @@ def holds_files(folder: str) -> bool:
 
 
 def _delete(path: str) -> None:
-    if stat.S_ISDIR(os.lstat(path).st_mode):
-        shutil.rmtree(path)
-    else:
-        os.unlink(path)
+    with in_pinned_folder(path) as name:
+        if stat.S_ISDIR(os.lstat(name).st_mode):
+            shutil.rmtree(name)
+        else:
+            os.unlink(name)
 
 
 def remove(host: Host, path: str, *, keep_parent: bool = False) -> bool:
@@ -147,7 +167,8 @@ def _remove_empty_parents(path: str) -> None:
         ours = "clawfleet" in parent.parts or parent.name.endswith(".service.d")
         if not ours or parent.is_symlink() or os.path.ismount(parent) or any(parent.iterdir()):
             return
-        parent.rmdir()
+        with in_pinned_folder(str(parent)) as name:
+            os.rmdir(name)
 
 
 def back_up(host: Host, path: str) -> str:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .host import Account, Host
+from .pinned import in_pinned_folder, pinned
 
 MAX_READ_BYTES = 1024 * 1024
 MAX_DEPTH = 200
@@ -52,8 +53,15 @@ def _read(path: str, limit: int, folder: int | None = None) -> File | None:
 
 def read_small_file(path: str) -> str | None:
     """Only the last part of `path` may be under an agent's control."""
-    found = _read(path, MAX_READ_BYTES)
-    return found.content.decode("utf-8", "surrogateescape") if found else None
+    with suppress(FileNotFoundError), in_pinned_folder(path) as name:
+        if found := _read(name, MAX_READ_BYTES):
+            return found.content.decode("utf-8", "surrogateescape")
+    return None
+
+
+def _open_top(path: str) -> int:
+    with pinned(path, follow_last=False) as held:
+        return os.open(f"{held}/.", _OPEN_FOLDER)
 
 
 def _make_folder(name: str, parent: int) -> bool:
@@ -91,7 +99,7 @@ class Tree:
     def _parent(self, name: str, *, make: bool = False) -> Iterator[tuple[int, str]]:
         """The open folder that holds `name`, and the last part of that."""
         *parts, last = name.split("/")
-        folder = os.open(self.top, _OPEN_FOLDER)
+        folder = _open_top(self.top)
         try:
             for count, part in enumerate(parts, 1):
                 outer = folder
@@ -149,19 +157,25 @@ class Tree:
 
 
 def replace_file(path: str, text: str, owner: Account) -> None:
-    temporary = f"{os.path.dirname(path)}/.clawfleet-{secrets.token_hex(8)}"
-    with open(temporary, "xb") as file:
-        os.fchown(file.fileno(), owner.uid, owner.gid)
-        os.fchmod(file.fileno(), 0o644)
-        file.write(text.encode("utf-8", "surrogateescape"))
-    os.replace(temporary, path)
+    with in_pinned_folder(path) as name:
+        temporary = f"{os.path.dirname(name)}/.clawfleet-{secrets.token_hex(8)}"
+        with open(temporary, "xb") as file:
+            os.fchown(file.fileno(), owner.uid, owner.gid)
+            os.fchmod(file.fileno(), 0o644)
+            file.write(text.encode("utf-8", "surrogateescape"))
+        os.replace(temporary, name)
+
+
+def move_aside(path: str, suffix: str) -> None:
+    with in_pinned_folder(path) as name:
+        os.rename(name, name + suffix)
 
 
 def mend_owners(host: Host, top: str, owner: Account) -> None:
     """Give everything below `top` to `owner`. Modes stay as they are."""
     if not os.path.isdir(top):
         return
-    descriptor = os.open(top, _OPEN_FOLDER)
+    descriptor = _open_top(top)
     mended: list[str] = []
     try:
         _walk(host, descriptor, top, owner, mended, depth=0)
