@@ -110,10 +110,14 @@ def test_a_restart_mends_it_after_the_config_was_edited_by_hand():
 
 
 def test_it_does_not_start_on_the_open_network_that_openclaw_would_make():
+    attempt = f"openclaw agent --agent archivist --message '{call('browser', action='tabs')}' || true"
     sh(B, f"docker rm --force {browser()}; docker network rm {NETWORK}")
     try:
-        sh(B, f"openclaw agent --agent archivist --message '{call('browser', action='tabs')}' || true")
-        assert sh(B, f"docker network inspect --format '{{{{len .Labels}}}}' {NETWORK}") == "0"
+        sh(B, attempt)
+        assert not succeeds(B, f"docker network inspect {NETWORK}")
+        # Without the broker, OpenClaw does this itself.
+        sh(B, f"docker network create --driver bridge {NETWORK}")
+        sh(B, attempt)
         assert sh(B, "docker ps --quiet --filter label=openclaw.sandboxBrowser") == ""
         assert f"docker network rm {NETWORK}" in site(fails=True).text
     finally:
