@@ -320,10 +320,12 @@ def test_which_bundled_skills_are_copied(scout, engine, home, monkeypatch, more,
     assert copied(scout) == expected
 
 
-def test_only_the_first_folder_of_skills_costs_the_sandbox_that_mounts_the_workspace(scout, engine):
+@pytest.mark.parametrize("brokered", [False, True])
+def test_only_the_first_folder_of_skills_costs_the_sandbox_that_mounts_the_workspace(scout, engine, brokered):
     def container(source, writable):
-        labels = {"Labels": {"openclaw.sessionKey": "agent:scout:x"}}
-        mounts = [{"Source": str(source), "RW": writable}]
+        pinned = {"clawfleet.sources": json.dumps({"/workspace": str(source)})} if brokered else {}
+        labels = {"Labels": {"openclaw.sessionKey": "agent:scout:x", **pinned}}
+        mounts = [{"Source": "/run/pin" if brokered else str(source), "Destination": "/workspace", "RW": writable}]
         return {"Id": "x", "Config": labels, "HostConfig": {"ReadonlyRootfs": True}, "Mounts": mounts}
 
     others = [container(scout.folder, False), container("/elsewhere", True)]
@@ -338,7 +340,7 @@ def test_only_the_first_folder_of_skills_costs_the_sandbox_that_mounts_the_works
 @pytest.mark.parametrize(("image", "waits"), [("image", True), ("an older image", False)])
 def test_a_bundled_skill_waits_while_it_would_cost_what_the_agent_installed(scout, engine, image, waits):
     config = {"Labels": {"openclaw.sessionKey": "agent:scout:x"}, "Image": image}
-    mounts = [{"Source": str(scout.folder), "RW": True}]
+    mounts = [{"Source": str(scout.folder), "Destination": "/workspace", "RW": True}]
     engine.containers = [{"Id": "abc", "Config": config, "HostConfig": {"ReadonlyRootfs": False}, "Mounts": mounts}]
     engine.diff = lambda _id: []
     scout.deploy({}, sandbox=SANDBOX)

@@ -30,7 +30,7 @@ from .._core.workspace_files import (
 from .._gateway import bundled_skills
 from .._sandbox.deployment import Deployment, Wanted
 from .._sandbox.image_programs import programs_of
-from .._sandbox.state import name_of
+from .._sandbox.state import name_of, writable_folders
 from .._system.docker import Engine, connect, our_containers
 from .._system.files import ensure_folder
 from .._system.host import Account, Host
@@ -87,7 +87,7 @@ def sandboxes_of(host: Host, folder: str) -> list[tuple[Engine, Params]]:
     return [
         (engine, container)
         for container in (our_containers(engine) if engine else [])
-        if any(mount["Source"] == folder and mount["RW"] for mount in container["Mounts"])
+        if folder in writable_folders(container)
     ]
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
+from .._broker.names import LABEL
 from .._core.browser_names import browser_of
 from .._core.names import FINGERPRINT_VARIABLE
 
@@ -21,6 +23,12 @@ def name_of(container: Mapping[str, Any]) -> str:
     """The agent's id, or its browser's name."""
     agent = agent_of(container)
     return browser_of(agent) if "openclaw.sandboxBrowser" in container["Config"]["Labels"] else agent
+
+
+def writable_folders(container: Mapping[str, Any]) -> set[str]:
+    """Docker knows only the broker's pins, and a label has the folders that they stand for."""
+    asked = json.loads(container["Config"]["Labels"].get(LABEL, "{}"))
+    return {asked.get(mount["Destination"], mount["Source"]) for mount in container["Mounts"] if mount["RW"]}
 
 
 def holds_an_old_secret(container: Mapping[str, Any], secrets: Mapping[str, str]) -> bool:
