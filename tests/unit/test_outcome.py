@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._broker.names import DESCRIPTION
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.outcome import outcome
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import STEPS
 
@@ -30,6 +31,8 @@ def lines(host="gw", *, others=None, still_in=PLANS, check_mode=False, **steps):
         ({"fence": ["nftables table inet clawfleet"], "engine": ["docker.service"]}, "the fence and Docker changed"),
         ({"gateway": [UNIT]}, "restarted"),
         ({"gateway": [f"{UNIT} at boot"]}, "the gateway's files changed"),
+        ({"gateway": [DESCRIPTION]}, "the gateway's files changed"),
+        ({"gateway": configured(DESCRIPTION, removed=["clerk"])}, "removed clerk"),
         ({"gateway": [f"{HOME}/clawfleet-secrets.json", UNIT]}, "secrets changed; restarted"),
         ({"gateway": configured(UNIT, keys=[[*ENTRY, "model"]])}, "scout's model changed; restarted"),
         (

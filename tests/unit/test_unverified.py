@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._broker.names import DESCRIPTION
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import verified
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.git_guard import GIT_GUARD
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import Account, Host
@@ -73,7 +74,7 @@ def test_an_install_that_failed_half_way_verifies_more_than_its_last_changes_nam
     ids=["model", "tools", "unsandboxed", "grant", "added", "removed"],
 )
 def test_a_change_of_one_agents_plan_concerns_it_alone(agents, expected):
-    surveyed = {"gateway": [GIT_GUARD, CONFIG], "fence": ["nftables table inet clawfleet"]}
+    surveyed = {"gateway": [GIT_GUARD, DESCRIPTION, CONFIG], "fence": ["nftables table inet clawfleet"]}
     assert expected <= due(RECORD, plans(agents), surveyed=surveyed) <= expected | {f"{n}-front" for n in expected}
 
 
@@ -101,6 +102,7 @@ def test_a_change_of_the_gateways_plan_concerns_everyone(variables):
         ("fence", "nftables table inet clawfleet", EVERYONE),
         ("gateway", CONFIG, EVERYONE),
         ("gateway", GIT_GUARD, EVERYONE),
+        ("gateway", DESCRIPTION, EVERYONE),
         ("link", "something of scout's", EVERYONE),
     ],
 )

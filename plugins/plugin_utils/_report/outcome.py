@@ -10,7 +10,7 @@ from functools import cached_property
 from .._channels.registry import CHANNELS
 from .._controller.text import counted, first_few, plain
 from .._run import steps
-from .._run.changes import named_in
+from .._run.changes import follows_the_config, named_in
 from .._run.discovered import Data
 from .._run.results import Results
 from .._run.step import Step
@@ -122,7 +122,7 @@ class _Host:
     def _gateway_file(self, subject: str) -> Iterator[str]:
         file = subject.rpartition("/")[2]
         said_otherwise = file == "clawfleet-gateway.service" and file == subject
-        if not said_otherwise and not (file in ("openclaw.json", "git") and self._configured):
+        if not said_otherwise and not (follows_the_config(subject) and self._configured):
             yield _GATEWAY_FILES.get(file, steps.GATEWAY.keeps)
 
     def _account(self, subject: str) -> Iterator[tuple[str | None, str]]:

@@ -5,11 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ...module_utils._broker.names import DESCRIPTION
 from ...module_utils._core.config_keys import dig
+from ...module_utils._gateway.git_guard import GIT_GUARD
 from .._plan.types import GatewayPlan
 from .discovered import SURVEY, Reports
 from .step import Step
 from .steps import STEPS
+
+
+def follows_the_config(subject: str) -> bool:
+    """The config itself, and the files that are made from its agents."""
+    return subject.endswith(("/openclaw.json", GIT_GUARD, DESCRIPTION))
 
 
 def found_and_made(host: str, reports: Reports) -> Iterator[tuple[Step, str]]:

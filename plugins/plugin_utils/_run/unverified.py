@@ -10,9 +10,8 @@ from functools import cached_property
 from ...module_utils._core.agent_entries import merge_patch
 from ...module_utils._core.config_keys import PLUGIN_SETTINGS, dig
 from ...module_utils._core.names import PLUGIN_ID, digest
-from ...module_utils._gateway.git_guard import GIT_GUARD
 from .._plan.types import HostPlan
-from .changes import found_and_made, named_in
+from .changes import follows_the_config, found_and_made, named_in
 from .discovered import Data, Reports
 
 
@@ -65,10 +64,10 @@ class Unverified:
             return everyone
         replanned = self._planned != {name: entry["plan"] for name, entry in self._recorded.items()}
         for step, subject in changes:
-            if not step.for_each_agent and not subject.endswith(("/openclaw.json", GIT_GUARD)):
+            if not step.for_each_agent and not follows_the_config(subject):
                 return everyone
             named = named_in(subject, self.plan["gateway"]) if step.for_each_agent else set()
-            # The fence, the config and git's guard follow the agents' plans. If those are as before, this is drift.
+            # The fence and the config follow the agents' plans. If those are as before, this is drift.
             if not named and not replanned:
                 return everyone
             found |= named
