@@ -9,7 +9,7 @@ from fnmatch import fnmatch
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw import Firewall, Rule
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.ufw_steps import Step, outcome, steps
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 MARK = "clawfleet:ours:"
@@ -101,9 +101,12 @@ def test_the_outcome_has_the_order_that_ufw_would() -> None:
 
 WHOLE = built([SSH, RANGE, BRIDGE])[0]
 TAMPERED = [replace(rule, action="deny" if rule.admits else "allow") for rule in WHOLE]
+MOVED_BEHIND = [SSH, replace(SSH, interface="br-+", action="deny")]
 DRIFTED = st.lists(st.sampled_from(WHOLE + TAMPERED), unique_by=lambda rule: rule.match)
 
 
+@example([], MOVED_BEHIND, "br-lan")
+@example([replace(SSH, interface="br-+"), replace(SSH, action="deny")], MOVED_BEHIND, "br-lan")
 @given(DRIFTED, DRIFTED, st.sampled_from(["eth0", "br-lan"]))
 def test_no_step_locks_out_and_any_drift_is_mended(four: list[Rule], six: list[Rule], uplink: str) -> None:
     wanted, start = [SSH, RANGE, BRIDGE], [four, [rule for rule in six if not rule.address]]

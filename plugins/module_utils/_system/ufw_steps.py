@@ -62,6 +62,10 @@ class _Table:
                 return False
         return True
 
+    def ever_behind(self, rule: Rule, other: Rule) -> bool:
+        both = (found for found in self._families if rule.match in found and other.match in found)
+        return any(found[rule.match][0] > found[other.match][0] for found in both)
+
     def add(self, rule: Rule) -> None:
         # ufw would put it in the other's place, not at the end.
         if any(other.action != rule.action for other in self.present(rule.match)):
@@ -71,10 +75,12 @@ class _Table:
             for found in lacking:
                 found[rule.match] = next(self._next_place), rule
 
-    def delete(self, match: Match) -> None:
-        self.steps.extend(("delete", rule) for rule in {one.action: one for one in self.present(match)}.values())
+    def delete(self, match: Match, action: str | None = None) -> None:
+        doomed = {one.action: one for one in self.present(match) if action in (None, one.action)}
+        self.steps.extend(("delete", rule) for rule in doomed.values())
         for found in self._families:
-            found.pop(match, None)
+            if match in found and found[match][1].action in doomed:
+                del found[match]
 
 
 def steps(
@@ -112,6 +118,10 @@ def steps(
         for stand_in in on_uplinks(rule) if table.present(rule.match) else []:
             table.add(stand_in)
             needed.add(stand_in.match)
+        # A denial that was moved behind the rule would take hold on an uplink as soon as the rule is gone.
+        for one in denials:
+            if any(map(one.applies_on, uplinks)) and table.ever_behind(one, rule):
+                table.delete(one.match, "deny")
         for one in (rule, *denials):
             table.delete(one.match)
         for one in (*denials, rule):
