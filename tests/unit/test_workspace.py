@@ -107,8 +107,11 @@ def test_a_folder_of_credentials_is_refused(run_module: RunModule, tmp_path: Pat
     assert "cannot be a workspace" in run_module(openclaw_workspace, **options(tmp_path / ".ssh"))["msg"]
 
 
-@needs_root
-def test_mending_does_not_start_at_a_link(tmp_path: Path, outside: Path) -> None:
+@pytest.mark.parametrize("uid", [0, 1000])
+def test_mending_does_not_start_at_a_link(
+    tmp_path: Path, outside: Path, monkeypatch: pytest.MonkeyPatch, uid: int
+) -> None:
+    monkeypatch.setattr(os, "geteuid", lambda: uid)
     (tmp_path / "link").symlink_to(outside)
     with pytest.raises(NotADirectoryError):
         mend_owners(Host(check_mode=True), str(tmp_path / "link"), STRANGER)

@@ -61,7 +61,8 @@ def read_small_file(path: str) -> str | None:
 
 def _open_top(path: str) -> int:
     with pinned(path, follow_last=False) as held:
-        return os.open(f"{held}/.", _OPEN_FOLDER)
+        # A pinned name is itself a link, to what stood at `path`.
+        return os.open(held, _OPEN_FOLDER if held == path else _OPEN_FOLDER & ~os.O_NOFOLLOW)
 
 
 def _make_folder(name: str, parent: int) -> bool:
