@@ -12,7 +12,7 @@ import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from .names import LABEL, PINS
+from .names import LABEL, PINS, asked_mounts
 from .wire import RefusalError
 
 Data = dict[str, Any]
@@ -76,9 +76,8 @@ def mount_of(bind: str) -> Mount:
 
 def mounts_of(container: Data) -> list[Mount]:
     """Of a container as Docker shows it, with the sources that were asked for."""
-    sources = json.loads(container["Config"]["Labels"].get(LABEL, "{}"))
-    binds = (one for one in container["Mounts"] if one["Type"] == "bind")
-    return [Mount(sources.get(one["Destination"], one["Source"]), one["Destination"], not one["RW"]) for one in binds]
+    binds = (one for one in asked_mounts(container) if one["Type"] == "bind")
+    return [Mount(one["Source"], one["Destination"], not one["RW"]) for one in binds]
 
 
 def _offers(offer: Data, mount: Mount, session: str) -> bool:

@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from . import engine, policy
 from .engine import Answer
-from .names import LABEL
+from .names import LABEL, asked_mounts
 from .pins import pinned
 from .policy import Data
 from .wire import RefusalError, Request
@@ -95,9 +95,7 @@ class Exchange:
     def inspect(self, name: str) -> Answer:
         """OpenClaw compares the sources with those that it asked for."""
         found = self._own(name)
-        sources = {one.target: one.source for one in policy.mounts_of(found)}
-        mounts = [{**one, "Source": sources.get(one["Destination"], one["Source"])} for one in found["Mounts"]]
-        return Answer.of({**found, "Mounts": mounts})
+        return Answer.of({**found, "Mounts": asked_mounts(found)})
 
     def create(self) -> Answer:
         name = self.request.query.get("name", "")

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
-from .._broker.names import LABEL
+from .._broker.names import asked_mounts
 from .._core.browser_names import browser_of
 from .._core.names import FINGERPRINT_VARIABLE
 
@@ -26,9 +25,7 @@ def name_of(container: Mapping[str, Any]) -> str:
 
 
 def writable_folders(container: Mapping[str, Any]) -> set[str]:
-    """Docker knows only the broker's pins, and a label has the folders that they stand for."""
-    asked = json.loads(container["Config"]["Labels"].get(LABEL, "{}"))
-    return {asked.get(mount["Destination"], mount["Source"]) for mount in container["Mounts"] if mount["RW"]}
+    return {mount["Source"] for mount in asked_mounts(container) if mount["RW"]}
 
 
 def holds_an_old_secret(container: Mapping[str, Any], secrets: Mapping[str, str]) -> bool:
