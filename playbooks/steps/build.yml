@@ -109,7 +109,7 @@
   clawfleet.sandbox.sandbox_container:
     sandboxes: "{{ __fleet_sandboxes }}"
     user: "{{ openclaw_user }}"
-    docker: "{{ openclaw_docker }}"
+    docker: "{{ openclaw_docker | default(omit, true) }}"
     exclusive: true
   register: fleet_stale_result
   when: "'sandboxes' in __fleet_due"
