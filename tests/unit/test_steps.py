@@ -9,6 +9,8 @@ import json
 import shutil
 
 import pytest
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.host_survey_info import backend_of
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import plugin_files
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import STEPS
 
@@ -230,17 +232,17 @@ def collection(tmp_path_factory):
 
 @pytest.fixture
 def site(collection, tmp_path):
-    def run(differing, *words, **of_gateway):
+    def run(differing, *words, variables=VARIABLES, **of_gateway):
         """By host, each module's name, options and whether it ran in check mode; and the run's output."""
         common = {"ansible_connection": "local", "ansible_become": False, "fleet_verify": False, "notes": str(tmp_path)}
         hosts = {
             name: {**given, **common, "tailscale_auth_key": "join", **(of_gateway if name == "gw" else {})}
             | {"differing": [STEPS[step].register for step in differing.get(name, ())]}
             | {"stub": {"seen": seen(name), "answer": {**ANSWER, "address": ADDRESSES[name]}}}
-            for name, given in VARIABLES.items()
+            for name, given in variables.items()
         }
-        for name, variables in hosts.items():
-            variables["stub"]["answer"]["public_key"] = f"key of {name}"
+        for name, own in hosts.items():
+            own["stub"]["answer"]["public_key"] = f"key of {name}"
         groups = {"shared_vps": {"hosts": {"vps": hosts.pop("vps")}}, "openclaw_gateways": {"hosts": hosts}}
         (tmp_path / "hosts.json").write_text(json.dumps(groups))
         done = ansible("playbook", "-i", "hosts.json", collection / "site.yml", *words, home=tmp_path)
@@ -260,6 +262,16 @@ def test_the_roles_pass_these_options_in_this_order(site):
     for host, steps in EXPECTED.items():
         expected = [[STEPS[name].module, options, name.endswith("_trial")] for name, options in steps.items()]
         assert [call for call in calls[host] if call[0] not in BOOKKEEPING] == expected
+
+
+def test_each_module_accepts_its_options_when_the_settings_are_left_out(site):
+    # The hosts report this release, and another would start an upgrade.
+    needed = {"openclaw_version", "openclaw_model", "openclaw_providers", "openclaw_agents", "discord_guilds"}
+    bare = {host: {key: given[key] for key in needed & given.keys()} for host, given in VARIABLES.items()}
+    calls, _ = site(EXPECTED, variables=bare)
+    assert modules(calls)["gw"] == [STEPS[name].module for name in EXPECTED["gw"]]
+    for module, options, _ in (call for found in calls.values() for call in found if call[0] not in BOOKKEEPING):
+        assert ArgumentSpecValidator(backend_of(module).ARGUMENT_SPEC).validate(options).error_messages == [], module
 
 
 def test_a_fleet_in_order_is_looked_at_twice_and_shows_one_line(site):
