@@ -46,9 +46,12 @@ def test_a_readme_has_a_row_for_each_option_and_suboption() -> None:
 
 
 @pytest.mark.parametrize("role", EXAMPLES)
-def test_an_example_fits_its_roles_spec(role: str) -> None:
+def test_an_example_and_the_defaults_fit_their_roles_spec(role: str) -> None:
     (example,) = yaml.safe_load(EXAMPLES[role])
     given = example["roles"][0] if "roles" in example else example["vars"]
     given.pop("role", None)
     spec = yaml.safe_load((REPOSITORY / f"roles/{role}/meta/argument_specs.yml").read_text())
-    assert ArgumentSpecValidator(spec["argument_specs"]["main"]["options"]).validate(given).error_messages == []
+    defaults = yaml.safe_load((REPOSITORY / f"roles/{role}/defaults/main.yml").read_text())
+    options = spec["argument_specs"]["main"]["options"]
+    given = {name: defaults[name] for name in options if "{{" not in str(defaults[name])} | given
+    assert ArgumentSpecValidator(options).validate(given).error_messages == []

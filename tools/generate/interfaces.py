@@ -47,11 +47,12 @@ def _option(step: Step, name: str, variable: Variable) -> Data:
     shape = {key: value for key, value in argument_spec(step)[name].items() if key in ("type", "elements", "choices")}
     if isinstance(variable, Own) and isinstance(follows := variable.default, Setting):
         return {"description": f"{description} By default C({follows.name}), or V({ALL[follows.name][1]}).", **shape}
-    return {
-        "description": description,
-        **shape,
-        **({} if (found := _default(variable)) is None else {"default": found}),
-    }
+    if (default := _default(variable)) is not None:
+        shape["default"] = default
+    elif "choices" in shape:
+        # Ansible checks a role's null default against the choices too.
+        shape["choices"] = [*shape["choices"], None]
+    return {"description": description, **shape}
 
 
 def _variables(role: str) -> Iterator[tuple[Step, str, Variable]]:

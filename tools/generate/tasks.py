@@ -8,7 +8,8 @@ from typing import Any
 
 import yaml
 
-from plugins.plugin_utils._run.step import Own, Planned, Step, Unsurveyed, Variable, template_of
+from plugins.plugin_utils._inventory.settings import ALL
+from plugins.plugin_utils._run.step import Own, Planned, Setting, Step, Unsurveyed, Variable, template_of
 from plugins.plugin_utils._run.steps import PHASES, STEPS, VARIABLES
 
 from . import REPOSITORY
@@ -40,8 +41,10 @@ def _may_be_unset(step: Step, name: str, variable: Variable) -> bool:
         return False
     if isinstance(variable, Planned) and variable.name.startswith("__"):
         return spec["type"] == "str" and "choices" not in spec
+    if not step.role:
+        return isinstance(variable, Setting) and ALL[variable.name][1] is None
     defaults = REPOSITORY / f"roles/{step.role}/defaults/main.yml"
-    return bool(step.role) and yaml.safe_load(defaults.read_text(encoding="utf-8")).get(variable.name) is None
+    return yaml.safe_load(defaults.read_text(encoding="utf-8")).get(variable.name) is None
 
 
 def _argument(step: Step, name: str, option: object) -> object:

@@ -82,7 +82,10 @@ argument_specs:
           that C(config) describes. With V(full), or if omitted, remove that broker. Give M(clawfleet.sandbox.openclaw_install)
           the same value.
         type: str
-        choices: [full, broker]
+        choices:
+          - full
+          - broker
+          - null
       openclaw_fleet:
         description: >-
           The owner's name in the mark on what the role makes. By default C(fleet_name), or
