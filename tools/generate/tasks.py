@@ -41,8 +41,8 @@ def _may_be_unset(step: Step, name: str, variable: Variable) -> bool:
         return False
     if isinstance(variable, Planned) and variable.name.startswith("__"):
         return spec["type"] == "str" and "choices" not in spec
-    if not step.role:
-        return isinstance(variable, Setting) and ALL[variable.name][1] is None
+    if isinstance(variable, Setting):
+        return ALL[variable.name][1] is None
     defaults = REPOSITORY / f"roles/{step.role}/defaults/main.yml"
     return yaml.safe_load(defaults.read_text(encoding="utf-8")).get(variable.name) is None
 
