@@ -43,6 +43,7 @@ def _may_be_unset(step: Step, name: str, variable: Variable) -> bool:
         return spec["type"] == "str" and "choices" not in spec
     if isinstance(variable, Setting):
         return ALL[variable.name][1] is None
+    # Only the role's file has the defaults that were written by hand.
     defaults = REPOSITORY / f"roles/{step.role}/defaults/main.yml"
     return yaml.safe_load(defaults.read_text(encoding="utf-8")).get(variable.name) is None
 
