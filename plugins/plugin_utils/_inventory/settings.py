@@ -18,6 +18,7 @@ from .budget_schema import budget
 from .locks import LOCK_PLAYBOOK
 from .problems import Place
 from .provider_schema import provider
+from .tailnet_schema import TAILNET
 from .tool_schema import gateway_tools
 from .web_schema import WEB
 
@@ -53,10 +54,6 @@ def _release(value: Any, place: Place) -> str | None:
     return found
 
 
-def _tag(found: str) -> str:
-    return found if found.startswith("tag:") else f"tag:{found}"
-
-
 def _guest(value: Any, place: Place) -> Any:
     fields: r.Fields = {"public_key": (public_key, None), "source": (r.formed(names.HOST_ADDRESS), None)}
     return r.record(fields, required=("public_key",))({"public_key": value} if isinstance(value, str) else value, place)
@@ -67,18 +64,7 @@ EVERY_HOST: r.Fields = {
     "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
     "fleet_verify": (r.boolean, True),
     "fleet_survey": (r.boolean, True),
-    "tailscale_auth_key": (r.secret, None),
-    "tailscale_tags": (r.list_of(r.formed(names.TAG, _tag)), []),
-    "tailscale_login_server": (r.url, None),
-    "tailscale_hostname": (r.formed(names.HOST_ADDRESS), None),
-    "tailscale_ssh": (r.boolean, None),
-    "tailscale_accept_dns": (r.boolean, None),
-    "tailscale_timeout": (r.number(1, 3600), 60),
-    "tailscale_apt_url": (r.url, "https://pkgs.tailscale.com/stable"),
-    "tailscale_apt_key_fingerprint": (
-        r.formed(names.KEY_FINGERPRINT, lambda found: found.replace(" ", "")),
-        "2596A99EAAB33821893C0A79458CA832957F5868",
-    ),
+    **TAILNET,
     "ufw_allow": (r.list_of(_service), []),
     "ufw_cut_off": (r.list_of(_service), []),
     "ufw_ssh_from": (r.choice("anywhere", "tailnet"), "anywhere"),
