@@ -86,6 +86,11 @@ known_vps:
   description: Each VPS as M(clawfleet.sandbox.sandbox_ssh) last knew it.
   returned: success
   type: dict
+residents:
+  description: The programs of this collection that the host keeps, for systemd to run.
+  returned: success
+  type: list
+  elements: str
 proxies:
   description: The agents that have an egress proxy, or what is left of one.
   returned: success

@@ -13,7 +13,7 @@ from .._gateway.revocations import all_marks
 from .._gateway.verified import read_verified
 from .._sandbox.egress_proxy import agents_with_traces
 from .._sandbox.fence import RULES_PATH
-from .._system import stock_services
+from .._system import resident, stock_services
 from .._system.apt import package_states
 from .._system.files import read_record, read_text, record_path
 from .._system.host import Host, find_account
@@ -91,6 +91,7 @@ def apply(host: Host, params: Params) -> Params:
         },
         "known_vps": read_record("known-vps").get("endpoints", {}),
         "proxies": sorted(agents_with_traces()),
+        "residents": resident.installed(),
         "revoked": all_marks(),
         "tailnet_address": first_ipv4(interfaces.get(TAILNET_INTERFACE, [])),
         "openclaw_version": versions.version_in_use(),

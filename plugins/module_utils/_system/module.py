@@ -6,8 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule
-
 from .._core.errors import HostError
 from .._core.names import DEFAULT_FLEET, FLEET_NAME, require
 from .host import Host
@@ -54,6 +52,9 @@ def masked(value: Any, secrets: Collection[str]) -> Any:
 
 
 def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes_host: bool = True) -> None:
+    # A resident program uses the rest of this file, on a host that has no Ansible.
+    from ansible.module_utils.basic import AnsibleModule  # noqa: PLC0415
+
     module = AnsibleModule(argument_spec=spec, supports_check_mode=True)
     host = Host(check_mode=module.check_mode)
     try:
