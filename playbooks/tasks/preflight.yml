@@ -4,6 +4,7 @@
     fleet: "{{ fleet_name }}"
     preflight:
       ufw: true
+      memory_limits: true
       docker: "{{ 'openclaw_gateways' in group_names }}"
       fleet: "{{ fleet_name if 'openclaw_gateways' in group_names else omit }}"
       user: "{{ __fleet_settings['openclaw_user'] | default(omit) }}"

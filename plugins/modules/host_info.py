@@ -10,6 +10,7 @@ version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Fails with every reason at once if the system is unsupported, Docker is a snap, or memory is short.
+  - What O(memory_limits) and the rules in front of O(ufw) lack is only a warning on a host that a run has built.
   - It changes nothing, and needs nothing on the host but Python.
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
@@ -37,6 +38,10 @@ options:
     description: Refuse a host with fewer CPUs than this.
     type: float
     default: 0
+  memory_limits:
+    description: Whether the host's kernel must be able to limit memory.
+    type: bool
+    default: false
   public_keys:
     description: Also report RV(agent_keys) and RV(host_key).
     type: bool

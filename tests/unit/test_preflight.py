@@ -5,17 +5,17 @@ from __future__ import annotations
 from dataclasses import replace
 
 import pytest
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.preflight import System, objections
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import cgroups
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.preflight import Needs, System, judge
 
 from .support import Data
 
 FIT = System("debian", "12", "x86_64", systemd=True, root=True, snap_docker=False, memory_mb=1800, cpus=2)
+NEEDS = Needs(docker=True, minimum_memory_mb=1800, minimum_cpus=2, memory_limits=True, ufw=True, fleet="ours")
 
 
 def objections_to(change: Data, *, docker: bool = True) -> list[str]:
-    found: list[str] = objections(
-        replace(FIT, **change), docker=docker, minimum_memory_mb=1800, minimum_cpus=2, ufw=True, fleet="ours"
-    )
+    found: list[str] = judge(replace(FIT, **change), replace(NEEDS, docker=docker)).refusals
     return found
 
 
@@ -45,6 +45,32 @@ def test_fit(change: Data) -> None:
 def test_unfit(change: Data, words: str) -> None:
     [objection] = objections_to(change)
     assert words in objection
+    assert objections_to({**change, "built": True}) == [objection]
+
+
+@pytest.mark.parametrize(("change", "words"), [({"can_limit_memory": False}, "cgroup_enable=memory")])
+def test_a_flaw_refuses_a_new_host_and_warns_on_a_built_one(change, words):
+    new, built = (judge(replace(FIT, **change, built=built), NEEDS) for built in (False, True))
+    [flaw] = new.refusals
+    assert words in flaw
+    assert (new.warnings, built.refusals, built.warnings) == ([], [], [flaw])
+    assert judge(replace(FIT, **change), Needs()).refusals == []
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "can"),
+    [
+        ("cgroup.controllers", "cpuset cpu io memory pids\n", True),
+        ("cgroup.controllers", "cpuset cpu io pids\n", False),
+        ("memory/memory.limit_in_bytes", "1\n", True),
+        ("memory/left-by-an-unmount", "", False),
+    ],
+)
+def test_the_memory_cgroup_is_found_in_either_version(tmp_path, monkeypatch, name, text, can):
+    monkeypatch.setattr(cgroups, "CGROUPS", str(tmp_path))
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text(text)
+    assert cgroups.can_limit_memory() == can
 
 
 def test_a_vps_may_keep_its_snap_docker() -> None:

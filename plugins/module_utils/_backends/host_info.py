@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import platform
+from dataclasses import fields
 
 from .._core.errors import HostError
 from .._core.names import INTERFACE_PREFIX, SSH_DIR, fleet_in
@@ -15,13 +16,15 @@ from .._sandbox.egress_proxy import agents_with_traces
 from .._sandbox.fence import RULES_PATH
 from .._system import resident, stock_services
 from .._system.apt import package_states
+from .._system.cgroups import can_limit_memory
 from .._system.files import read_record, read_text, record_path
 from .._system.host import Host, find_account
 from .._system.module import Params
 from .._system.network import TAILNET_INTERFACE, first_ipv4, interface_addresses
-from .._system.preflight import USED_PACKAGES, System, objections
+from .._system.preflight import USED_PACKAGES, Needs, System, judge
 from .._system.ssh_keys import KEY, public_key_of
 from .._system.systemd import unit_path
+from .._system.ufw import RECORD as FIREWALL_RECORD
 from .._vps.agent_sshd import HOST_KEY_PATH
 
 PROGRAMS = {"dockerd": "docker.io", "tailscale": "tailscale"}
@@ -34,6 +37,7 @@ ARGUMENT_SPEC: Params = {
     "docker": {"type": "bool", "default": False},
     "minimum_memory_mb": {"type": "int", "default": 0},
     "minimum_cpus": {"type": "float", "default": 0},
+    "memory_limits": {"type": "bool", "default": False},
     "public_keys": {"type": "bool", "default": False, "no_log": False},
 }
 
@@ -71,11 +75,15 @@ def apply(host: Host, params: Params) -> Params:
         cpus=os.cpu_count() or 1,
         packages=frozenset(installed),
         fleet=fleet_in(read_text(RULES_PATH) or ""),
+        can_limit_memory=can_limit_memory(),
+        # Every host of a fleet gets this record, teardown removes it, and no backup brings it to a replacement.
+        built=os.path.exists(record_path(FIREWALL_RECORD)),
     )
-    if found := objections(
-        system, **{key: value for key, value in params.items() if key not in ("user", "public_keys")}
-    ):
-        raise HostError("This host cannot be used:" + "".join(f"\n- {objection}" for objection in found))
+    verdict = judge(system, Needs(**{need.name: params[need.name] for need in fields(Needs)}))
+    # Ansible shows a warning without its host, and only once for all that have it.
+    host.warnings.extend(f"{platform.node()}: {flaw}" for flaw in verdict.warnings)
+    if verdict.refusals:
+        raise HostError("This host cannot be used:" + "".join(f"\n- {reason}" for reason in verdict.refusals))
     interfaces = interface_addresses(host) if host.has_program("ip") else {}
     return {
         "distribution": system.distribution,

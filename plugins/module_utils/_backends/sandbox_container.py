@@ -11,6 +11,7 @@ from .._gateway.inline_secrets import sandbox_secrets
 from .._gateway.unit import config_path, secrets_path
 from .._sandbox.room import stuck
 from .._sandbox.state import SHARED, agent_of, differences, holds_an_old_secret, name_of
+from .._system.cgroups import can_limit_memory
 from .._system.docker import Engine, connect, find_image, our_containers
 from .._system.files import json_object, read_text
 from .._system.host import Host, find_account
@@ -84,7 +85,9 @@ def remount(host: Host, engine: Engine, container: Params, *, brokered: bool) ->
 
 def apply(host: Host, params: Params) -> Params:
     items, absent = split_items(params, "sandboxes")
-    wanted = {item["name"]: item for item in items}
+    # Docker drops a limit that the kernel cannot keep, so a new sandbox would be as stale as the old one.
+    waived = {} if can_limit_memory() else {"memory": None}
+    wanted = {item["name"]: item | waived for item in items}
     engine = connect(host, needed=False)
     if not engine:
         return {}

@@ -14,6 +14,7 @@ from .._core.errors import HostError
 from .._core.installed import installed
 from .._gateway.cli import OpenClaw
 from .._system.accounts import find_group
+from .._system.cgroups import can_limit_memory
 from .._system.files import json_object, read_text
 from .._system.host import Account, Host, find_account
 from .._system.module import Params
@@ -127,6 +128,8 @@ class Gateway:
         own_folders: tuple[str, ...] = (f"{agent['workspace']}/", f"{state}/sandbox", f"{state}/media/")
         own_folders += (f"{state}/attachments/subagents/{agent['name']}/",)
         brokered = self.params["broker"]
+        if not can_limit_memory():
+            planned["memory"] = None
         return [
             rules.container_check(one, planned, own_folders, brokered=brokered) for one in self.containers_of(agent)
         ]
@@ -276,5 +279,6 @@ def apply(host: Host, params: Params) -> Params:
         checks = rules.vps_checks(unit, timer_runs, params["vps"]) + session_checks(host)
         result["checks"] += [{"agent": None, **asdict(check)} for check in checks]
     if params["config"] or params["vps"]:
-        result["checks"] += [{"agent": None, **asdict(check)} for check in ufw_checks(host)]
+        checks = ufw_checks(host) + rules.kernel_checks(limits_memory=can_limit_memory())
+        result["checks"] += [{"agent": None, **asdict(check)} for check in checks]
     return result

@@ -15,9 +15,8 @@ from .._system.module import FLEET, STATE, Params
 from .._system.network import TAILNET_INTERFACE, Listener, bridges, interface_addresses, listeners, uplinks
 from .._system.systemd import ensure_enabled, show_unit, socket_ports
 from .._system.tailscale import direct_port, read_node
-from .._system.ufw import Firewall, Rule
+from .._system.ufw import RECORD, Firewall, Rule
 
-RECORD = "ufw"
 ARGUMENT_SPEC: Params = {
     "rules": {
         "type": "list",

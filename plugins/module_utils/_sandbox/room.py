@@ -9,11 +9,12 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from .._system.cgroups import CGROUPS
 from .._system.files import read_text
 from .._system.host import wait_until
 
 Container = Mapping[str, Any]
-CGROUPS, PROCESSES = "/sys/fs/cgroup", "/proc"
+PROCESSES = "/proc"
 # What Docker and a shell need to run one small command.
 NEEDED_PROCESSES = 8
 NEEDED_BYTES = 16 * 2**20

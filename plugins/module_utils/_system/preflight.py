@@ -1,4 +1,4 @@
-"""Reasons why a host cannot be used. Pure."""
+"""Reasons why a host cannot be used, or should not be built as it is. Pure."""
 
 from __future__ import annotations
 
@@ -18,6 +18,16 @@ USED_PACKAGES = frozenset(
 
 
 @dataclass(frozen=True)
+class Needs:
+    docker: bool = False
+    minimum_memory_mb: int = 0
+    minimum_cpus: float = 0
+    memory_limits: bool = False
+    ufw: bool = False
+    fleet: str | None = None
+
+
+@dataclass(frozen=True)
 class System:
     distribution: str
     version: str | None
@@ -29,17 +39,35 @@ class System:
     cpus: int
     packages: frozenset[str] = frozenset()
     fleet: str | None = None
+    can_limit_memory: bool = True
+    # Whether a run has set it up, so that a refusal would keep its owner from changing or mending it.
+    built: bool = False
 
 
-def objections(
-    system: System,
-    *,
-    docker: bool,
-    minimum_memory_mb: int,
-    minimum_cpus: float,
-    ufw: bool = False,
-    fleet: str | None = None,
-) -> list[str]:
+@dataclass(frozen=True)
+class Verdict:
+    refusals: list[str]
+    warnings: list[str]
+
+
+def judge(system: System, needs: Needs) -> Verdict:
+    """An obstacle stops any run. A flaw stops the first one, and is a warning on a host that is in use already."""
+    obstacles, flaws = _obstacles(system, needs), _flaws(system, needs)
+    return Verdict(obstacles, flaws) if system.built else Verdict(obstacles + flaws, [])
+
+
+def _flaws(system: System, needs: Needs) -> list[str]:
+    found = []
+    if needs.memory_limits and not system.can_limit_memory:
+        found.append(
+            "Its kernel has no memory cgroup, so no limit on an agent's memory holds. On Raspberry Pi OS, add "
+            "cgroup_enable=memory to the end of the one line in /boot/firmware/cmdline.txt. Elsewhere, take "
+            "cgroup_disable=memory off the kernel's command line. Then reboot."
+        )
+    return found
+
+
+def _obstacles(system: System, needs: Needs) -> list[str]:
     found = []
     oldest = OLDEST_RELEASES.get(system.distribution)
     # Debian's testing and unstable state no version.
@@ -51,22 +79,24 @@ def objections(
         found.append("It was not booted with systemd.")
     if not system.root:
         found.append("The task does not run as root. Set become to true.")
-    if docker and system.snap_docker:
+    if needs.docker and system.snap_docker:
         found.append(
             "Its Docker is a snap, which cannot mount our folders. Run `snap remove docker`; we install apt's."
         )
-    if system.memory_mb < minimum_memory_mb:
+    if system.memory_mb < needs.minimum_memory_mb:
         found.append(
-            f"It has {system.memory_mb} MB of memory, and a gateway needs {minimum_memory_mb} MB before its sandboxes. "
-            "Use a larger server, or lower openclaw_minimum_memory_mb."
+            f"It has {system.memory_mb} MB of memory, and a gateway needs {needs.minimum_memory_mb} MB before its "
+            "sandboxes. Use a larger server, or lower openclaw_minimum_memory_mb."
         )
-    if system.cpus < minimum_cpus:
-        found.append(f"It has {system.cpus} CPUs, so Docker would refuse sandbox.cpus: {minimum_cpus:g}. Lower that.")
-    if ufw and (rivals := sorted(system.packages & RIVAL_FIREWALLS)):
-        found.append(f"ufw cannot run beside {' and '.join(rivals)}. Note what those rules allow, then remove it.")
-    if fleet and system.fleet not in (None, fleet):
+    if system.cpus < needs.minimum_cpus:
         found.append(
-            f"It was built with fleet_name {system.fleet}, not {fleet}, and what bears the old name would stay in "
-            "force. Put the name back, or first run the teardown playbook with the old one."
+            f"It has {system.cpus} CPUs, so Docker would refuse sandbox.cpus: {needs.minimum_cpus:g}. Lower that."
+        )
+    if needs.ufw and (rivals := sorted(system.packages & RIVAL_FIREWALLS)):
+        found.append(f"ufw cannot run beside {' and '.join(rivals)}. Note what those rules allow, then remove it.")
+    if needs.fleet and system.fleet not in (None, needs.fleet):
+        found.append(
+            f"It was built with fleet_name {system.fleet}, not {needs.fleet}, and what bears the old name would stay "
+            "in force. Put the name back, or first run the teardown playbook with the old one."
         )
     return found

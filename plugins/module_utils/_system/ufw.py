@@ -11,6 +11,7 @@ from .._core.errors import HostError
 from .files import read_text
 from .host import Host
 
+RECORD = "ufw"
 ANYWHERE = ("0.0.0.0/0", "::/0")
 
 

@@ -7,6 +7,7 @@ import re
 import socket
 from typing import Any
 
+from .._system.cgroups import can_limit_memory
 from .._system.files import json_object
 from .._system.host import Host
 from .checks import REPAIR, Check, holds
@@ -42,7 +43,8 @@ def container_check(name: str, container: Data, planned: Data) -> Check:
         "processes": not limits["PidMode"],
         "networks": list(container["NetworkSettings"]["Networks"]) in (["none"], [planned["network"]]),
         "DNS": limits["Dns"] == ["127.0.0.1"],
-        "memory limit": limits["Memory"] == int(memory[1]) * 2**20 if memory else limits["Memory"],
+        "memory limit": not can_limit_memory()
+        or (limits["Memory"] == int(memory[1]) * 2**20 if memory else limits["Memory"]),
         "CPU limit": abs(limits["NanoCpus"] - planned["cpus"] * 1e9) < 1e3,
         "process limit": limits["PidsLimit"] == planned["pidsLimit"],
         "mounts": all(mount["Type"] == "tmpfs" for mount in container["Mounts"]),

@@ -178,6 +178,13 @@ def vps_checks(unit: str, timer_runs: bool, planned: Data) -> list[Check]:
     return [holds("vps", f"agents' sessions {what}", found, cause) for what, found in sound.items()]
 
 
+def kernel_checks(*, limits_memory: bool) -> list[Check]:
+    """A note, because no run can mend it, and a failure would fail every run on a host that is in use."""
+    cause = "The kernel has no memory cgroup, so Docker and systemd drop every limit on memory."
+    fix = "Turn it on and reboot. The warning of site.yml says how."
+    return [] if limits_memory else [Check("hardening", "agents' memory is limited", "ok", "note", cause, fix)]
+
+
 def container_check(container: Data, planned: Data, own_folders: tuple[str, ...], *, brokered: bool = False) -> Check:
     mounts = [mount for mount in container["Mounts"] if mount["Type"] != "tmpfs"]
     pinned = json_object((container["Config"].get("Labels") or {}).get("clawfleet.sources")) if brokered else {}
