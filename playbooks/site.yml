@@ -136,10 +136,10 @@
   tasks:
     - name: Finish under the claims
       block:
-        - name: Admit the agents to the shared VPS
+        - name: Admit the agents to the shared VPS, and keep the timers
           ansible.builtin.include_tasks: tasks/admit.yml
-          when: "['shared_vps', 'fleet_with_work'] is subset(group_names)"
-          tags: [vps]
+          when: "'fleet_with_work' in group_names and 'admit' in lookup('clawfleet.sandbox.host_plan', 'phases')"
+          tags: [always]
 
         - name: Verify the agents that changed, or have not passed yet
           ansible.builtin.include_tasks: tasks/verify_due.yml

@@ -26,6 +26,13 @@
         - name: Claim the host
           ansible.builtin.import_tasks: tasks/lock_host.yml
 
+        - name: Remove the backup timer and its secrets, but no archive
+          clawfleet.sandbox.backup_timer:
+            state: absent
+            name: "{{ inventory_hostname }}"
+            fleet: "{{ fleet_name }}"
+          when: "'backup' in __fleet_host['residents']"
+
         - name: Take the gateway down
           when: "'gateway' in __fleet_plan"
           block:

@@ -7,3 +7,22 @@
     rolespec_validate: false
   when: "'accounts' in __fleet_due"
   tags: [vps]
+
+- name: Keep the backup timer, or remove it
+  clawfleet.sandbox.backup_timer:
+    state: "{{ __fleet_backup_state }}"
+    name: "{{ __fleet_backup_name }}"
+    user: "{{ __fleet_backup_user | default(omit, true) }}"
+    home: "{{ __fleet_backup_home | default(omit, true) }}"
+    shared_folder: "{{ __fleet_backup_shared_folder | default(omit, true) }}"
+    workspaces: "{{ __fleet_backup_workspaces }}"
+    at: "{{ __fleet_backup_at | default(omit, true) }}"
+    keep: "{{ __fleet_backup_keep }}"
+    encrypt_to: "{{ __fleet_backup_encrypt_to }}"
+    uploads: "{{ __fleet_backup_uploads }}"
+    trusted: "{{ __fleet_backup_trusted }}"
+    host_secrets: "{{ lookup('clawfleet.sandbox.host_plan', 'host_secrets') }}"
+    fleet: "{{ fleet_name }}"
+  register: __fleet_backups_result
+  when: "'backups' in __fleet_due"
+  tags: [always]

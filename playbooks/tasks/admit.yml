@@ -1,8 +1,8 @@
 ---
-- name: Claim the VPS for its turn
+- name: Claim the host for its turn
   ansible.builtin.import_tasks: claim.yml
   when: __fleet_in_batches
-  tags: [vps]
+  tags: [always]
 
 - name: Take the steps that are due
   ansible.builtin.import_tasks: ../steps/admit.yml

@@ -3,6 +3,7 @@
   clawfleet.sandbox.host_survey_info:
     steps: "{{ lookup('clawfleet.sandbox.host_plan', 'survey') }}"
     secrets: "{{ __fleet_secrets if 'openclaw_gateways' in group_names else {} }}"
+    host_secrets: "{{ lookup('clawfleet.sandbox.host_plan', 'host_secrets') }}"
   vars:
     __fleet_secrets: >-
       {{ openclaw_providers | default({})

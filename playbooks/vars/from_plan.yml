@@ -14,6 +14,17 @@ __fleet_credential_secrets: >-
      if __fleet_plan['gateway']['withheld'] else {} }}
 
 __docker_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__docker_exclusive') }}"
+__fleet_backup_at: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_at') }}"
+__fleet_backup_encrypt_to: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_encrypt_to') }}"
+__fleet_backup_home: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_home') }}"
+__fleet_backup_keep: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_keep') }}"
+__fleet_backup_name: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_name') }}"
+__fleet_backup_shared_folder: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_shared_folder') }}"
+__fleet_backup_state: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_state') }}"
+__fleet_backup_trusted: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_trusted') }}"
+__fleet_backup_uploads: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_uploads') }}"
+__fleet_backup_user: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_user') }}"
+__fleet_backup_workspaces: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_workspaces') }}"
 __fleet_bot_checks: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_bot_checks') }}"
 __fleet_control_ui: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_control_ui') }}"
 __fleet_discord_bots: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_discord_bots') }}"

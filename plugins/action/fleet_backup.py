@@ -13,6 +13,7 @@ from ..module_utils._archive import reader as archive
 from ..module_utils._core.errors import HostError
 from ..plugin_utils._inventory.model import Data
 from ..plugin_utils._run import backup_store
+from ..plugin_utils._run.backup_step import scope_of
 from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"dest": {"type": "path", "required": True}, "keep": {"type": "int", "default": 0}}
@@ -36,7 +37,7 @@ class ActionModule(ActionBase):
 
     def _back_up(self, task_vars: Data, folder: Path, keep: int) -> Data:
         host = str(task_vars["inventory_hostname"])
-        scope = backup_store.scope_of(host, load_plan(host))
+        scope = scope_of(host, load_plan(host))
         path = folder / backup_store.new_name(scope)
         if keep < 0:
             raise HostError("backup_keep must be a number of archives, or 0 for all.")

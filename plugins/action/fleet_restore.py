@@ -11,6 +11,7 @@ from ..module_utils._core.errors import HostError
 from ..module_utils._gateway.backup_scope import refuse_misfit
 from ..plugin_utils._inventory.model import Data
 from ..plugin_utils._run import backup_store
+from ..plugin_utils._run.backup_step import scope_of
 from ..plugin_utils._run.plan_store import load_plan
 
 ARGUMENT_SPEC = {"src": {"type": "path", "required": True}, "replace": {"type": "bool", "default": False}}
@@ -23,7 +24,7 @@ class ActionModule(ActionBase):
     def _restore(self, task_vars: Data, source: Path, *, replace: bool) -> Data:
         host = str(task_vars["inventory_hostname"])
         plan = load_plan(host)
-        options = backup_store.scope_of(host, plan) | {
+        options = scope_of(host, plan) | {
             "version": plan["settings"].get("openclaw_version"),
             "uid": plan["settings"].get("openclaw_uid"),
             "replace": replace,

@@ -18,6 +18,7 @@ options:
       - V(plan) is the plan as it was made, and V(settings) is the inventory's variables as they were read.
       - The name of a role's variable gives its value in a fleet, with what hosts have reported in this run.
       - V(survey) is the steps for M(clawfleet.sandbox.host_survey_info), and V(due) the names of those that must run.
+      - V(host_secrets) is the secrets of the host's timers. Pass it only to an option that hides it.
       - V(phases) is the lists in C(playbooks/steps) that have such a step.
       - V(upgrading) is whether the run changes the gateway's version of OpenClaw.
       - V(all_checks) and V(quick_checks) are what verification should find.
@@ -49,6 +50,7 @@ from typing import Any
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils._system.run_lock import VARIABLE as RUN_VARIABLE
+from ..plugin_utils._inventory.host_secrets import host_secrets
 from ..plugin_utils._inventory.model import GATEWAYS_GROUP, VPS_GROUP
 from ..plugin_utils._report.outcome import outcome
 from ..plugin_utils._run.expectations import expectations, unverified
@@ -84,6 +86,7 @@ class LookupModule(LookupBase):
         parts: dict[str, Callable[[], Any]] = {
             "plan": lambda: at.plan,
             "settings": lambda: at.plan["settings"],
+            "host_secrets": lambda: host_secrets(at.plan["settings"], variables, self._templar.template),
             "survey": lambda: survey(replace(at, overrides=self._overrides(variables)), plan_of),
             "due": lambda: [step.name for step in results.work.due(host)],
             "phases": lambda: [

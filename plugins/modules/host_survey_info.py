@@ -24,6 +24,10 @@ options:
     description: What goes into each step's option C(secrets) or C(tokens), which O(steps) would show.
     type: dict
     default: {}
+  host_secrets:
+    description: What goes into each step's option of this name.
+    type: dict
+    default: {}
   preflight:
     description:
       - The options of M(clawfleet.sandbox.host_info), whose results are then returned too.

@@ -10,10 +10,11 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.survey impo
 
 from .support import PUBLIC_KEY, sound
 
-EVERY_HOST = """
+RECIPIENT = "age14wgkqxx6nfdp56u99tekc28j276f0dpaj28tsf3nu2wc58v7mexqu7ual9"
+EVERY_HOST = f"""
 fleet_name: ours
 openclaw_model: local/llama
-openclaw_providers: {local: {api_key: false, base_url: "http://127.0.0.1:2", models: [llama]}}
+openclaw_providers: {{local: {{api_key: false, base_url: "http://127.0.0.1:2", models: [llama]}}}}
 fleet_link_port: 16000
 fleet_apt_lock_timeout: 11
 tailscale_tags: [one]
@@ -25,6 +26,11 @@ tailscale_timeout: 12
 ufw_allow: [443/tcp]
 ufw_cut_off: [25/tcp]
 ufw_ssh_from: tailnet
+fleet_backups:
+  at: "4:30"
+  keep: 13
+  encrypt_to: {RECIPIENT}
+  upload: {{type: s3, path: bucket, secret_access_key: planted-upload, no_head: true}}
 """
 GATEWAY = f"""
 openclaw_version: 2026.9.5
@@ -92,6 +98,7 @@ def seen(host):
         "upgrading": False,
         "known_vps": {},
         "proxies": [],
+        "residents": [],
         "revoked": {},
         "verified": {},
         "agent_keys": {"scout": PUBLIC_KEY},

@@ -22,6 +22,7 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files im
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import ROOT, Host
 from ansible_collections.clawfleet.sandbox.plugins.modules import host_backup, host_restore
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import backup_store
+from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.backup_step import scope_of
 
 from .support import Data, RunModule, needs_root, sound, with_scout
 
@@ -108,7 +109,7 @@ def test_marks_of_revocation_add_up(run_module: RunModule) -> None:
 
 
 def gateway() -> Data:
-    return backup_store.scope_of("gw", sound(with_scout())["gw"]) | {"version": "2026.9.5"}
+    return scope_of("gw", sound(with_scout())["gw"]) | {"version": "2026.9.5"}
 
 
 def test_an_archive_cannot_choose_where_it_is_written() -> None:

@@ -14,7 +14,7 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends.host_s
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run import plugin_files
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._run.steps import STEPS
 
-from .step_support import ADDRESSES, PLANS, VARIABLES, asked, seen
+from .step_support import ADDRESSES, PLANS, RECIPIENT, VARIABLES, asked, seen
 from .support import PUBLIC_KEY, REPOSITORY, ansible
 
 GATEWAY, FILES = PLANS["gw"]["gateway"], REPOSITORY / "roles/openclaw/files"
@@ -54,6 +54,11 @@ IMAGES |= {"npm_registry": "https://images.example", **USER, **OURS}
 LOGIN = {"name": "scout", "vps": "vps", "account": "ours-gw-scout", "bridge_port": 22022, **SSHD}
 KEYS = {"agents": [{**LOGIN, "bridge_address": "10.213.0.17"}], **USER}
 [WORKSPACE] = GATEWAY["workspaces"]
+HOST_SECRETS = {
+    "fleet_backups.upload": '{"no_head": "true", "path": "bucket", "secret_access_key": "planted-upload", "type": "s3"}'
+}
+BACKUPS = {"state": "present", "at": "04:30", "keep": 13, "encrypt_to": [RECIPIENT], "uploads": True, "trusted": []}
+BACKUPS |= {"workspaces": [], "host_secrets": HOST_SECRETS, **OURS}
 # In the order of a run.
 EXPECTED = {
     "gw": {
@@ -68,9 +73,9 @@ EXPECTED = {
         "renames_trial": {"agents": GATEWAY["renames"], **USER},
         "packages": {
             "name": [
-                *("apparmor", "ca-certificates", "debian-archive-keyring", "docker-cli", "docker.io", "haproxy"),
+                *("age", "apparmor", "ca-certificates", "debian-archive-keyring", "docker-cli", "docker.io", "haproxy"),
                 *("iproute2", "libatomic1", "mmdebstrap", "nftables", "openssh-client", "openssl", "python3-docker"),
-                *("python3-netaddr", "socat", "squid", "ufw"),
+                *("python3-netaddr", "rclone", "socat", "squid", "ufw"),
             ],
             "lock_timeout": 11,
         },
@@ -145,10 +150,14 @@ EXPECTED = {
         "old_networks": {**NETWORKS, "exclusive": True},
         "old_images": {**IMAGES, "exclusive": True},
         "control_ui": {"state": "absent", "gateway_port": 15000, **OURS},
+        "backups": {**BACKUPS, "name": "gw", "home": "/srv/claw", **USER},
     },
     "vps": {
         "packages": {
-            "name": ["acl", "ca-certificates", "iproute2", "nftables", "openssh-server", "procps", "ufw"],
+            "name": [
+                *("acl", "age", "ca-certificates", "iproute2", "nftables", "openssh-client", "openssh-server"),
+                *("procps", "rclone", "ufw"),
+            ],
             "lock_timeout": 11,
         },
         "tailscale": {**TAILSCALE, "auth_key": "join", "expect_tags": False},
@@ -163,11 +172,12 @@ EXPECTED = {
             "exclusive": True,
             **OURS,
         },
+        "backups": {**BACKUPS, "name": "vps", "shared_folder": "/srv/shared"},
     },
 }
 # Secrets and large files travel apart or not at all, and the survey removes in the call that makes.
 IN_THE_SURVEY = {"auth_key": None, "tokens": None, "secrets": None, "accepted": None, "exclusive": True}
-IN_THE_SURVEY["manifests"] = {"package.json": "", "package-lock.json": ""}
+IN_THE_SURVEY |= {"manifests": {"package.json": "", "package-lock.json": ""}, "host_secrets": None}
 ANSWER = {"networks": {"scout": NETWORK}, "agents": {"scout": {**SSHD, "public_key": PUBLIC_KEY}}, **SSHD}
 ANSWER |= {"uid": 1300, "gid": 1300, "unlisted": ["x"], "unlisted_vps": [], "tag_owners": [], "changes": []}
 STUB = """
@@ -267,6 +277,7 @@ def test_the_roles_pass_these_options_in_this_order(site):
 def test_each_module_accepts_its_options_when_the_settings_are_left_out(site):
     # The hosts report this release, and another would start an upgrade.
     needed = {"openclaw_version", "openclaw_model", "openclaw_providers", "openclaw_agents", "discord_guilds"}
+    needed |= {"fleet_backups"}
     bare = {host: {key: given[key] for key in needed & given.keys()} for host, given in VARIABLES.items()}
     calls, _ = site(EXPECTED, variables=bare)
     assert modules(calls)["gw"] == [STEPS[name].module for name in EXPECTED["gw"]]
@@ -277,6 +288,7 @@ def test_each_module_accepts_its_options_when_the_settings_are_left_out(site):
 def test_a_fleet_in_order_is_looked_at_twice_and_shows_one_line(site):
     calls, done = site({})
     assert [[call[0] for call in found] for found in calls.values()] == [["host_survey_info"] * 2] * 3
+    assert [found[1][1]["host_secrets"] for found in calls.values()] == [HOST_SECRETS] * 3
     assert "TASK" not in done.stdout
     assert "PLAY [" not in done.stdout
     assert done.stdout.splitlines()[-1].endswith(" and vps: nothing to change")
@@ -293,8 +305,9 @@ def test_every_step_runs_when_another_run_came_between_the_survey_and_the_claim(
 
 def test_tags_leave_out_a_gateways_steps_and_their_packages(site):
     calls, done = site(EXPECTED, "--tags", "vps")
-    assert modules(calls)["gw"] == ["apt_packages", "tailscale_node"]
-    assert next(call[1]["name"] for call in calls["gw"] if call[0] == "apt_packages") == ["ca-certificates", "iproute2"]
+    assert modules(calls)["gw"] == ["apt_packages", "tailscale_node", "backup_timer"]
+    packages = next(call[1]["name"] for call in calls["gw"] if call[0] == "apt_packages")
+    assert packages == ["age", "ca-certificates", "iproute2", "openssh-client", "rclone"]
     assert modules(calls)["vps"] == [STEPS[name].module for name in EXPECTED["vps"]]
     assert "has work that the tags left out" in done.stdout
 

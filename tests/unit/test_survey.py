@@ -22,7 +22,7 @@ DUE = {
     "jobs@gw": {"gw": "jobs"},
     **{
         f"{name}@gw": {"gw": name}
-        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui")
+        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui", "backups")
     },
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
@@ -43,7 +43,7 @@ DUE = {
     },
     "sshd@vps": {"vps": "sshd accounts", "gw": AFTER_KEYS},
     "tailscale@vps": {"vps": "tailscale vps_firewall sshd accounts", "gw": AFTER_KEYS},
-    "packages@vps": {"vps": "packages tailscale vps_firewall sshd accounts", "gw": AFTER_KEYS},
+    "packages@vps": {"vps": "packages tailscale vps_firewall sshd accounts backups", "gw": AFTER_KEYS},
 }
 
 
@@ -65,7 +65,7 @@ def test_a_step_comes_after_those_that_it_needs():
 
 def test_a_role_that_is_used_alone_can_tell_that_its_packages_are_there():
     wanted = {name for host in PLANS for name in asked(host)[STEPS["packages"].register]["options"]["name"]}
-    assert wanted - USED_PACKAGES == {"docker.io", "docker-cli", "apparmor"}
+    assert wanted - USED_PACKAGES == {"docker.io", "docker-cli", "apparmor", "age", "rclone"}
 
 
 def test_a_silent_host_means_keep():

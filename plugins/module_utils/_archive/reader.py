@@ -16,6 +16,8 @@ from typing import Any
 from .._core.errors import HostError
 from .._core.names import PATH
 from .._system.acl import ATTRIBUTES
+from . import age
+from .table import Table, table
 
 FORMAT = 1
 MANIFEST, FILES, SEAL = "manifest.json", "files", "seal"
@@ -40,6 +42,11 @@ def path_of(name: str) -> str:
     return name.removeprefix(FILES)
 
 
+def forget_entries(tar: tarfile.TarFile) -> None:
+    """tarfile keeps every entry that it has seen, and only Python 3.13 can be told not to."""
+    tar.members.clear()  # type: ignore[attr-defined]
+
+
 class Seal:
     def __init__(self) -> None:
         self.digest = hashlib.sha256()
@@ -59,25 +66,29 @@ class Seal:
 class _Layout:
     """Admits an entry only into a folder that the archive itself has made, so none can lead through a link."""
 
-    def __init__(self, roots: list[str]) -> None:
+    def __init__(self, roots: list[str], kinds: Table) -> None:
         self.awaited = set(roots)
         self.root = ""
-        self.kinds: dict[str, bytes] = {}
+        self.kinds = kinds
+
+    def _kind(self, name: str) -> bytes:
+        return (self.kinds.get(len(self.awaited), name) or "").encode()
 
     def admit(self, entry: tarfile.TarInfo) -> str:
         parent, _sep, last = entry.name.rpartition("/")
         if entry.name == FILES + path_of(entry.name) and path_of(entry.name) in self.awaited:
-            self.root, self.kinds = path_of(entry.name), {}
+            self.root = path_of(entry.name)
+            # That also begins a new group of kinds.
             self.awaited.remove(self.root)
             placed = entry.isdir() or entry.isreg()
         else:
-            placed = self.kinds.get(parent) == tarfile.DIRTYPE and last not in ("", ".", "..")
-        linked = entry.islnk() and self.kinds.get(entry.linkname) == tarfile.REGTYPE
+            placed = self._kind(parent) == tarfile.DIRTYPE and last not in ("", ".", "..")
+        linked = entry.islnk() and self._kind(entry.linkname) == tarfile.REGTYPE
         usable = linked or entry.type in (tarfile.REGTYPE, tarfile.DIRTYPE, tarfile.SYMTYPE)
         # We write no sparse file, and a forged one gives zeros without end.
-        if not (placed and usable) or entry.issparse() or entry.name in self.kinds:
+        if not (placed and usable) or entry.issparse() or self._kind(entry.name):
             raise _DamageError(f"{entry.name[:200]!r} does not belong in it")
-        self.kinds[entry.name] = entry.type
+        self.kinds.add(len(self.awaited), [(entry.name, entry.type.decode())])
         return self.root
 
 
@@ -99,11 +110,12 @@ def _manifest(path: str, tar: tarfile.TarFile, seal: Seal) -> Manifest:
     return manifest
 
 
-def _read(path: str, tar: tarfile.TarFile, visit: Visitor | None) -> Manifest:
+def _read(path: str, tar: tarfile.TarFile, kinds: Table, visit: Visitor | None) -> Manifest:
     seal = Seal()
     manifest = _manifest(path, tar, seal)
-    layout = _Layout(manifest["roots"])
+    layout = _Layout(manifest["roots"], kinds)
     while (entry := tar.next()) and entry.name != SEAL:
+        forget_entries(tar)
         root = layout.admit(entry)
         seal.add(entry)
         content = seal.content(tar, entry)
@@ -119,11 +131,19 @@ def _read(path: str, tar: tarfile.TarFile, visit: Visitor | None) -> Manifest:
     return {**manifest, "seal": digest}
 
 
-def read(path: str, visit: Visitor | None = None) -> Manifest:
-    """Read and verify all of it. What `visit` was given can be trusted only once this has returned."""
+def read(path: str, visit: Visitor | None = None, *, identities: str | None = None) -> Manifest:
+    """Read and verify all of it. What `visit` was given can be trusted only once this has returned.
+
+    `identities` are the age keys for an encrypted one, a line each.
+    """
     try:
-        with gzip.open(path) as stream, tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as tar:
-            manifest = _read(path, tar, visit)
+        with (
+            age.decrypting(path, identities) if identities else open(path, "rb") as source,
+            gzip.open(source) as stream,
+            tarfile.open(fileobj=stream, mode="r:", encoding="utf-8") as tar,
+            table() as kinds,
+        ):
+            manifest = _read(path, tar, kinds, visit)
             # gzip checks its own sum at the very end.
             while stream.read(CHUNK_BYTES):
                 pass

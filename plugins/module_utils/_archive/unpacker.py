@@ -71,20 +71,26 @@ class _Unpacker:
     heir: Callable[[str], Account]
     places: dict[str, _Place] = field(default_factory=dict)
     tops: dict[str, tarfile.TarInfo] = field(default_factory=dict)
+    # Those that the last entry lies in, outermost first.
     folders: list[tuple[str, str, tarfile.TarInfo]] = field(default_factory=list)
     strangers: set[str] = field(default_factory=set)
 
     def staged(self, root: str, name: str) -> str:
         return self.places[root].new + reader.path_of(name).removeprefix(root)
 
+    def leave_folders(self, name: str = "") -> None:
+        """Finish those that do not hold `name`. Any sooner, what is made in one would inherit its default ACL."""
+        while self.folders and not reader.is_within(name, self.folders[-1][2].name):
+            self.set_access(*self.folders.pop())
+
     def visit(self, root: str, entry: tarfile.TarInfo, content: Iterator[bytes]) -> None:
         if root not in self.places:
             return
         self.tops.setdefault(root, entry)
+        self.leave_folders(entry.name)
         path = self.staged(root, entry.name)
         if entry.isdir():
             os.mkdir(path, 0o700)
-            # Last, or what is made in it would inherit its default ACL, and change its time.
             self.folders.append((root, path, entry))
         elif entry.islnk():
             os.link(self.staged(root, entry.linkname), path, follow_symlinks=False)
@@ -117,6 +123,7 @@ def unpack(
     heir: Callable[[str], Account],
     make_way: Callable[[], None],
     keep_old: Collection[str],
+    identities: str | None = None,
 ) -> list[str]:
     """Returns the folders that now hold what was in the roots of `keep_old`.
 
@@ -135,9 +142,8 @@ def unpack(
         for root in roots:
             unpacker.places[root] = _Place(root)
             afterwards.callback(tidy, root)
-        reader.read(archive, unpacker.visit)
-        for folder in reversed(unpacker.folders):
-            unpacker.set_access(*folder)
+        reader.read(archive, unpacker.visit, identities=identities)
+        unpacker.leave_folders()
         make_way()
         for place in unpacker.places.values():
             host.run("sync", "--file-system", place.private, timeout=1800)

@@ -14,9 +14,12 @@ from .._system.run_lock import last_visit
 ARGUMENT_SPEC: Params = {
     "steps": {"type": "dict", "default": {}},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
+    "host_secrets": {"type": "dict", "default": {}, "no_log": True},
     "preflight": {"type": "dict"},
     **FLEET,
 }
+# By a module's option, ours that fills it.
+_SECRETS = {"secrets": "secrets", "tokens": "secrets", "host_secrets": "host_secrets"}
 
 
 # A host compiles what it imports anew in each call, so it imports only the group that it is asked for.
@@ -62,6 +65,10 @@ def _of_a_gateway() -> list[ModuleType]:
 
 
 def backend_of(module: str) -> ModuleType:
+    if module == "backup_timer":
+        from . import backup_timer  # noqa: PLC0415
+
+        return backup_timer
     known: dict[str, ModuleType] = {}
     for group in (_of_any_host, _of_a_vps, _of_a_gateway):
         known |= {backend.__name__.rpartition(".")[2]: backend for backend in group()}
@@ -77,11 +84,11 @@ def _validated(spec: Params, options: Params) -> Params:
     return dict(read.validated_parameters)
 
 
-def look(host: Host, module: str, options: Params, secrets: Params) -> Params:
+def look(host: Host, module: str, options: Params, given: Params) -> Params:
     backend, onlooker = backend_of(module), Host(check_mode=True, warnings=host.warnings, secrets=host.secrets)
     spec: Params = backend.ARGUMENT_SPEC
     try:
-        params = _validated(spec, options | dict.fromkeys(spec.keys() & {"secrets", "tokens"}, secrets))
+        params = _validated(spec, options | {name: given[source] for name, source in _SECRETS.items() if name in spec})
         result = {**backend.apply(onlooker, params), "error": None}
     except (HostError, OSError) as error:
         result = {"error": str(error)}
@@ -98,7 +105,5 @@ def _preflight(host: Host, params: Params) -> Params:
 
 def apply(host: Host, params: Params) -> Params:
     found = {} if params["preflight"] is None else _preflight(host, params)
-    looks = {
-        name: look(host, step["module"], step["options"], params["secrets"]) for name, step in params["steps"].items()
-    }
+    looks = {name: look(host, step["module"], step["options"], params) for name, step in params["steps"].items()}
     return {**found, "steps": looks}

@@ -6,6 +6,7 @@ import os
 from collections.abc import Mapping
 from typing import Any
 
+from .._archive.naming import Series
 from .._archive.reader import Manifest
 from .._core.errors import HostError
 from .._core.names import DEFAULT_FLEET, PATH, SSH_DIR, USER_NAME, require
@@ -35,6 +36,10 @@ _SETTINGS = {"user": "openclaw_user", "home": "openclaw_home", "shared_folder": 
 
 def state_folder(scope: Scope) -> str:
     return os.path.dirname(config_path(require(PATH, scope["home"], "home")))
+
+
+def series_of(scope: Scope) -> Series:
+    return Series(scope["fleet"], scope["name"])
 
 
 def gateway_roots(scope: Scope) -> list[str]:

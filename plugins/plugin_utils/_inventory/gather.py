@@ -16,6 +16,7 @@ MAX_VALUES = 50_000
 MAX_TEXT = 65_536
 # None stands for any key.
 SECRET_PATHS = (
+    ("fleet_backups", "upload", None),
     ("openclaw_agents", None, "sandbox", "credentials", None, "secret"),
     ("openclaw_gateway_token",),
     ("openclaw_providers", None, "api_key"),
@@ -23,6 +24,8 @@ SECRET_PATHS = (
     ("openclaw_secrets", None),
     ("tailscale_auth_key",),
 )
+# Only rclone knows which of a remote's options are secret, so all are taken to be, but for switches and these.
+_REMOTE, _OPEN_OPTIONS = ("fleet_backups", "upload"), ("type", "path")
 # These reach their modules as they are written.
 _TAKE_NO_MARKER = (("openclaw_secrets",), ("tailscale_auth_key",))
 # More such paths, each with what finds the ID of the bot in its token.
@@ -71,6 +74,8 @@ class _Walk:
         if len(place.path) > MAX_DEPTH:
             raise _TooLargeError(f"is nested more than {MAX_DEPTH} deep")
         bot_id = next((found for pattern, found in self.secrets.items() if _matches(pattern, place.path)), None)
+        if place.path[:-1] == _REMOTE and place.path[-1] in _OPEN_OPTIONS:
+            bot_id = None
         if not rendered and not isinstance(raw, Mapping | list | tuple):
             try:
                 raw, rendered = self.render(raw), True
@@ -81,7 +86,7 @@ class _Walk:
                 return Unreadable()
         if bot_id and is_secret_marker(raw) and place.path[:1] not in _TAKE_NO_MARKER:
             return self.named_secret(raw, place, bot_id)
-        if bot_id:
+        if bot_id and not (raw is True and place.path[:-1] == _REMOTE):
             return self.secret(raw, bot_id)
         if isinstance(raw, Mapping):
             return self.mapping(raw, place, rendered=rendered)

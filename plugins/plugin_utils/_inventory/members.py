@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._channels.registry import CHANNELS
+from .backup_schema import signers_path
 from .files_schema import read_folder
 from .gather import SecretPaths, gather
 from .locks import read_release
@@ -80,6 +81,7 @@ def read_member(name: str, given: HostInput, findings: Findings) -> Member:
     settings = read_settings(fields, given, place)
     # Another tool may supply these at run time, so a failure to render them is no mistake.
     settings |= read_settings(CONNECTION, given, Place(Findings(), name))
+    settings["signers"] = signers_path(settings["fleet_backups"], given.variables.get("inventory_dir"))
     if not given.is_gateway:
         return Member(name, place, given.is_gateway, given.is_vps, settings, [])
     release = read_release(settings, given.variables.get("inventory_dir"), place)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from .._channels.registry import CHANNELS
+from .._inventory import host_secrets
 from .._inventory.checks import check_fleet
 from .._inventory.members import read_member
 from .._inventory.model import Data, Fleet, HostInput, account_name
@@ -34,7 +35,7 @@ _NOT_PASSED_ON = {
     *("ansible_host", "ansible_port", "openclaw_config", "openclaw_environment"),
     *("openclaw_gateway_token", "openclaw_providers", "openclaw_secrets", "shared_vps_guests", "tailscale_auth_key"),
     *("openclaw_sandbox", "openclaw_tools", "openclaw_plugins", "openclaw_locks", "openclaw_search"),
-    "openclaw_budget",
+    *("openclaw_budget", "signers"),
     *(name for channel in CHANNELS.values() for name in channel.variables),
 }
 
@@ -99,10 +100,12 @@ def plan_fleet(
     accounts, plans = _accounts(fleet), {}
     for name, member in fleet.items():
         plan: HostPlan = {
-            "settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON},
+            "settings": {key: value for key, value in member.settings.items() if key not in _NOT_PASSED_ON}
+            | {key: host_secrets.without_secrets(member.settings[key]) for key in host_secrets.VARIABLES},
             "revoked": marks,
             "left_out": sorted(declared.intersection(marks)),
             "ssh": [member.ssh_address, member.ssh_port],
+            "signers": member.settings["signers"],
         }
         if member.is_gateway:
             warn_of_unbound_accounts(member, configs[name], ways[name])

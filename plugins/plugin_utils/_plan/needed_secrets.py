@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...module_utils._core.config_keys import dig
 from .._channels.registry import bots_of
 from .._inventory.gather import Secret
+from .._inventory.host_secrets import secrets_in
 from .._inventory.model import Data, Member
 from .._inventory.problems import Place
 from .features.files import refuse_locked_files
@@ -21,6 +22,8 @@ def check_credentials(member: Member, config: Data) -> None:
     """What site.yml needs and plan.yml does not."""
     settings, place = member.settings, member.place
     _require(settings["tailscale_auth_key"], place.at("tailscale_auth_key"))
+    for path, secret in secrets_in(settings):
+        _require(secret, place.at(*path))
     if not member.is_gateway:
         return
     refuse_locked_files(member)

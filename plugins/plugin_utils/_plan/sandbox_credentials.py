@@ -12,6 +12,7 @@ from ...module_utils._sandbox.credential_names import (
     TRUST_MOUNT,
 )
 from .._inventory.gather import Secret
+from .._inventory.host_secrets import secrets_in
 from .._inventory.model import Agent, Member
 from .credentials import named_secret
 from .types import Credential
@@ -75,6 +76,7 @@ def named_alike(gateway: Member, secret: Secret) -> list[str]:
 def withheld_names(gateway: Member) -> list[str]:
     """The secrets that the gateway does not get, unless something of its own refers to them."""
     names = set(gateway.settings.get(STILL_WITHHELD, ()))
+    names.update(name for _path, secret in secrets_in(gateway.settings) for name in named_alike(gateway, secret))
     for agent in gateway.agents:
         for name, given in agent.sandbox["credentials"].items():
             names |= {credential_secret(agent.id, name), *named_alike(gateway, given["secret"])}

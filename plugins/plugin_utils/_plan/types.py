@@ -14,6 +14,8 @@ class HostPlan(TypedDict):
     left_out: list[str]
     # The address and the port of the host's own SSH.
     ssh: list[str | int]
+    # On the controller, the file of the keys that sign backups.
+    signers: str
     gateway: NotRequired[GatewayPlan]
     vps: NotRequired[VpsPlan]
 

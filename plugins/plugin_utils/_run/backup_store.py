@@ -14,20 +14,6 @@ from ...module_utils._core.names import ascii_name, digest
 from ...module_utils._system.files import read_text, write_file
 from ...module_utils._system.host import own_account
 from .._inventory.model import Data
-from .._plan.types import HostPlan
-
-
-def scope_of(host: str, plan: HostPlan) -> Data:
-    settings = plan["settings"]
-    return {
-        "name": host,
-        "fleet": settings["fleet_name"],
-        "user": settings.get("openclaw_user"),
-        "home": settings.get("openclaw_home"),
-        "workspaces": [workspace["name"] for workspace in plan["gateway"]["workspaces"]] if "gateway" in plan else [],
-        "shared_folder": settings["shared_vps_workspace"] if "vps" in plan else None,
-        "accounts": [account["name"] for account in plan["vps"]["accounts"]] if "vps" in plan else [],
-    }
 
 
 def _name(scope: Data, stamp: str) -> str:

@@ -22,7 +22,7 @@ def follows_the_config(subject: str) -> bool:
 def found_and_made(host: str, reports: Reports) -> Iterator[tuple[Step, str]]:
     """Each change's step and subject. The survey speaks for the steps that have not run yet."""
     surveyed = reports(host, SURVEY).get("steps", {})
-    for step in STEPS.values():
+    for step in (step for step in STEPS.values() if step.concerns_agents):
         result = reports(host, step.register) or surveyed.get(step.register, {})
         yield from ((step, subject) for subject in result.get("changes", []))
         if result.get("error"):

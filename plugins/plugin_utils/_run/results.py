@@ -56,4 +56,5 @@ class Results:
         return self.is_upgraded(host) or "__fleet_overtaken" in self.variables_of(host)
 
     def has_changed(self, host: str) -> bool:
-        return self.is_upgraded(host) or any(self.own(host, register).get("changed") for register in _REGISTERED)
+        registers = (step.register for step in STEPS.values() if step.concerns_agents)
+        return self.is_upgraded(host) or any(self.own(host, register).get("changed") for register in registers)

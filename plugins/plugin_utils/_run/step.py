@@ -84,6 +84,8 @@ class Elsewhere:
     hosts: Callable[[HostPlan], Iterable[str]]
 
 
+# For a module's option host_secrets. The survey passes them on by itself.
+HOST_SECRETS = Unsurveyed("{{ lookup('clawfleet.sandbox.host_plan', 'host_secrets') }}")
 Variable = Setting | Planned | Own
 # A role's variable by its name.
 Lookup = Callable[[str], Any]
@@ -106,6 +108,8 @@ class Step:
     # What a run's summary calls the thing that it keeps, and whether there is one for each agent.
     keeps: str = ""
     for_each_agent: bool = False
+    # Whether a change by it is a reason to verify agents again.
+    concerns_agents: bool = True
     # The public name of its result, if it has one.
     result: str | None = None
     # Jinja that spares a call with nothing to do.
