@@ -37,6 +37,7 @@
         - name: Read versions and health
           clawfleet.sandbox.host_status_info:
             user: "{{ __fleet_settings['openclaw_user'] | default(omit) }}"
+            fleet: "{{ fleet_name }}"
             releases: "{{ 'gateway' in __fleet_plan and status_releases | default(false) | bool }}"
             npm_registry: "{{ __fleet_settings['openclaw_npm_registry'] | default(omit, true) }}"
           register: fleet_status_result

@@ -13,6 +13,7 @@ description:
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
   - clawfleet.sandbox._common
+  - clawfleet.sandbox._common.fleet
 options:
   user: {description: "The gateway's user, on a gateway.", type: str}
   releases: {description: Ask the registry for a newer OpenClaw., type: bool, default: false, version_added: 0.3.0}
@@ -42,6 +43,11 @@ last_backup:
   description: When the last backup was made.
   returned: success
   type: str
+timer_faults:
+  description: A backup that failed or is overdue, and alerts that cannot be delivered.
+  returned: success
+  type: list
+  elements: str
 fault:
   description: What is wrong with the gateway; null if it is ready.
   returned: with O(user)

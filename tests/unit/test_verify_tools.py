@@ -59,14 +59,20 @@ def test_an_agent_without_tools_has_no_tool_search_either():
 
 
 def test_the_credential_is_the_one_that_the_live_config_names(tmp_path):
-    (tmp_path / "secrets.json").write_text(json.dumps({"gateway": SECRET}))
-    live = nested("secrets.providers.clawfleet.path", str(tmp_path / "secrets.json"))
+    (tmp_path / "clawfleet-secrets.json").write_text(json.dumps({"gateway": SECRET}))
+    live = nested("secrets.providers.clawfleet.path", str(tmp_path / "clawfleet-secrets.json"))
     auths = [
         {"token": {"provider": "clawfleet", "id": "/gateway"}},
         {"mode": "password", "password": "typed", "token": "other"},
         {"token": {"provider": "vault", "id": "/gateway"}},
     ]
     assert [credential({**live, "gateway": {"auth": auth}}) for auth in auths] == [SECRET, "typed", None]
+
+
+def test_no_other_file_is_read_for_it(tmp_path):
+    (tmp_path / "roots.json").write_text(json.dumps({"webhook": SECRET}))
+    live = nested("secrets.providers.clawfleet.path", str(tmp_path / "roots.json"))
+    assert credential({**live, "gateway": {"auth": {"token": {"provider": "clawfleet", "id": "/webhook"}}}}) is None
 
 
 def planned(port):

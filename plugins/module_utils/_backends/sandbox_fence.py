@@ -38,16 +38,12 @@ PROXY_DESCRIPTION = "Egress proxy made by clawfleet.sandbox"
 SUBJECT = f"nftables table {fence.TABLE}"
 
 
-def live_table(host: Host) -> str:
-    return host.run("nft", "list", "table", *fence.TABLE.split(), check=False).stdout if host.has_program("nft") else ""
-
-
 def take_down(host: Host, fleet: str) -> None:
     if [name for name in fence.drop_ins(fleet) if remove(host, systemd.drop_in_path(name))]:
         systemd.reload_manager(host)
     systemd.remove_units(host, [fence.UNIT])
     remove(host, fence.RULES_PATH)
-    if (live := live_table(host)) and host.change(SUBJECT, live, "absent"):
+    if (live := fence.live_table(host)) and host.change(SUBJECT, live, "absent"):
         host.run("nft", "delete", "table", *fence.TABLE.split())
     if accounts.description_of(PROXY_USER) == PROXY_DESCRIPTION:
         accounts.delete(host, host.account(PROXY_USER))
@@ -86,7 +82,7 @@ def apply(host: Host, params: Params) -> Params:
         with staged("/run/fence", rules) as candidate:
             host.run("nft", "--check", "--file", candidate)
     ensure_file(host, fence.RULES_PATH, rules)
-    if (live := live_table(host)) != table and host.change(SUBJECT, live or "absent", table):
+    if (live := fence.live_table(host)) != table and host.change(SUBJECT, live or "absent", table):
         host.run(*fence.LOAD.split())
     drop_ins = {systemd.drop_in_path(name): text for name, text in fence.drop_ins(fleet).items()}
     systemd.write_units(host, {systemd.unit_path(fence.UNIT): fence.unit(fleet), **drop_ins})

@@ -53,18 +53,22 @@ def link_command(channel: str, account: str) -> str:
     return shlex.join(["sudo", "openclaw", "channels", "login", "--channel", channel, "--account", account])
 
 
-def _reason(channel: str, account: Data, secrets: Iterable[str]) -> str:
+def _reason(channel: str, account: Data, secrets: Iterable[str] | None) -> str:
     if account.get("linked") is False:
         return f"not linked: {link_command(channel, str(account['accountId']))}"
-    error = str(account.get("lastError") or ("not connected" if account.get("running") else "not running"))
+    state = "not connected" if account.get("running") else "not running"
+    if _UNAUTHORIZED.search(error := str(account.get("lastError") or state)):
+        return "Unauthorized"
+    if secrets is None:
+        return state
     # An error may quote a URL, and Telegram's hold the token.
     for secret in filter(None, secrets):
         error = error.replace(secret, "(hidden)")
-    return "Unauthorized" if _UNAUTHORIZED.search(error) else " ".join(error.split())[:MOST_CHARACTERS]
+    return " ".join(error.split())[:MOST_CHARACTERS]
 
 
-def channel_faults(config: Data, readiness: Data, status: Data, secrets: list[str]) -> dict[str, dict[str, str]]:
-    """For each chat channel, why each of its failing accounts fails."""
+def channel_faults(config: Data, readiness: Data, status: Data, secrets: list[str] | None) -> dict[str, dict[str, str]]:
+    """For each chat channel, why each of its failing accounts fails. With no `secrets` to hide, nothing is quoted."""
     found = {}
     for channel in sorted(chat_channels(config)):
         accounts = filter(_is_down, accounts_of(status, channel))

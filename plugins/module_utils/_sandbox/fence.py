@@ -7,6 +7,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_network
 from typing import Any
 
 from .._core.names import CONFIG_DIR, INTERFACE_PREFIX, header
+from .._system.host import Host
 from .._system.network import TAILNET_INTERFACE, TAILNET_RANGE
 from . import credential_names
 
@@ -106,6 +107,10 @@ def table(
         f"\t\tiifname {sandboxes} goto denied\n\t\toifname {sandboxes} drop\n\t}}\n"
         f"{_link_chains(link) if link else ''}{proxy}}}\n"
     )
+
+
+def live_table(host: Host, name: str = TABLE) -> str:
+    return host.run("nft", "list", "table", *name.split(), check=False).stdout if host.has_program("nft") else ""
 
 
 def rules_file(fleet: str, wanted_table: str) -> str:

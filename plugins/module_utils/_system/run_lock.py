@@ -58,6 +58,11 @@ def last_visit(fleet: str) -> str:
     return read_text(f"{FOLDER}/clawfleet-{fleet}.last") or ""
 
 
+def is_claimed(fleet: str) -> bool:
+    path = f"{FOLDER}/clawfleet-{fleet}.run"
+    return bool(read_text(path)) and time.time() - os.stat(path).st_mtime <= LEASE_SECONDS
+
+
 def _note_visit(fleet: str, run: str) -> None:
     write_file(f"{FOLDER}/clawfleet-{fleet}.last", f"{run} at {time.time_ns()}", 0o600, own_account(), sync=False)
 

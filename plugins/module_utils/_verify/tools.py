@@ -73,9 +73,11 @@ def credential(live: Data) -> str | None:
     given = auth.get("password" if auth.get("mode") == "password" else "token")
     if not isinstance(given, dict):
         return given if isinstance(given, str) else None
-    if given.get("provider") != "clawfleet":
+    path = str(at(live, "secrets.providers.clawfleet.path"))
+    # The gateway's user can change the config, and root must not read another file for it.
+    if given.get("provider") != "clawfleet" or not path.endswith("/clawfleet-secrets.json"):
         return None
-    found = json_object(read_text(at(live, "secrets.providers.clawfleet.path"))).get(str(given.get("id")).lstrip("/"))
+    found = json_object(read_text(path)).get(str(given.get("id")).lstrip("/"))
     return found if isinstance(found, str) else None
 
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from ...module_utils._core.config_keys import dig
+from ...module_utils._watch import faults
 from .._channels.registry import CHANNELS
 from .._controller.text import aligned, counted, plain, plain_ascii
 from .._inventory.locks import LOCK_PLAYBOOK
@@ -18,7 +19,6 @@ from .usage import usage_faults, usage_notes, usage_status, usage_table
 RESULTS = ("common_host", "fleet_survey_result", "fleet_status_result")
 MOST_ROWS = 40
 MOST_LINES = 20
-KEY_WARNING = timedelta(days=14)
 _PROGRAMS = ("openclaw", "docker", "tailscale")
 _PARTS = ("bots", "sandboxes", "bridges")
 _HEADINGS = ("host", "health", *_PROGRAMS, *_PARTS, "key expiry", "backup", "drift")
@@ -51,17 +51,14 @@ def _of_gateway(gateway: GatewayPlan, live: Data) -> Data:
     }
 
 
-def _faults(live: Data, parts: Data) -> Iterator[str]:
-    if live.get("fault"):
-        yield f"the gateway does not answer: {live['fault']}"
-    if live["tailnet"]["state"] != "Running":
-        yield f"Tailscale is not running ({live['tailnet']['state'] or 'no daemon'})"
+def _faults(live: Data, parts: Data, logins: list[str]) -> Iterator[str]:
+    yield from faults.of_gateway(live.get("fault")).values()
+    yield from faults.of_tailscale(live["tailnet"]["state"]).values()
     yield from (f"the bot of {name} is not connected" for name, up in parts.get("bots", {}).items() if not up)
-    for channel, accounts in parts.get("channels", {}).items():
-        for account, reason in accounts.items():
-            yield f"{channel}: {reason}" + ("" if account == "default" else f" (account {account})")
-    for name, reason in parts.get("stuck_sandboxes", {}).items():
-        yield f"the sandbox of {name} cannot start a process: {reason}"
+    yield from faults.of_channels(parts.get("channels", {})).values()
+    yield from faults.of_sandboxes(parts.get("stuck_sandboxes", {})).values()
+    yield from faults.of_logins(logins).values()
+    yield from live["timer_faults"]
 
 
 def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
@@ -72,11 +69,10 @@ def host_status(name: str, plan: HostPlan, results: list[Data]) -> Data:
     survey, live = results[1:]
     parts = _of_gateway(plan["gateway"], live) if "gateway" in plan else {}
     logins = dig(survey, "steps", "openclaw_gateway_result").get("missing_logins", [])
-    faults = [*_faults(live, parts), *(f"{one} needs a login: sudo openclaw login {one}" for one in logins)]
-    faults += usage_faults(plan["gateway"], live) if "gateway" in plan else []
+    found = [*_faults(live, parts, logins), *(usage_faults(plan["gateway"], live) if "gateway" in plan else [])]
     return {
-        "health": "failed" if faults else "ok",
-        "faults": faults,
+        "health": "failed" if found else "ok",
+        "faults": found,
         "drift": _drift(survey),
         "versions": dict(live["versions"]),
         "tailnet_key_expiry": live["tailnet"]["key_expiry"],
@@ -124,8 +120,7 @@ def _notes(name: str, host: Data, now: datetime) -> Iterator[str]:
     yield from (f"{mark} is revoked" for mark in host.get("revoked", []))
     if newer := host.get("newer_openclaw"):
         yield f"{name}: OpenClaw {newer} is out. To pin it, run {LOCK_PLAYBOOK} -e version={newer}"
-    if (expiry := host.get("tailnet_key_expiry")) and datetime.fromisoformat(expiry) < now + KEY_WARNING:
-        yield f"{name}: its tailnet key expires on {expiry[:10]}. Tag the host, or turn key expiry off for it."
+    yield from (f"{name}: {note}" for note in faults.of_key(host.get("tailnet_key_expiry"), now).values())
 
 
 def status_text(status: Data) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...module_utils._core.budgets import has_budgets
+from ...module_utils._watch.faults import is_stopped
 from .._controller.text import aligned, counted, plain_ascii
 from .._inventory.model import Data
 from .._plan.types import GatewayPlan
@@ -26,7 +27,7 @@ def _of_agent(own: Data, fronts: list[Data]) -> Data:
     return {
         **{span: _total([one[span] for one in (own, *fronts)]) for span in _UNUSED},
         "budget": {f"{key}_per_day": limit for key, limit in limits.items()} or None,
-        "stopped": any(not today or today[key] >= limit for key, limit in limits.items()),
+        "stopped": is_stopped(own),
         "unpriced": sorted({*today.get("unpriced", []), *today.get("estimated", [])}),
         "estimated": list(today.get("estimated", [])),
     }
