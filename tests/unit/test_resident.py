@@ -19,7 +19,8 @@ def folder(tmp_path, monkeypatch):
 
 
 def run(module, *, check=False):
-    return {"changed": resident.ensure_program(Host(check_mode=check), "look", module)}
+    resident.ensure_program(host := Host(check_mode=check), "look", module)
+    return {"changed": bool(host.changes)}
 
 
 def test_a_program_runs_with_the_standard_library_alone(folder):
@@ -36,6 +37,7 @@ def test_a_program_runs_with_the_standard_library_alone(folder):
     [
         lambda path: path.write_text("pass\n"),
         lambda path: path.unlink(),
+        lambda path: path.parent.chmod(0o777),
         lambda path: path.chmod(0o666),
         lambda path: path.with_name("stray.py").touch(),
     ],

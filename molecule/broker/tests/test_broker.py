@@ -10,6 +10,7 @@ from lab import hosts
 
 HOST = solo.GATEWAY
 HOME, PROGRAM = "/home/openclaw", "/usr/local/libexec/clawfleet/broker"
+SOURCE = f"{PROGRAM}/clawfleet/_broker"
 DESCRIPTION, BROKER, ENGINE = "/etc/clawfleet/broker.json", "/run/clawfleet-broker.sock", "/run/docker.sock"
 WORKSPACE = f"{HOME}/workspaces/assistant"
 RAW = {"ulimits": {"nofile": {"soft": 900, "hard": 1000}, "core": 0}, "extraHosts": ["db:192.0.2.99"]}
@@ -246,13 +247,13 @@ REMOVALS = {
         "systemctl stop old",
         "has Docker's group",
     ),
-    "comparison": (*edited(f"{PROGRAM}/policy.py", "s/if differing:/if False:/"), "a sandbox with privileges"),
+    "comparison": (*edited(f"{SOURCE}/policy.py", "s/if differing:/if False:/"), "a sandbox with privileges"),
     "list of mounts": (
-        *edited(f"{PROGRAM}/policy.py", "s/if not any\\(_offers/if False and any(_offers/"),
+        *edited(f"{SOURCE}/policy.py", "s/if not any\\(_offers/if False and any(_offers/"),
         "the host's files",
     ),
-    "pins": (*edited(f"{PROGRAM}/pins.py", r"s/ \| os.O_NOFOLLOW//"), "a mount through a link"),
-    "own containers": (*edited(f"{PROGRAM}/routes.py", "s/if LABEL not in/if False and LABEL in/"), "not the broker's"),
+    "pins": (*edited(f"{SOURCE}/pins.py", r"s/ \| os.O_NOFOLLOW//"), "a mount through a link"),
+    "own containers": (*edited(f"{SOURCE}/routes.py", "s/if LABEL not in/if False and LABEL in/"), "not the broker's"),
     "description": (*edited(DESCRIPTION, 's/"PidsLimit": 512/"PidsLimit": 9999/'), "its planned sandbox"),
     "root's files": (f"chown openclaw {DESCRIPTION}", f"chown root {DESCRIPTION}", "only root can change"),
 }
@@ -277,7 +278,7 @@ def test_verify_names_a_softer_gateway_and_a_run_mends_all(tmp_path):
     unit = f"/etc/systemd/system/{fleet.GATEWAY_UNIT}"
     sh(HOST, f"sed -i '/^ProtectSystem/,/^SystemCallArch/d' {unit}; gpasswd --add openclaw docker")
     sh(HOST, f"systemctl daemon-reload; systemctl restart {fleet.GATEWAY_UNIT}; chmod 666 {BROKER}")
-    sh(HOST, f"sed -i 's/if differing:/if False:/' {PROGRAM}/policy.py; echo '{{}}' > {DESCRIPTION}")
+    sh(HOST, f"sed -i 's/if differing:/if False:/' {SOURCE}/policy.py; echo '{{}}' > {DESCRIPTION}")
     fleet.wait_for_gateway(HOST)
     assert any("can gain no privileges" in failure for failure in failures(tmp_path, fails=True))
     solo.site(BROKERED)

@@ -2,23 +2,17 @@
 
 from __future__ import annotations
 
-import inspect
 import os
 import stat
 
-from .._broker import engine, names, pins, policy, routes, server, wire
-from .._broker.names import FOLDER
+from .._broker import names, pins, server
 from .._core.names import USER_NAME, header, require
-from .._system import systemd
-from .._system.files import ensure_file, ensure_folder, remove
+from .._system import resident, systemd
+from .._system.files import remove
 from .._system.host import Account, Host
 
 SOCKET_UNIT, SERVICE = "clawfleet-broker.socket", "clawfleet-broker.service"
-
-
-def program() -> dict[str, str]:
-    modules = (engine, names, pins, policy, routes, server, wire)
-    return {f"{FOLDER}/{one.__name__.rpartition('.')[2]}.py": header() + inspect.getsource(one) for one in modules}
+_PROGRAM = os.path.basename(names.FOLDER)
 
 
 def socket_unit(fleet: str, user: Account) -> str:
@@ -44,8 +38,7 @@ After={SOCKET_UNIT}
 StartLimitIntervalSec=0
 
 [Service]
-WorkingDirectory={os.path.dirname(FOLDER)}
-ExecStart=/usr/bin/python3 -E -s -B -u -m broker.server
+ExecStart={resident.command(_PROGRAM)}
 SyslogIdentifier=clawfleet-broker
 # Docker must see its mounts, so nothing here may give it a mount namespace of its own.
 CapabilityBoundingSet=CAP_SYS_ADMIN CAP_DAC_OVERRIDE
@@ -65,14 +58,12 @@ LogRateLimitBurst=600
 
 
 def ensure_broker(host: Host, fleet: str, user: Account) -> None:
-    ensure_folder(host, FOLDER)
-    files = program()
-    edited = [ensure_file(host, path, text) for path, text in files.items()]
+    edited = resident.ensure_program(host, _PROGRAM, server)
     socket_path, service_path = map(systemd.unit_path, (SOCKET_UNIT, SERVICE))
     rewritten = systemd.write_units(host, {socket_path: socket_unit(fleet, user), service_path: service_unit(fleet)})
     socket, service = systemd.show_units(host, [SOCKET_UNIT, SERVICE])
     # The next request starts it again.
-    if service.active and (any(edited) or rewritten or service.predates(service_path, *files)):
+    if service.active and (edited or rewritten or service.predates(service_path, resident.entry_path(_PROGRAM))):
         systemd.stop(host, service)
     for unit in (socket, service):
         systemd.warn_of_overrides(host, unit)
@@ -95,4 +86,4 @@ def remove_broker(host: Host) -> None:
         pins.unpin_all()
         os.rmdir(names.PINS)
     remove(host, names.DESCRIPTION)
-    remove(host, FOLDER)
+    resident.remove_program(host, _PROGRAM)

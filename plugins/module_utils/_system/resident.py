@@ -11,7 +11,7 @@ from types import ModuleType
 
 from .._core.errors import HostError
 from .._core.names import digest, header
-from .files import file_holds, remove, write_file
+from .files import ensure_folder, file_holds, remove, write_file
 from .host import Host
 
 FOLDER = "/usr/local/libexec/clawfleet"
@@ -67,7 +67,10 @@ def installed() -> list[str]:
 def ensure_program(host: Host, name: str, main: ModuleType) -> bool:
     """True if it had to change."""
     folder, files = Path(FOLDER, name), files_of(main)
-    strays = [path for path in folder.rglob("*") if not path.is_dir() and str(path.relative_to(folder)) not in files]
+    found = [folder, *folder.rglob("*")] if folder.exists() else []
+    for path in filter(Path.is_dir, found):
+        ensure_folder(host, str(path))
+    strays = [path for path in found if not path.is_dir() and str(path.relative_to(folder)) not in files]
     differing = [path for path, text in files.items() if not _is_roots(folder / path, text)]
     if not (strays or differing):
         return False

@@ -106,7 +106,7 @@ def _holders_of(gid: int, user: Account) -> Iterator[str]:
 
 def _others_can_change() -> Iterator[str]:
     for path in map(Path, _ROOTS_OWN):
-        for one in (*path.parents, path, *path.glob("*")):
+        for one in (*path.parents, path, *path.rglob("*")):
             if one.exists() and (one.stat().st_uid or one.stat().st_mode & 0o022):
                 yield str(one)
 
