@@ -1,6 +1,7 @@
 """What the lab's HTTP servers have in common."""
 
 import json
+import ssl
 import sys
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -35,8 +36,11 @@ class _Server(ThreadingTCPServer):  # not HTTPServer, which looks up its own nam
     request_queue_size = 256
 
 
-def serve(handler: type[Handler], port: int) -> None:
-    _Server((ROUTER, port), handler).serve_forever()
+def serve(handler: type[Handler], port: int, tls: ssl.SSLContext | None = None) -> None:
+    server = _Server((ROUTER, port), handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
+    server.serve_forever()
 
 
 def post(port: int, path: str, body: dict[str, Any]) -> dict[str, Any]:
