@@ -26,6 +26,12 @@
         - name: Claim the host
           ansible.builtin.import_tasks: tasks/lock_host.yml
 
+        - name: Remove the alerts first, so that they tell of none of this
+          clawfleet.sandbox.alert_timer:
+            state: absent
+            fleet: "{{ fleet_name }}"
+          when: ('alerts-' ~ fleet_name) in __fleet_host['residents']
+
         - name: Remove the backup timer and its secrets, but no archive
           clawfleet.sandbox.backup_timer:
             state: absent

@@ -26,3 +26,19 @@
   register: __fleet_backups_result
   when: "'backups' in __fleet_due"
   tags: [always]
+
+- name: Keep the timer for alerts, or remove it
+  clawfleet.sandbox.alert_timer:
+    state: "{{ __fleet_alerts_state }}"
+    name: "{{ __fleet_alerts_name | default(omit, true) }}"
+    telegram_to: "{{ __fleet_alerts_to | default(omit, true) }}"
+    telegram_api_url: "{{ __fleet_alerts_api_url | default(omit, true) }}"
+    disk_percent: "{{ __fleet_alerts_disk }}"
+    folders: "{{ __fleet_alerts_folders }}"
+    user: "{{ __fleet_alerts_user | default(omit, true) }}"
+    logins: "{{ __fleet_alerts_logins }}"
+    host_secrets: "{{ lookup('clawfleet.sandbox.host_plan', 'host_secrets') }}"
+    fleet: "{{ fleet_name }}"
+  register: __fleet_alerts_result
+  when: "'alerts' in __fleet_due"
+  tags: [always]

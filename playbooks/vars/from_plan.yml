@@ -14,6 +14,14 @@ __fleet_credential_secrets: >-
      if __fleet_plan['gateway']['withheld'] else {} }}
 
 __docker_exclusive: "{{ lookup('clawfleet.sandbox.host_plan', '__docker_exclusive') }}"
+__fleet_alerts_api_url: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_api_url') }}"
+__fleet_alerts_disk: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_disk') }}"
+__fleet_alerts_folders: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_folders') }}"
+__fleet_alerts_logins: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_logins') }}"
+__fleet_alerts_name: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_name') }}"
+__fleet_alerts_state: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_state') }}"
+__fleet_alerts_to: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_to') }}"
+__fleet_alerts_user: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_alerts_user') }}"
 __fleet_backup_at: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_at') }}"
 __fleet_backup_encrypt_to: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_encrypt_to') }}"
 __fleet_backup_home: "{{ lookup('clawfleet.sandbox.host_plan', '__fleet_backup_home') }}"

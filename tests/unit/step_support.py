@@ -26,11 +26,15 @@ tailscale_timeout: 12
 ufw_allow: [443/tcp]
 ufw_cut_off: [25/tcp]
 ufw_ssh_from: tailnet
+fleet_alerts:
+  webhook: https://alerts.example/planted
+  telegram: {{token: "1:planted", to: 14, api_url: "https://bots.example"}}
+  disk_percent: 85
 fleet_backups:
   at: "4:30"
   keep: 13
   encrypt_to: {RECIPIENT}
-  upload: {{type: s3, path: bucket, secret_access_key: planted-upload, no_head: true}}
+  upload: {{type: s3, path: bucket, secret_access_key: planted-key, no_head: true}}
 """
 GATEWAY = f"""
 openclaw_version: 2026.9.5

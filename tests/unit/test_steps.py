@@ -55,10 +55,14 @@ LOGIN = {"name": "scout", "vps": "vps", "account": "ours-gw-scout", "bridge_port
 KEYS = {"agents": [{**LOGIN, "bridge_address": "10.213.0.17"}], **USER}
 [WORKSPACE] = GATEWAY["workspaces"]
 HOST_SECRETS = {
-    "fleet_backups.upload": '{"no_head": "true", "path": "bucket", "secret_access_key": "planted-upload", "type": "s3"}'
+    "fleet_alerts.webhook": "https://alerts.example/planted",
+    "fleet_alerts.telegram.token": "1:planted",
+    "fleet_backups.upload": '{"no_head": "true", "path": "bucket", "secret_access_key": "planted-key", "type": "s3"}',
 }
 BACKUPS = {"state": "present", "at": "04:30", "keep": 13, "encrypt_to": [RECIPIENT], "uploads": True, "trusted": []}
 BACKUPS |= {"workspaces": [], "host_secrets": HOST_SECRETS, **OURS}
+ALERTS = {"state": "present", "telegram_to": "14", "telegram_api_url": "https://bots.example", "disk_percent": 85}
+ALERTS |= {"logins": {}, "host_secrets": HOST_SECRETS, **OURS}
 # In the order of a run.
 EXPECTED = {
     "gw": {
@@ -151,6 +155,7 @@ EXPECTED = {
         "old_images": {**IMAGES, "exclusive": True},
         "control_ui": {"state": "absent", "gateway_port": 15000, **OURS},
         "backups": {**BACKUPS, "name": "gw", "home": "/srv/claw", **USER},
+        "alerts": {**ALERTS, "name": "gw", "folders": ["/srv/claw", "/srv/claw/workspaces"], **USER},
     },
     "vps": {
         "packages": {
@@ -173,6 +178,7 @@ EXPECTED = {
             **OURS,
         },
         "backups": {**BACKUPS, "name": "vps", "shared_folder": "/srv/shared"},
+        "alerts": {**ALERTS, "name": "vps", "folders": ["/srv/shared"]},
     },
 }
 # Secrets and large files travel apart or not at all, and the survey removes in the call that makes.
@@ -277,7 +283,7 @@ def test_the_roles_pass_these_options_in_this_order(site):
 def test_each_module_accepts_its_options_when_the_settings_are_left_out(site):
     # The hosts report this release, and another would start an upgrade.
     needed = {"openclaw_version", "openclaw_model", "openclaw_providers", "openclaw_agents", "discord_guilds"}
-    needed |= {"fleet_backups"}
+    needed |= {"fleet_alerts", "fleet_backups"}
     bare = {host: {key: given[key] for key in needed & given.keys()} for host, given in VARIABLES.items()}
     calls, _ = site(EXPECTED, variables=bare)
     assert modules(calls)["gw"] == [STEPS[name].module for name in EXPECTED["gw"]]
@@ -305,7 +311,7 @@ def test_every_step_runs_when_another_run_came_between_the_survey_and_the_claim(
 
 def test_tags_leave_out_a_gateways_steps_and_their_packages(site):
     calls, done = site(EXPECTED, "--tags", "vps")
-    assert modules(calls)["gw"] == ["apt_packages", "tailscale_node", "backup_timer"]
+    assert modules(calls)["gw"] == ["apt_packages", "tailscale_node", "backup_timer", "alert_timer"]
     packages = next(call[1]["name"] for call in calls["gw"] if call[0] == "apt_packages")
     assert packages == ["age", "ca-certificates", "iproute2", "openssh-client", "rclone"]
     assert modules(calls)["vps"] == [STEPS[name].module for name in EXPECTED["vps"]]

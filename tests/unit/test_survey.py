@@ -22,7 +22,11 @@ DUE = {
     "jobs@gw": {"gw": "jobs"},
     **{
         f"{name}@gw": {"gw": name}
-        for name in ("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui", "backups")
+        for name in (
+            *("discord", "bots", "fence", "firewall", "sandboxes", "bridges", "proxies", "control_ui"),
+            "backups",
+            "alerts",
+        )
     },
     **{f"{name}@vps": {"vps": name} for name in ("vps_firewall", "accounts")},
     "gateway@gw": {"gw": "gateway sandboxes"},
@@ -43,7 +47,7 @@ DUE = {
     },
     "sshd@vps": {"vps": "sshd accounts", "gw": AFTER_KEYS},
     "tailscale@vps": {"vps": "tailscale vps_firewall sshd accounts", "gw": AFTER_KEYS},
-    "packages@vps": {"vps": "packages tailscale vps_firewall sshd accounts backups", "gw": AFTER_KEYS},
+    "packages@vps": {"vps": "packages tailscale vps_firewall sshd accounts backups alerts", "gw": AFTER_KEYS},
 }
 
 

@@ -15,9 +15,7 @@ from .._watch import main, memory, units
 
 ARGUMENT_SPEC: Params = {
     "name": {"type": "str"},
-    "webhook": {"type": "str", "no_log": True},
-    "heartbeat_url": {"type": "str", "no_log": True},
-    "telegram_token": {"type": "str", "no_log": True},
+    "host_secrets": {"type": "dict", "default": {}, "no_log": True},
     "telegram_to": {"type": "str"},
     "telegram_api_url": {"type": "str", "default": targets.TELEGRAM_API},
     "disk_percent": {"type": "int", "default": targets.DISK_PERCENT},
@@ -29,14 +27,14 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def _secret(params: Params, option: str, form: Form) -> str | None:
-    if (value := (params[option] or "").strip()) and not form.matches(value):
-        raise HostError(f"{option} must be {form.description}.")
+def _secret(params: Params, key: str, form: Form) -> str | None:
+    if (value := params["host_secrets"].get(f"fleet_alerts.{key}")) and not form.matches(value):
+        raise HostError(f"fleet_alerts.{key} must be {form.description}.")
     return value or None
 
 
 def _settings(params: Params) -> Params:
-    token = _secret(params, "telegram_token", targets.BOT_TOKEN)
+    token = _secret(params, "telegram.token", targets.BOT_TOKEN)
     settings = {
         **{option: _secret(params, option, targets.WEB_ADDRESS) for option in ("webhook", "heartbeat_url")},
         "telegram": token
@@ -47,7 +45,7 @@ def _settings(params: Params) -> Params:
         },
     }
     if not any(settings.values()):
-        raise HostError("Give webhook, telegram_token or heartbeat_url, or nobody would be told.")
+        raise HostError("fleet_alerts needs webhook, telegram or heartbeat_url, or nobody would be told.")
     if not 1 <= params["disk_percent"] <= 100:
         raise HostError("disk_percent must be from 1 to 100.")
     return settings | {

@@ -70,7 +70,7 @@ def apply(host: Host, params: Params) -> Params:
     gateway = gateway_status(host, find_account(params["user"])) | sandbox_status(containers) if params["user"] else {}
     if (version := read_record("openclaw").get("version")) and params["releases"]:
         gateway["newer_openclaw"] = newer_release(host, version, params["npm_registry"])
-    backups = faults.of_backups(read_record("backup-timer"), datetime.now(UTC))
+    backups = faults.of_backups(readings.backups(host), datetime.now(UTC))
     return {
         "versions": {"openclaw": version, "docker": docker, "tailscale": tailnet.pop("version")},
         "tailnet": tailnet,

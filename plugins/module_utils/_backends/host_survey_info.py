@@ -65,6 +65,10 @@ def _of_a_gateway() -> list[ModuleType]:
 
 
 def backend_of(module: str) -> ModuleType:
+    if module == "alert_timer":
+        from . import alert_timer  # noqa: PLC0415
+
+        return alert_timer
     if module == "backup_timer":
         from . import backup_timer  # noqa: PLC0415
 

@@ -78,8 +78,8 @@ def ensure_program(host: Host, name: str, main: ModuleType) -> bool:
     if host.change(str(folder), before, f"{len(files)} files, {digest(repr(sorted(files.items())), 12)}"):
         for stray in strays:
             stray.unlink()
-        for path in dict.fromkeys([*differing, _ENTRY]):
-            write_file(str(folder / path), files[path])
+        for file in dict.fromkeys([*differing, _ENTRY]):
+            write_file(str(folder / file), files[file])
     return True
 
 

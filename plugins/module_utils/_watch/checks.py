@@ -20,7 +20,7 @@ from .._gateway.service import Probe, readiness
 from .._gateway.unit import UNIT, config_path
 from .._sandbox.bridge import UNIT_PREFIX
 from .._system import systemd
-from .._system.files import json_object, read_record, read_text
+from .._system.files import json_object, read_text
 from .._system.host import Account, Host
 from .._system.module import Params
 from . import faults, fences, readings
@@ -102,8 +102,10 @@ def _disks(look: Look) -> Faults:
     }
 
 
-def _backups(_look: Look) -> Faults:
-    return faults.of_backups(read_record("backup-timer"), datetime.now(UTC))
+def _backups(look: Look) -> Faults:
+    timer = readings.backups(look.host)
+    error = timer.get("error") and f"see journalctl -u {readings.BACKUP_SERVICE}"
+    return faults.of_backups({**timer, "error": error}, datetime.now(UTC))
 
 
 def _gateway(look: Look) -> Faults:

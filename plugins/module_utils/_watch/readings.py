@@ -14,11 +14,13 @@ from .._sandbox.room import stuck
 from .._sandbox.state import name_of
 from .._system import systemd
 from .._system.docker import connect, our_containers
-from .._system.files import json_object
+from .._system.files import json_object, read_record
 from .._system.host import Account, Host
 from .._system.module import Params
 from .._verify.budget import ask
 from .._verify.tools import credential
+
+BACKUP_TIMER_RECORD, BACKUP_SERVICE = "backup-timer", "clawfleet-backup.service"
 
 
 def tailnet(host: Host) -> Params:
@@ -46,6 +48,14 @@ def docker() -> tuple[str | None, list[Params]]:
 def stuck_sandboxes(containers: list[Params]) -> dict[str, str]:
     obstacles = stuck(containers)
     return {name_of(one): obstacles[one["Id"]] for one in containers if one["Id"] in obstacles}
+
+
+def backups(host: Host) -> Params:
+    """The timer's record. A backup that was killed could not note its own failure."""
+    timer = read_record(BACKUP_TIMER_RECORD)
+    if timer and not timer.get("error") and systemd.show_unit(host, BACKUP_SERVICE).activity == "failed":
+        return {**timer, "error": "it was cut off."}
+    return timer
 
 
 def gateway_fault(host: Host, config: Params) -> str | None:

@@ -28,7 +28,7 @@ SECRET_PATHS = (
 _REMOTE, _OPEN_OPTIONS = ("fleet_backups", "upload"), ("type", "path")
 # These reach their modules as they are written.
 _TAKE_NO_MARKER = (("openclaw_secrets",), ("tailscale_auth_key",))
-# More such paths, each with what finds the ID of the bot in its token.
+# More such paths, each with what finds the ID of the bot in its token. For an ill-formed secret it finds none.
 SecretPaths = Mapping[tuple[str | None, ...], Callable[[str], str | None]]
 
 

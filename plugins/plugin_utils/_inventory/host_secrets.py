@@ -6,12 +6,13 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
+from . import alert_schema
 from .gather import Secret
 from .secret_marker import FROM_SECRET, is_secret_marker
 
 # A module finds each in its option host_secrets, under these keys joined by dots. gather.py must know them too.
 # A mapping travels as one secret, in JSON, or Ansible would mask a value such as 22 or root in every result.
-HOST_SECRETS: tuple[tuple[str, ...], ...] = (("fleet_backups", "upload"),)
+HOST_SECRETS: tuple[tuple[str, ...], ...] = (*alert_schema.SECRETS, ("fleet_backups", "upload"))
 VARIABLES = tuple(dict.fromkeys(path[0] for path in HOST_SECRETS))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._channels.registry import CHANNELS
+from .alert_schema import SECRET_TESTS
 from .backup_schema import signers_path
 from .files_schema import read_folder
 from .gather import SecretPaths, gather
@@ -20,7 +21,7 @@ from .settings import ALL, CONNECTION, EVERY_HOST, GATEWAY, OPENCLAW, VPS
 from .web_schema import with_page_reader
 
 _PREFIXES = tuple({name[:4] for name in ALL})
-_TOKENS: SecretPaths = {
+_TOKENS: SecretPaths = SECRET_TESTS | {
     ("openclaw_agents", None, name, key): token.bot_id
     for name, channel in CHANNELS.items()
     for key, token in channel.tokens.items()

@@ -14,6 +14,7 @@ from ...module_utils._system.ufw_policy import parse_service
 from .._channels.registry import CHANNELS
 from . import readers as r
 from .agent_schema import agent, model, path, port, public_key, sandbox
+from .alert_schema import alerts
 from .backup_schema import backups
 from .budget_schema import budget
 from .locks import LOCK_PLAYBOOK
@@ -65,6 +66,7 @@ EVERY_HOST: r.Fields = {
     "fleet_apt_lock_timeout": (r.number(0, 86400), 600),
     "fleet_verify": (r.boolean, True),
     "fleet_survey": (r.boolean, True),
+    "fleet_alerts": (alerts, None),
     "fleet_backups": (backups, None),
     **TAILNET,
     "ufw_allow": (r.list_of(_service), []),

@@ -18,6 +18,7 @@ from .chat_commands import limit_commands
 from .config import environment, gateway_config
 from .features.control_ui import refuse_untagged_servers
 from .gateway import gateway_plan
+from .heartbeats import warn_of_shared_heartbeats
 from .host_access import with_host_access
 from .needed_secrets import check_credentials
 from .reach import reach_of
@@ -79,6 +80,7 @@ def plan_fleet(
     fleet = {name: with_host_access(read_member(name, given, findings)) for name, given in hosts}
     check_fleet(fleet)
     refuse_untagged_servers(fleet)
+    warn_of_shared_heartbeats(fleet)
     declared = {f"{agent.id}@{name}" for name, member in fleet.items() for agent in member.agents}
     fleet, marks = revocation.without(fleet, revoked) if revoked else (fleet, [])
     fleet, wirings = wire(fleet)

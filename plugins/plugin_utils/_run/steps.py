@@ -14,6 +14,7 @@ from ...module_utils._sandbox.image_recipe import SOURCES
 from .._plan.features.control_ui import is_served
 from .._plan.types import HostPlan
 from . import discovered, mcp_servers
+from .alert_step import ALERTS
 from .backup_step import BACKUPS
 from .discovered import SURVEY, Reports
 from .file_contents import file_contents
@@ -602,7 +603,7 @@ PHASES = {
         # Last, so that a tailnet that is not ready for it holds nothing else up.
         CONTROL_UI,
     ),
-    "admit": (ACCOUNTS, BACKUPS),
+    "admit": (ACCOUNTS, BACKUPS, ALERTS),
 }
 STEPS = {step.name: step for phase in PHASES.values() for step in phase}
 
