@@ -3,7 +3,7 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released locks \
-	assistant channels examples broker budget credentials
+	assistant channels examples broker budget credentials alerts
 BENCH ?= plan paths bridge runs broker
 # The oldest and the newest ansible-core that we support, and the Pythons that each runs on, oldest first.
 CORES := 2.19.0 2.22.0
