@@ -28,7 +28,13 @@
   tags: [always]
   vars_files: [vars/from_plan.yml]
   vars:
-    __fleet_source: "{{ restore_file | default('', true) or backup_dir | default('~/clawfleet-backups', true) }}"
+    __fleet_folder: "{{ '' if restore_from | default('') else backup_dir | default('~/clawfleet-backups', true) }}"
+  module_defaults:
+    clawfleet.sandbox.fleet_restore:
+      src: "{{ restore_file | default('', true) or __fleet_folder or omit }}"
+      remote: "{{ restore_from | default(omit, true) }}"
+      identity: "{{ restore_identity | default(omit, true) }}"
+      replace: "{{ restore_replace | default(false) }}"
   environment: "{{ lookup('clawfleet.sandbox.host_plan', 'run') }}"
   tasks:
     - name: Check that the host can be used
@@ -37,8 +43,6 @@
 
     - name: Verify every archive before any host changes
       clawfleet.sandbox.fleet_restore:
-        src: "{{ __fleet_source }}"
-        replace: "{{ restore_replace | default(false) }}"
       check_mode: true
       diff: false
       changed_when: false
@@ -51,8 +55,6 @@
 
         - name: Unpack the archive
           clawfleet.sandbox.fleet_restore:
-            src: "{{ __fleet_source }}"
-            replace: "{{ restore_replace | default(false) }}"
           register: fleet_restore_result
       always:
         - name: Give the hosts back
@@ -62,6 +64,9 @@
       ansible.builtin.debug:
         msg: |-
           {{ fleet_restore_result['archive'] }}, made {{ fleet_restore_result['made'] }}
+          {% if __fleet_settings['fleet_backups'] and not fleet_restore_result['signed'] %}
+          It has no signature, so only the place where you kept it vouches for it.
+          {% endif %}
           {% if not fleet_restore_result['needed'] %}
           It was restored before, so the data stays as it is now. To restore it again, add -e restore_replace=true.
           {% endif %}

@@ -11,7 +11,7 @@ author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - >-
     Archives a gateway's state, workspaces and keys, or a VPS's shared folder, homes and host key, streams the archive
-    to the controller and verifies it there. It holds secrets, and is not encrypted.
+    to the controller and verifies it there. It holds secrets. With C(fleet_backups) it is encrypted and signed.
   - M(clawfleet.sandbox.fleet_plan) must have run.
 extends_documentation_fragment:
   - clawfleet.sandbox._internal

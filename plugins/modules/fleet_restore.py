@@ -5,13 +5,17 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: fleet_restore
-short_description: Bring a backup from the controller to its host
+short_description: Bring a backup from the controller or a remote to its host
 version_added: 0.2.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Verifies the archive, and refuses a damaged one, another host's or a later format before it contacts the host.
+  - An encrypted one must be signed, under its name, with a key that the controller has kept for the host.
   - It restores data only, and leaves a gateway stopped. C(restore.yml) goes on to build the host.
   - M(clawfleet.sandbox.fleet_plan) must have run.
+requirements:
+  - age on the controller, for an encrypted archive
+  - rclone on the controller, for O(remote)
 extends_documentation_fragment:
   - clawfleet.sandbox._internal
 attributes:
@@ -22,7 +26,15 @@ attributes:
     description: Lists the folders that are restored.
     support: full
 options:
-  src: {description: "An archive, or a folder from which to take this host's newest.", type: path, required: true}
+  src:
+    description: An archive, or a folder from which to take this host's newest. With O(remote), an archive's name.
+    type: path
+  remote:
+    description: V(upload) downloads it from the remote of C(fleet_backups), and V(NAME:FOLDER) from one of your own.
+    type: str
+  identity:
+    description: The file with the age key that opens an encrypted archive. The key stays on the controller.
+    type: path
   replace:
     description: Move data that is already on the host aside, rather than fail.
     type: bool
@@ -44,6 +56,10 @@ made:
   description: When it was made, in UTC.
   returned: success
   type: str
+signed:
+  description: Whether it was encrypted and signed.
+  returned: success
+  type: bool
 needed:
   description: False if it has been restored to this host before.
   returned: success

@@ -21,6 +21,13 @@ attributes:
     support: none
 options:
   dest: {description: The archive's path on the host., type: path, required: true}
+  encrypt_to:
+    description:
+      - The age public keys to encrypt it to. It is then signed too, with the key of M(clawfleet.sandbox.backup_timer).
+    type: list
+    elements: str
+    default: []
+  made: {description: "For O(state=copied), what RV(made) was. An encrypted archive needs this.", type: str}
   state:
     description: V(made) writes and verifies it. V(copied) records it as the host's last backup, and deletes it.
     type: str
@@ -55,6 +62,14 @@ roots:
 seal:
   description: The digest of its content.
   returned: when an archive was made
+  type: str
+signature:
+  description: The content of the signature's file, which is O(dest) with C(.sig) added.
+  returned: when an encrypted archive was made
+  type: str
+signing_key:
+  description: The public key of that signature.
+  returned: when an encrypted archive was made
   type: str
 """
 

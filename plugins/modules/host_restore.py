@@ -20,8 +20,13 @@ extends_documentation_fragment:
 options:
   src: {description: The archive's path on the host., type: path}
   manifest:
-    description: In place of O(src), an archive's manifest and seal. Then it only checks, and returns RV(needed).
+    description:
+      - An archive's manifest and seal. Without O(src) it only checks, and returns RV(needed).
+      - With O(src), an archive that has another seal is refused.
     type: dict
+  identity:
+    description: The age key that opens O(src), if that is encrypted. No signature is checked here.
+    type: str
   version: {description: The version of OpenClaw that is to run. An archive from a later one is refused., type: str}
   uid: {description: The uid for a new service user., type: int}
   replace:

@@ -16,7 +16,11 @@ from ansible_collections.clawfleet.sandbox.plugins.module_utils._archive import 
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import host_restore as backend
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway import revocations, versions
-from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.backup_scope import identity, refuse_misfit
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._gateway.backup_scope import (
+    identity,
+    refuse_misfit,
+    series_of,
+)
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import acl
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.files import write_record
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system.host import ROOT, Host
@@ -139,12 +143,13 @@ def test_the_newest_of_that_very_host_is_taken_and_only_its_own_are_pruned(tmp_p
     others = [tmp_path / f"{name}.20270101T000000Z.tar.gz" for name in ("fleet.gw-2", "theirs.gw", "fleet.gw.copy")]
     for path in [*others, *reversed(own)]:
         path.touch()
-    assert backup_store.choose(tmp_path, gateway()) == own[-1]
-    assert backup_store.prune(tmp_path, gateway(), 0) == []
-    backup_store.prune(tmp_path, gateway(), 2)
+    series = series_of(gateway())
+    assert backup_store.choose(tmp_path, series) == own[-1]
+    assert series.prune(tmp_path, 0) == []
+    series.prune(tmp_path, 2)
     assert set(tmp_path.iterdir()) == {*others, *own[1:]}
     with pytest.raises(HostError, match="no backup of gw in"):
-        backup_store.choose(tmp_path / "mistyped", gateway())
+        backup_store.choose(tmp_path / "mistyped", series)
 
 
 @needs_root

@@ -52,7 +52,7 @@ class Remote:
         secrets = [value for value in self.options.values() if len(value) >= _SHORTEST_SECRET]
         last = re.split(r"(?m)^\d{4}/\d\d/\d\d \d\d:\d\d:\d\d ", output.decode(errors="replace"))[-1]
         # A URL can hold a secret in another spelling.
-        said = re.sub(r"\w+://[^\s\"]+", "(its URL)", masked(last, secrets))
+        said = masked(re.sub(r"\w+://[^\s\"]+", "(its URL)", last), secrets)
         return complaint(" ".join(said.split())[:400].encode())
 
     def add(self, path: str) -> None:

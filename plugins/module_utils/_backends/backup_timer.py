@@ -9,7 +9,7 @@ from .._core.errors import HostError
 from .._core.names import Form, fleet_in, header, require
 from .._gateway import backup_job as job
 from .._gateway.backup_maker import roots_of
-from .._gateway.backup_scope import SCOPE_SPEC
+from .._gateway.backup_scope import SCOPE_SPEC, UPLOAD_SECRET
 from .._system import resident, systemd
 from .._system.files import (
     ensure_file,
@@ -28,7 +28,6 @@ from .vps_account import mark
 
 PROGRAM = "backup"
 TIMER, SERVICE = "clawfleet-backup.timer", "clawfleet-backup.service"
-UPLOAD_SECRET = "fleet_backups.upload"
 ARGUMENT_SPEC: Params = {
     **SCOPE_SPEC,
     "at": {"type": "str", "default": "03:00"},

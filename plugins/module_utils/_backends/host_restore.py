@@ -27,6 +27,7 @@ ARGUMENT_SPEC: Params = {
     **scope.SCOPE_SPEC,
     "src": {"type": "path"},
     "manifest": {"type": "dict"},
+    "identity": {"type": "str", "no_log": True},
     "version": {"type": "str"},
     "uid": {"type": "int"},
     "replace": {"type": "bool", "default": False},
@@ -100,7 +101,7 @@ def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) ->
         make_way(host, params, manifest)
         write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": False})
 
-    kept = unpack(host, params["src"], roots, heir=heir, make_way=begin, keep_old=roots)
+    kept = unpack(host, params["src"], roots, heir=heir, make_way=begin, keep_old=roots, identities=params["identity"])
     write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": True})
     return kept
 
@@ -108,7 +109,9 @@ def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) ->
 def apply(host: Host, params: Params) -> Params:
     if not (params["src"] or params["manifest"]):
         raise HostError("Give src, to restore, or manifest, to learn whether that archive is needed and would fit.")
-    manifest = archive.read(params["src"]) if params["src"] else params["manifest"]
+    manifest = archive.read(params["src"], identities=params["identity"]) if params["src"] else params["manifest"]
+    if params["manifest"] and params["manifest"].get("seal") != manifest["seal"]:
+        raise HostError("What arrived is not the archive that was verified. Run the restore again.")
     scope.refuse_misfit(params["src"] or "The archive", manifest, params)
     roots, last = chosen_roots(host, manifest, params), read_record(scope.RESTORE_RECORD)
     same = last.get("seal") == manifest["seal"]

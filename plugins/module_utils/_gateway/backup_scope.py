@@ -28,6 +28,8 @@ SCOPE_SPEC: dict[str, Any] = {
     "accounts": {"type": "list", "elements": "str", "default": []},
 }
 BACKUP_RECORD, RESTORE_RECORD = "backup", "restore"
+# Among a host's secrets, the remote.
+UPLOAD_SECRET = "fleet_backups.upload"
 # The other records are about the machine, such as what we installed on it, and would be wrong on its replacement.
 _PORTABLE_RECORDS = ("gateway", "known-vps", "link")
 # OpenClaw's databases hold absolute paths, so nothing can move in a restore.

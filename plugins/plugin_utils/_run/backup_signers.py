@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import fcntl
 import os
+import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from ansible.utils.display import Display
 
-from ...module_utils._archive.naming import Series
+from ...module_utils._archive import signature
+from ...module_utils._archive.naming import SIGNATURE, Series
 from ...module_utils._core.errors import HostError
 from ...module_utils._core.names import PUBLIC_KEY, bare_public_key
 from .._plan.types import HostPlan
@@ -38,6 +40,23 @@ class Signers:
 
     def keys(self) -> list[str]:
         return self._among(self.path.read_bytes()) if self.path.is_file() else []
+
+    def verify(self, archive: Path) -> None:
+        if not (keys := self.keys()):
+            raise HostError(
+                f"{self.path} has no key of {self.owner}, so nothing shows who made {archive.name}. "
+                "Bring that file back from your inventory's history, or set fleet_backups.signers to where it is."
+            )
+        if not archive.with_name(archive.name + SIGNATURE).is_file():
+            raise HostError(f"{archive.name} is not signed: there is no {archive.name}{SIGNATURE} beside it.")
+        # Only the lines that we understood, in whatever way an editor has saved them.
+        with tempfile.NamedTemporaryFile("w", encoding="utf-8") as allowed:
+            print(*(f"{self.owner} {key}" for key in keys), sep="\n", file=allowed, flush=True)
+            if not signature.is_signed_by(str(archive), self.owner, allowed.name):
+                raise HostError(
+                    f"{archive.name} is not what {self.owner} signed under that name with a key in {self.path}. "
+                    "It was cut, changed or renamed, or someone else made it. Name another with restore_file."
+                )
 
     def keep(self, reported: str) -> None:
         """A key is as trustworthy as the SSH connection that it came over."""
