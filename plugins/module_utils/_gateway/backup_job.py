@@ -43,6 +43,10 @@ def now() -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
+def _log(line: str) -> None:
+    print(line, file=sys.stderr)
+
+
 def _is_claimed(path: Path) -> bool:
     with path.open(encoding="utf-8") as file:
         try:
@@ -98,7 +102,7 @@ def _make_once(host: Host) -> None:
     manifest = backup_maker.make(host, scope, f"{FOLDER}/{name}", settings["encrypt_to"], give_way)
     write_record(host, BACKUP_RECORD, {"made": manifest["made"], "archive": name})
     series.prune(Path(FOLDER), settings["keep"], spare=name)
-    print(f"Made {FOLDER}/{name}")
+    _log(f"Made {FOLDER}/{name}")
 
 
 def make(host: Host) -> None:
@@ -108,7 +112,7 @@ def make(host: Host) -> None:
         try:
             return _make_once(host)
         except _RunBeganError:
-            print("A run has begun on this host. The backup starts again after it.")
+            _log("A run has begun on this host. The backup starts again after it.")
     raise HostError(f"Runs kept this host busy for {PATIENCE_SECONDS // 3600} hours, so no backup was made.")
 
 
@@ -126,7 +130,7 @@ def upload(host: Host) -> None:
         Remote.of(options).add(f"{FOLDER}/{name}")
         done.add(name)
         write_record(host, UPLOADS_RECORD, {"files": sorted(done)})
-        print(f"Uploaded {name}")
+        _log(f"Uploaded {name}")
 
 
 @contextlib.contextmanager
@@ -152,7 +156,7 @@ def run() -> int:
         outcome = {"error": errors[0]} if errors else {"made": now(), "error": None}
         write_record(host, TIMER_RECORD, {"since": now(), "made": None, **read_record(TIMER_RECORD), **outcome})
         for line in (*host.warnings, *errors):
-            print(line, file=sys.stderr)
+            _log(line)
     return int(bool(errors))
 
 
