@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from lab import prerequisites
 
-from benchmarks import bridge, broker, plan, runs
+from benchmarks import backup, bridge, broker, plan, runs
 
 BENCHMARKS = {"plan": plan.measure, "paths": plan.measure_paths, "bridge": bridge.measure, "runs": runs.measure}
-BENCHMARKS["broker"] = broker.measure
+BENCHMARKS |= {"broker": broker.measure, "backup": backup.measure}
 
 
 @contextlib.contextmanager
