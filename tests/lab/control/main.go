@@ -1,5 +1,6 @@
 // The lab's Tailscale control server, with a relay and a stand-in for the OAuth API.
 // Usage: control ADDRESS:PORT NODES_FILE
+// A tailnet-policy.json beside that file says who owns which tags.
 package main
 
 import (
@@ -10,6 +11,7 @@ import (
 	"net/http/httptest"
 	"net/netip"
 	"os"
+	"path/filepath"
 
 	"tailscale.com/derp/derpserver"
 	"tailscale.com/net/stunserver"
@@ -19,28 +21,25 @@ import (
 	"tailscale.com/util/must"
 )
 
-const authKey = "lab-planted-join-key-7f3a"
-
-var tags = []string{"tag:clawfleet-gateway", "tag:clawfleet-vps", "tag:extra",
-	// Those of inventories/example.
-	"tag:ours-gateway-a", "tag:ours-gateway-b", "tag:ours-vps"}
-
 func main() {
 	listen := netip.MustParseAddrPort(os.Args[1])
-	owners := map[string][]string{}
-	for _, tag := range tags {
-		owners[tag] = tags
-	}
+	keys := newCredentials(filepath.Join(filepath.Dir(os.Args[2]), "tailnet-policy.json"))
 	public := http.NewServeMux()
 	control := &testcontrol.Server{
 		ExplicitBaseURL: "http://" + listen.String(),
 		DERPMap:         startRelay(listen.Addr().String(), public),
 		RequireAuthKey:  authKey,
 		RequireAuth:     true, // see registrar.enrol
-		TagOwners:       owners,
+		TagOwners:       labOwners,
 		MagicDNSDomain:  "lab.test",
 		DNSConfig:       &tailcfg.DNSConfig{}, // with one, each node is told that it may have a certificate
 		AllOnline:       true,
+		DefaultNodeCapabilities: &tailcfg.NodeCapMap{
+			tailcfg.CapabilityHTTPS:                           {},
+			tailcfg.CapabilityTailnetLock:                     {},
+			tailcfg.NodeAttrFunnel:                            {},
+			tailcfg.CapabilityFunnelPorts + "?ports=8080,443": {},
+		},
 		SSHPolicy: &tailcfg.SSHPolicy{Rules: []*tailcfg.SSHRule{{
 			Principals: []*tailcfg.SSHPrincipal{{Any: true}},
 			SSHUsers:   map[string]string{"*": "="},
@@ -48,7 +47,7 @@ func main() {
 		}}},
 	}
 
-	nodes := store{os.Args[2], &registrar{control: control}}
+	nodes := store{os.Args[2], &registrar{control: control, keys: keys}}
 	nodes.load()
 
 	// testcontrol panics on a path that it does not know, so it is handed only those that it does.
@@ -56,10 +55,13 @@ func main() {
 	private.Handle("POST /machine/register", nodes.registrar)
 	private.Handle("POST /machine/map", control)
 	private.Handle("POST /machine/update-health", control)
+	for _, step := range []string{"init/begin", "init/finish", "bootstrap", "sync/offer", "sign"} {
+		private.Handle("GET /machine/tka/"+step, control)
+	}
 
 	public.Handle("/generate_204", control)
 	handleNoise(public, nodes.saveAfter(private))
-	handleOAuth(public)
+	handleOAuth(public, keys)
 	startTLS(listen.Addr().String(), public)
 	log.Fatal(http.ListenAndServe(listen.String(), public))
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"sync"
 	"time"
 
@@ -21,6 +20,7 @@ import (
 // logging out expires it, and a machine that logs in again keeps its address.
 type registrar struct {
 	control *testcontrol.Server
+	keys    *credentials
 	mu      sync.Mutex
 }
 
@@ -49,28 +49,32 @@ func (g *registrar) register(ctx context.Context, req tailcfg.RegisterRequest) t
 		return g.forward(ctx, req)
 	case req.Auth == nil:
 		return tailcfg.RegisterResponse{Error: "the lab has no interactive login: pass an auth key"}
-	case req.Auth.AuthKey != authKey:
+	}
+	held, valid := g.keys.tagsOf(req.Auth.AuthKey)
+	tags := req.Hostinfo.RequestTags
+	switch {
+	case !valid:
 		// Echoed so that tests can see whether a caller leaks it.
 		return tailcfg.RegisterResponse{Error: fmt.Sprintf("invalid key: %s is not valid", req.Auth.AuthKey)}
-	case slices.ContainsFunc(req.Hostinfo.RequestTags, func(tag string) bool { return !slices.Contains(tags, tag) }):
-		return tailcfg.RegisterResponse{
-			Error: fmt.Sprintf("requested tags %v are invalid or not permitted", req.Hostinfo.RequestTags),
-		}
+	case len(tags) == 0:
+		tags = held
+	case !g.keys.permit(held, tags):
+		return tailcfg.RegisterResponse{Error: notPermitted(tags)}
 	}
 	if node != nil {
 		req.OldNodeKey = node.Key
 	}
-	return g.enrol(ctx, req)
+	return g.enrol(ctx, req, tags)
 }
 
 // enrol plays through an interactive login, the only path on which testcontrol retires a machine's old node key.
-func (g *registrar) enrol(ctx context.Context, req tailcfg.RegisterRequest) tailcfg.RegisterResponse {
+func (g *registrar) enrol(ctx context.Context, req tailcfg.RegisterRequest, tags []string) tailcfg.RegisterResponse {
 	req.Followup = g.forward(ctx, req).AuthURL
 	g.control.CompleteAuth(req.Followup)
 	res := g.forward(ctx, req)
 
 	node := g.control.Node(req.NodeKey)
-	node.KeyExpiry, node.Tags, node.Hostinfo = time.Time{}, req.Hostinfo.RequestTags, req.Hostinfo.View()
+	node.KeyExpiry, node.Tags, node.Hostinfo = time.Time{}, tags, req.Hostinfo.View()
 	g.control.UpdateNode(node)
 	return res
 }

@@ -30,7 +30,7 @@ func (s store) load() {
 	// testcontrol numbers nodes and users as they join, and lists them in that order.
 	for _, node := range nodes {
 		req := tailcfg.RegisterRequest{Version: node.Cap, NodeKey: node.Key, Hostinfo: node.Hostinfo.AsStruct()}
-		s.registrar.enrol(machineContext{context.Background(), node.Machine}, req)
+		s.registrar.enrol(machineContext{context.Background(), node.Machine}, req, node.Tags)
 		s.registrar.control.UpdateNode(node)
 	}
 }
