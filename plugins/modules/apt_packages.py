@@ -36,7 +36,9 @@ options:
     type: int
     default: 600
   source:
-    description: A repository to add first, if a package is missing. It is taken out again if the install fails.
+    description:
+      - A repository to add first, if a package is missing. It is taken out again if the install fails.
+      - It becomes C(/etc/apt/sources.list.d/NAME.list). If someone else has made that file, it is used as it is.
     type: dict
     suboptions:
       name: {description: A name for its files., type: str, required: true}

@@ -13,6 +13,13 @@ description:
     Starts C(tailscaled), joins if the host is logged out, reconnects if it is down, and corrects the settings that
     are given. Settings that are not given keep their values.
   - >-
+    It fails if tailnet lock keeps the host out, if none of the tailnet's resolvers answers it, if a key of
+    Headscale's gave it other tags than O(tags), or if a change of O(ssh) would end the run's own connection. On a
+    host where this collection keeps the firewall, each of these is a warning.
+  - >-
+    An apt source that an earlier release added for Tailscale is renamed to C(tailscale.list), from which Tailscale
+    can update itself.
+  - >-
     With O(state=absent) it logs out, but only if this module joined, and not if the run itself comes over the
     tailnet.
 requirements:
@@ -25,6 +32,7 @@ options:
     description:
       - An auth key or OAuth client secret. Used only when the host is logged out, and passed in a file.
       - An OAuth secret needs O(tags), and makes a lasting, approved node unless its own query says otherwise.
+      - A pre-auth key of Headscale's needs O(login_server), and must itself have the host's O(tags).
     type: str
   tags:
     description: The tags to join with. A joined host with other tags gets a warning, since retagging can log it out.
@@ -74,7 +82,7 @@ still_joined:
   returned: when O(state=absent)
   type: bool
 tag_owners:
-  description: For a first join with tags, the lines that the tailnet's policy must hold.
+  description: For a first join that asks for tags, the lines that the tailnet's policy must hold.
   returned: when O(state=present)
   type: list
   elements: str

@@ -26,6 +26,12 @@ def test_same_server() -> None:
     assert not tailscale.same_server("https://login.tailscale.com", "https://control.example")
 
 
+def test_which_servers_are_tailscales() -> None:
+    own = [None, "https://login.tailscale.com", "https://ControlPlane.tailscale.com:443/"]
+    others = ["https://tailscale.com.example", "https://mytailscale.com", "https://example.com/tailscale.com"]
+    assert [server for server in own + others if tailscale.is_tailscales(server)] == own
+
+
 def test_flags() -> None:
     assert [tailscale.flag("accept_dns", False), tailscale.flag("hostname", "A")] == [
         "--accept-dns=false",

@@ -11,9 +11,13 @@ from .._core.errors import HostError
 from .._core.names import KEY_FINGERPRINT, LABEL, SUITE, URL, header, require
 from . import stock_services
 from .download import download
-from .files import ensure_file, make_parents, remove
+from .files import ensure_file, make_parents, read_text, remove
 from .host import Host, output_tail
 
+APT_DIR = "/etc/apt"
+_EARLIER_SOURCE = re.compile(
+    re.escape(header()) + r"Types: deb\nURIs: (\S+)\nSuites: (\S+)\nComponents: main\nSigned-By: (\S+) (\S+)\n"
+)
 _LOCKED = re.compile(r"Could not get lock|Unable to (lock|acquire)|lock was locked by ")
 _ENVIRONMENT = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_MODE": "l"}
 
@@ -65,26 +69,49 @@ def purge(host: Host, packages: Sequence[str], lock_timeout: int) -> None:
         _run_when_unlocked(host, lock_timeout, "apt-get", "remove", "--yes", "--quiet", *sorted(unneeded))
 
 
-def source_paths(name: str) -> tuple[str, str]:
+def _source_paths(name: str) -> tuple[str, str, str]:
+    """The source, where earlier releases kept it, and its keyring. Tailscale updates itself only from this name."""
     require(LABEL, name, "source.name")
-    return f"/etc/apt/sources.list.d/clawfleet-{name}.sources", f"/etc/apt/keyrings/clawfleet-{name}.gpg"
+    sources = f"{APT_DIR}/sources.list.d"
+    return f"{sources}/{name}.list", f"{sources}/clawfleet-{name}.sources", f"{APT_DIR}/keyrings/clawfleet-{name}.gpg"
+
+
+def _source_text(url: str, suite: str, keyring: str, fingerprint: str) -> str:
+    return f"{header()}deb [signed-by={keyring},{fingerprint}] {url} {suite} main\n"
+
+
+def _is_foreign(source: str) -> bool:
+    return os.path.lexists(source) and not (read_text(source) or "").startswith(header())
 
 
 def add_source(host: Host, name: str, url: str, suite: str, key_url: str, fingerprint: str) -> None:
     """apt accepts only the key with this fingerprint, whatever else the downloaded keyring holds."""
-    source, keyring = source_paths(name)
+    source, earlier, keyring = _source_paths(name)
     require(KEY_FINGERPRINT, fingerprint, "source.fingerprint")
-    text = header() + (
-        f"Types: deb\nURIs: {require(URL, url, 'source.url')}\nSuites: {require(SUITE, suite, 'source.suite')}\n"
-        f"Components: main\nSigned-By: {keyring} {fingerprint.upper()}\n"
+    text = _source_text(
+        require(URL, url, "source.url"), require(SUITE, suite, "source.suite"), keyring, fingerprint.upper()
     )
+    if _is_foreign(source):
+        host.warnings.append(f"{source} is not ours, so it is used as it is. Remove it to install from {url}.")
+        return
     if not host.check_mode:
         make_parents(keyring)
         download(require(URL, key_url, "source.key_url"), keyring, f"{name}_apt_url")
         os.chmod(keyring, 0o644)
     ensure_file(host, source, text)
+    remove(host, earlier)
+
+
+def rename_earlier_source(host: Host, name: str) -> None:
+    """Unless its owner has rewritten it, or has a source under the new name."""
+    source, earlier, _keyring = _source_paths(name)
+    found = _EARLIER_SOURCE.fullmatch(read_text(earlier) or "")
+    if found and not _is_foreign(source):
+        ensure_file(host, source, _source_text(*found.groups()))
+        remove(host, earlier)
 
 
 def remove_source(host: Host, name: str) -> None:
-    for path in source_paths(name):
+    source, *others = _source_paths(name)
+    for path in others if _is_foreign(source) else (source, *others):
         remove(host, path)

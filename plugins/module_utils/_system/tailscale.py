@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 import json
 import re
 import shlex
@@ -12,9 +13,13 @@ from typing import Any
 from .._core.errors import HostError
 from .files import read_text, staged
 from .host import Host, output_tail, wait_until
-from .network import first_ipv4
+from .network import TAILNET_RANGE, first_ipv4
 
 OAUTH_PREFIX = "tskey-client-"
+HEADSCALE_PREFIX = "hskey-"
+# Tailscale SSH answers this port on the tailnet's addresses, in place of sshd.
+SSH_PORT = 22
+_RANGES = (TAILNET_RANGE, "fd7a:115c:a1e0::/48")
 # Settings that `tailscale set` can change, and their names in `tailscale debug prefs`.
 SETTABLE = {"hostname": "Hostname", "ssh": "RunSSH", "accept_dns": "CorpDNS"}
 
@@ -25,6 +30,12 @@ class Node:
     address: str | None = None
     tags: list[str] = field(default_factory=list)
     prefs: dict[str, Any] = field(default_factory=dict)
+    id: str = ""
+    health: list[str] = field(default_factory=list)
+
+    @property
+    def server(self) -> str:
+        return str(self.prefs.get("ControlURL", ""))
 
     @property
     def joined(self) -> bool:
@@ -38,14 +49,31 @@ def read_node(host: Host) -> Node:
         return Node("NoDaemon")
     found = json.loads(status.stdout)
     prefs = json.loads(host.run("tailscale", "debug", "prefs").stdout)
-    tags = (found.get("Self") or {}).get("Tags") or []
-    return Node(found["BackendState"], first_ipv4(found.get("TailscaleIPs") or []), tags, prefs)
+    own, address = found.get("Self") or {}, first_ipv4(found.get("TailscaleIPs") or [])
+    return Node(
+        found["BackendState"], address, own.get("Tags") or [], prefs, own.get("ID", ""), found.get("Health") or []
+    )
 
 
 def settled_node(host: Host, seconds: int) -> Node:
     """A daemon that has just started passes through states that say nothing about its login."""
-    wait_until(lambda: read_node(host).state not in ("NoDaemon", "NoState", "Starting"), seconds)
+    passing = ("NoDaemon", "NoState", "Starting")
+    if (node := read_node(host)).state not in passing:
+        return node
+    wait_until(lambda: read_node(host).state not in passing, seconds)
     return read_node(host)
+
+
+def is_tailscales(server: str | None) -> bool:
+    """Whether a control server is Tailscale's own, which is the default."""
+    return not server or bool(re.match(r"https?://([\w-]+\.)*tailscale\.com\.?([:/]|$)", server, re.IGNORECASE))
+
+
+def is_tailnet_address(text: str) -> bool:
+    try:
+        return any(ipaddress.ip_address(text) in ipaddress.ip_network(found) for found in _RANGES)
+    except ValueError:
+        return False
 
 
 def same_server(first: str, second: str) -> bool:
