@@ -11,6 +11,7 @@ from ...module_utils._sandbox.image_recipe import Recipe
 from ...module_utils._system.files import json_text, read_text, without_secrets, write_file
 from ...module_utils._system.host import Host, own_account
 from .._inventory.model import Data
+from .._plan.tailnet_policy import policy_files
 from .._plan.types import HostPlan
 from .overview import overview
 from .page import report_page
@@ -53,7 +54,9 @@ def review_files(plans: dict[str, HostPlan], tailnet_policy: Data) -> dict[str, 
         for host, plan in plans.items()
         for name, text in host_files(plan).items()
     }
-    return {**files, "tailnet-policy.json": json_text(tailnet_policy), "report.html": report_page(overview(plans))}
+    policies = policy_files(tailnet_policy, next(iter(plans.values()))["settings"])
+    files |= {name: json_text(policy) for name, policy in policies.items()}
+    return {**files, "report.html": report_page(overview(plans))}
 
 
 def _written_before(folder: Path) -> set[str]:

@@ -15,7 +15,8 @@ openclaw_providers:
   anthropic:
     api_key: "{{ vault_anthropic_key }}"
 
-# A reusable auth key or an OAuth client secret. Hosts that have joined need none.
+# A reusable auth key with no tag, or a key or OAuth client secret with the one tag tag:FLEET_NAME-join.
+# Hosts that have joined need none. For Headscale, see docs/tailnet.md.
 tailscale_auth_key: "{{ vault_tailscale_key | default(none) }}"
 # A tag for each host lets the tailnet's policy tell them apart. Tags take letters, digits and hyphens.
-tailscale_tags: ["tag:{{ fleet_name }}-{{ inventory_hostname | regex_replace('[^A-Za-z0-9]', '-') }}"]
+tailscale_tags: ["tag:{{ fleet_name }}-{{ inventory_hostname | lower | regex_replace('[^a-z0-9]', '-') }}"]

@@ -12,6 +12,7 @@ ansible_ssh_host_key_checking: true
 ansible_pipelining: true
 
 tailscale_login_server: http://192.0.2.1:9911
+tailscale_control: tailscale
 tailscale_auth_key: lab-planted-join-key-7f3a
 tailscale_apt_url: "{{ lab_mirror_url }}/tailscale/stable"
 tailscale_apt_key_fingerprint: "{{ lookup('ansible.builtin.file', lab_state ~ '/tailscale.fingerprint') }}"

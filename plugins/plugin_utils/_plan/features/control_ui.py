@@ -8,6 +8,7 @@ from ....module_utils._core.agent_entries import merge_patch
 from ....module_utils._core.config_keys import dig
 from ....module_utils._gateway.control_ui_relay import SOURCE
 from ..._inventory.model import Agent, Data, Fleet, Member
+from ..._inventory.tailnet_schema import uses_headscale
 from ..feature import Feature
 
 _WITH = "does not go with openclaw_control_ui: tailnet"
@@ -22,6 +23,11 @@ def _keys(gateway: Member) -> Data:
 
 
 def _refuse_conflicts(gateway: Member, config: Data) -> None:
+    if uses_headscale(gateway.settings):
+        gateway.place.at("openclaw_control_ui").refuse(
+            "is tailnet, which needs a certificate that Headscale does not issue",
+            "Set it to loopback, and use an SSH tunnel. If your control server is no Headscale, set tailscale_control.",
+        )
     auth = dig(config, "gateway", "auth")
     conflicts = {
         ("auth", "mode"): auth.get("mode") not in ("token", "password"),
