@@ -1,4 +1,4 @@
-"""Building Tailscale and its control server."""
+"""Building Tailscale and its control servers."""
 
 import json
 import re
@@ -28,7 +28,16 @@ def build() -> None:
 
 
 def tailscale_source() -> Path:
-    return Path(json.loads(_go("mod", "download", "-json", f"tailscale.com@v{TAILSCALE_VERSION}"))["Dir"])
+    return _source(f"tailscale.com@v{TAILSCALE_VERSION}")
+
+
+def build_program(module: str, package: str, target: Path) -> None:
+    """From the module's own folder, so with the versions and sums that it pins."""
+    _go("build", "-trimpath", "-o", str(target), f"./{package}", cwd=_source(module))
+
+
+def _source(module: str) -> Path:
+    return Path(json.loads(_go("mod", "download", "-json", module))["Dir"])
 
 
 def _go(*arguments: str, cwd: Path = CACHE) -> str:
