@@ -15,9 +15,9 @@ from .._system.module import STATE, Params
 from .._system.network import TAILNET_INTERFACE
 from .._system.systemd import ensure_running, show_unit
 from .._system.tailscale import SETTABLE, Node, flag
+from .._system.ufw import RECORD as FIREWALL_RECORD
 
 RECORD = "tailscale"
-FIREWALL_RECORD = "ufw"
 LOSE_SSH = "--accept-risk=lose-ssh"
 ARGUMENT_SPEC: Params = {
     "auth_key": {"type": "str", "no_log": True},
