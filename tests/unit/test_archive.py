@@ -108,6 +108,27 @@ def test_a_mounted_volume_is_filled_from_within(top: Path, monkeypatch: pytest.M
     assert (top.stat().st_ino, top.stat().st_uid, stat.S_IMODE(top.stat().st_mode)) == (inode, 1, 0o2770)
 
 
+def test_a_file_that_looks_like_a_mount_point_is_replaced(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    (key := tmp_path / "key").write_text("saved")
+    archive = save(key)
+    key.write_text("later")
+    monkeypatch.setattr(os.path, "ismount", lambda _: True)
+    restore(archive, key)
+    assert key.read_text() == "saved"
+
+
+def test_a_folder_of_many_files_comes_back_whole(top: Path) -> None:
+    for number in range(600):
+        (top / f"{number % 3}").mkdir(exist_ok=True)
+        (top / f"note-{number}").write_text(str(number))
+        os.link(top / f"note-{number}", top / f"{number % 3}/twin-{number}")
+    acl.write(str(top / "1"), DEFAULT_ACL)
+    os.utime(top / "1", (5, 5))
+    before = picture(top)
+    restore(save(top), top)
+    assert picture(top) == before
+
+
 def test_owners_and_acls_follow_names_not_numbers(top: Path, monkeypatch: pytest.MonkeyPatch) -> None:
     for name, uid in (("known", 1), ("orphan", 54321)):
         (top / name).touch()

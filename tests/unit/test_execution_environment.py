@@ -40,7 +40,7 @@ def test_ansible_builder_finds_all_that_the_controller_needs(installed: Path) ->
     found = yaml.safe_load(output.rpartition("---")[2])
     python, system = ({re.split(r"[^\w-]", line)[0] for line in found[kind]} for kind in ("python", "system"))
     assert python >= libraries_imported() >= {"netaddr"}
-    assert system == {"openssh-client", "openssh-clients"}
+    assert system == {"openssh-client", "openssh-clients", "age", "rclone"}
 
 
 def test_a_plan_runs_as_a_job_and_its_events_hold_no_secret(installed: Path, tmp_path: Path) -> None:

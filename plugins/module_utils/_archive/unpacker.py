@@ -32,7 +32,8 @@ class _Place:
 
     def __init__(self, root: str) -> None:
         self.path = os.path.realpath(root)
-        self.volume = os.stat(self.path) if os.path.ismount(self.path) else None
+        # On an overlay file system a file can look like a mount point.
+        self.volume = os.stat(self.path) if os.path.isdir(self.path) and os.path.ismount(self.path) else None
         self.swapped = False
         make_parents(self.path)
         # A mounted volume cannot be renamed, so the work is done inside it, with everyone else shut out.
