@@ -85,6 +85,8 @@ def _building(host: Host, folder: str) -> Iterator[tuple[str, str]]:
             os.mkdir(draft := f"{scratch}/draft")
             yield draft, scratch
             seal(host, draft)
+            # Or a power cut could leave empty files under the final name.
+            os.sync()
             # A gateway may be running from the old one, which is quicker to move than to delete.
             with contextlib.suppress(OSError):
                 os.rename(folder, f"{scratch}/old")

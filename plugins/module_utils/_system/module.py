@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any
@@ -65,6 +66,9 @@ def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes
     # The Docker SDK's errors are OSErrors too.
     except (HostError, OSError) as error:
         result = {"failed": True, "msg": str(error)}
+    if host.changes and not host.check_mode:
+        # What is reported must outlast a power cut, also what ufw, tar and ssh-keygen wrote, and what was removed.
+        os.sync()
     secrets = host.secrets | module.no_log_values
     for warning in masked(host.warnings, secrets):
         module.warn(warning)
