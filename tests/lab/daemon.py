@@ -35,9 +35,9 @@ class Daemon:
         if not self.running():
             raise LabError(f"{self.name} exited:\n{log.read_text()[-2000:]}")
 
-    def stop(self) -> None:
+    def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         if pid := self._pid():
-            os.kill(pid, signal.SIGTERM)
+            os.kill(pid, how)
             wait_for(f"{self.name} to exit", lambda: not self.running())
 
     @property

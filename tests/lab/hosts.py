@@ -1,8 +1,9 @@
 """The lab's hosts. A function that takes `*names` acts on the fleet's three when given none."""
 
+import shlex
 import subprocess
 
-from lab import engine, network, services, ssh
+from lab import engine, machines, network, services, ssh
 from lab.settings import EVERY_HOST, HOSTS, ROUTER, SOURCE, Host
 from lab.util import LabError, in_parallel, wait_for
 
@@ -27,10 +28,13 @@ _OPTIONS = (
 def run(
     name: str, shell_script: str, *, check: bool = True, stdin: str | None = None, timeout: float = 300
 ) -> subprocess.CompletedProcess[str]:
-    """Run a bash script as root. It goes through the engine, so the host's firewall and sshd play no part."""
+    """Run a bash script as root. On a container it goes through the engine, so the firewall and sshd play no part."""
     # Ending the client alone would leave the script running.
     script = ("timeout", "--signal=KILL", str(timeout + 1), "bash", "-c", shell_script)
-    command = (*engine.CLIENT, "exec", "--interactive", name, *script)
+    if machines.running(name):
+        command = (*ssh.shared(name), shlex.join(script))
+    else:
+        command = (*engine.CLIENT, "exec", "--interactive", name, *script)
     done = subprocess.run(
         command, input=stdin or "", capture_output=True, text=True, errors="replace", timeout=timeout, check=False
     )

@@ -22,7 +22,7 @@ def create() -> None:
         ENTER,
         "link set lo up",
         # A fixed MAC address: a bridge would otherwise change its own as hosts come and go.
-        f"link add {_BRIDGE} address {_mac(ROUTER)} up type bridge",
+        f"link add {_BRIDGE} address {mac(ROUTER)} up type bridge",
         f"address add {ROUTER}/{PREFIX_LENGTH} dev {_BRIDGE}",
     )
     for name, value in _SYSCTLS.items():
@@ -32,7 +32,7 @@ def create() -> None:
 def plug_in(host: Host, pid: int) -> None:
     """Give eth0 to the network namespace of process `pid`."""
     succeeds(*ENTER, "ip", "link", "delete", host.name)  # the kernel may not yet have cleared the last boot's
-    peer = f"peer name eth0 address {_mac(host.address)} netns {pid}"
+    peer = f"peer name eth0 address {mac(host.address)} netns {pid}"
     _ip(ENTER, f"link add name {host.name} master {_BRIDGE} up type veth {peer}")
     _ip(
         ("nsenter", "--net", f"--target={pid}"),
@@ -40,6 +40,17 @@ def plug_in(host: Host, pid: int) -> None:
         "link set eth0 up",
         f"route add default via {ROUTER}",
     )
+
+
+def tap(host: Host) -> str:
+    """The name of a new port on the bridge, for QEMU."""
+    succeeds(*ENTER, "ip", "link", "delete", host.name)
+    _ip(ENTER, f"tuntap add {host.name} mode tap", f"link set {host.name} master {_BRIDGE} up")
+    return host.name
+
+
+def mac(address: str) -> str:
+    return "02:00:" + ":".join(f"{int(octet):02x}" for octet in address.split("."))
 
 
 def pids() -> set[int]:
@@ -53,7 +64,3 @@ def remove() -> None:
 
 def _ip(enter: tuple[str, ...], *commands: str) -> None:
     call(*enter, "ip", "-batch", "-", stdin="\n".join(commands))
-
-
-def _mac(address: str) -> str:
-    return "02:00:" + ":".join(f"{int(octet):02x}" for octet in address.split("."))

@@ -25,8 +25,18 @@ def pin(host: Host, host_key: str) -> None:
     write(_DIRECTORY / f"{host.name}.known_hosts", f"{host.name} {host_key}")
 
 
+def once(name: str, seconds: int = 30) -> tuple[str, ...]:
+    """The command for a connection of its own."""
+    return ("ssh", "-F", str(CONFIG), "-o", "ControlPath=none", "-o", f"ConnectTimeout={seconds}", name)
+
+
+def shared(name: str) -> tuple[str, ...]:
+    """The command for a connection that stays open for the next."""
+    return ("ssh", "-F", str(CONFIG), "-o", "ControlMaster=auto", "-o", "ControlPersist=600", name)
+
+
 def answers(host: Host) -> bool:
-    return succeeds("ssh", "-F", CONFIG, "-o", "ControlPath=none", "-o", "ConnectTimeout=3", host.name, "true")
+    return succeeds(*once(host.name, 3), "true")
 
 
 def disconnect(host: Host) -> None:
