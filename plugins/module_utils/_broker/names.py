@@ -1,4 +1,7 @@
-"""Where the broker lives. This package is copied to the host and runs there alone, so it imports nothing else."""
+"""Where the broker lives, and which mounts a sandbox that it made was asked to have.
+
+This package is copied to the host and runs there alone, so it imports nothing else.
+"""
 
 from __future__ import annotations
 
