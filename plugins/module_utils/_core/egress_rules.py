@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from .errors import HostError
@@ -26,6 +27,11 @@ class Destination:
 
     def __str__(self) -> str:
         return f"{'*.' * self.subdomains}{self.domain}{f':{self.port}' if self.port else ''}"
+
+
+def reachable(egress: Sequence[str], credential_hosts: Sequence[str]) -> list[str]:
+    """A credential's hosts need no entry of their own."""
+    return [PUBLIC] if PUBLIC in egress else list(dict.fromkeys([*egress, *credential_hosts]))
 
 
 def parse_destination(entry: str) -> Destination:

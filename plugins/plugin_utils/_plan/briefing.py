@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...module_utils._core.egress_rules import PUBLIC
+from ...module_utils._core.egress_rules import PUBLIC, reachable
 from ...module_utils._sandbox.image_recipe import BASE_PACKAGES
 from .._channels.channel import Bot
 from .._channels.registry import bots_of
@@ -31,9 +31,7 @@ def soul(agent: Agent) -> str:
 
 def _network_line(agent: Agent) -> str:
     intended = "That is intended, so do not retry or look for a way round."
-    egress = agent.sandbox["egress"]
-    if egress != [PUBLIC]:
-        egress = list(dict.fromkeys([*egress, *agent.credential_hosts]))
+    egress = reachable(agent.sandbox["egress"], agent.credential_hosts)
     if not egress:
         return f"The sandbox has no internet, DNS or local network. {intended}"
     where = "the public internet" if egress == [PUBLIC] else ", ".join(f"`{entry}`" for entry in egress)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
+from ...module_utils._core.egress_rules import reachable
 from .._plan.types import Reach
 from .overview import Report, ReportHost
 
@@ -45,9 +46,7 @@ class Row:
             return ["all"]
         granted = {
             "host": ["bridge"] if self.agent["gateway_bridge"] else [],
-            "internet": self.agent["egress"]
-            if "public" in self.agent["egress"]
-            else list(dict.fromkeys([*self.agent["egress"], *self.agent["credential_hosts"]])),
+            "internet": reachable(self.agent["egress"], self.agent["credential_hosts"]),
             "vps": [self.agent["vps"]] if self.agent["vps"] else [],
         }
         return list(granted.get(area, []))
