@@ -10,7 +10,9 @@ version_added: 0.1.0
 author: The clawfleet.sandbox maintainers (!UNKNOWN)
 description:
   - Fails with every reason at once if the system is unsupported, Docker is a snap, or memory is short.
-  - What O(memory_limits) and the rules in front of O(ufw) lack is only a warning on a host that a run has built.
+  - >-
+    A kernel that cannot limit memory, and iptables rules that defeat ufw, are refused on a new host. On one where this
+    collection already keeps the firewall, they are warnings.
   - It changes nothing, and needs nothing on the host but Python.
 extends_documentation_fragment:
   - clawfleet.sandbox._internal

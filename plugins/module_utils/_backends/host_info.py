@@ -19,6 +19,7 @@ from .._system.apt import package_states
 from .._system.cgroups import can_limit_memory
 from .._system.files import read_record, read_text, record_path
 from .._system.host import Host, find_account
+from .._system.iptables import OtherRules, read_other_rules
 from .._system.module import Params
 from .._system.network import TAILNET_INTERFACE, first_ipv4, interface_addresses
 from .._system.preflight import USED_PACKAGES, Needs, System, judge
@@ -76,6 +77,7 @@ def apply(host: Host, params: Params) -> Params:
         packages=frozenset(installed),
         fleet=fleet_in(read_text(RULES_PATH) or ""),
         can_limit_memory=can_limit_memory(),
+        rules=read_other_rules(host) if params["ufw"] and os.geteuid() == 0 else OtherRules(),
         # Every host of a fleet gets this record, teardown removes it, and no backup brings it to a replacement.
         built=os.path.exists(record_path(FIREWALL_RECORD)),
     )

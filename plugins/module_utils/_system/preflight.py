@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+from .iptables import SAVED_RULES, OtherRules
 
 OLDEST_RELEASES = {"debian": (12,), "ubuntu": (24, 4)}
 RIVAL_FIREWALLS = frozenset({"firewalld", "iptables-persistent", "netfilter-persistent"})
@@ -15,6 +17,7 @@ USED_PACKAGES = frozenset(
         *("haproxy", "openssl", "socat", "squid", "ufw"),
     }
 )
+_ORACLES_WAY = 'Follow "Oracle Cloud" in docs/servers.md, which keeps the rules that guard the boot volume.'
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class System:
     packages: frozenset[str] = frozenset()
     fleet: str | None = None
     can_limit_memory: bool = True
+    rules: OtherRules = field(default_factory=OtherRules)
     # Whether a run has set it up, so that a refusal would keep its owner from changing or mending it.
     built: bool = False
 
@@ -63,6 +67,25 @@ def _flaws(system: System, needs: Needs) -> list[str]:
             "Its kernel has no memory cgroup, so no limit on an agent's memory holds. On Raspberry Pi OS, add "
             "cgroup_enable=memory to the end of the one line in /boot/firmware/cmdline.txt. Elsewhere, take "
             "cgroup_disable=memory off the kernel's command line. Then reboot."
+        )
+    # While a rival is installed, its rules are part of that obstacle.
+    if needs.ufw and not system.packages & RIVAL_FIREWALLS:
+        found += _firewall_flaws(system.rules)
+    return found
+
+
+def _firewall_flaws(rules: OtherRules) -> list[str]:
+    found = []
+    if rules.catch_all:
+        way = "Delete it, also from whatever loads it at boot, and put the ports that you need in ufw_allow."
+        found.append(
+            f"The iptables rule `{rules.catch_all}` comes before ufw's, so nothing that ufw allows gets in, not even "
+            f"a sandbox on its way to its bridge or proxy. {_ORACLES_WAY if rules.oracle_saved else way}"
+        )
+    if rules.oracle_saved and not rules.oracle_loaded:
+        found.append(
+            f"Oracle Cloud's rules in {SAVED_RULES} are not loaded, so any user can reach the boot volume over "
+            f"iSCSI. {_ORACLES_WAY}"
         )
     return found
 
@@ -93,7 +116,8 @@ def _obstacles(system: System, needs: Needs) -> list[str]:
             f"It has {system.cpus} CPUs, so Docker would refuse sandbox.cpus: {needs.minimum_cpus:g}. Lower that."
         )
     if needs.ufw and (rivals := sorted(system.packages & RIVAL_FIREWALLS)):
-        found.append(f"ufw cannot run beside {' and '.join(rivals)}. Note what those rules allow, then remove it.")
+        way = _ORACLES_WAY if system.rules.oracle_saved else "Note what those rules allow, then remove it."
+        found.append(f"ufw cannot run beside {' and '.join(rivals)}. {way}")
     if needs.fleet and system.fleet not in (None, needs.fleet):
         found.append(
             f"It was built with fleet_name {system.fleet}, not {needs.fleet}, and what bears the old name would stay "
