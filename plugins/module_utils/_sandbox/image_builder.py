@@ -24,10 +24,12 @@ def _follow(events: Iterable[dict[str, Any]], failure: str) -> None:
     log: list[str] = []
     for event in events:
         log += _COLOUR.sub("", event.get("stream", "")).splitlines()
-        if "error" in event:
+        if "errorDetail" in event:
             # apt goes on after a source fails, and ends by blaming the package.
             cause = [line for line in log if "Failed to fetch" in line][:1]
-            raise HostError("\n".join([failure, *cause, last_lines([*log, event["error"]], 8)]))
+            raise HostError(
+                "\n".join([failure, *cause, last_lines([*log, event["errorDetail"].get("message", "")], 8)])
+            )
 
 
 def _bootstrap(host: Host, engine: Engine, recipe: Recipe, fleet: str) -> None:
