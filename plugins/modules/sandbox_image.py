@@ -66,7 +66,9 @@ options:
     type: str
     default: trixie
   apt_mirror:
-    description: A Debian mirror for the bootstrap and the packages.
+    description:
+      - A Debian mirror for the bootstrap and the packages.
+      - For an C(https) one, apt in the image also trusts the certificate authorities that the host does.
     type: str
   pip_index:
     description: The URL of a package index in place of PyPI.

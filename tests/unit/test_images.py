@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import json
 import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.errors import HostError
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.installed import APT_MARKS, MOST_EACH, installed
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox import image_builder
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.dockerfile import write
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.image_recipe import Recipe
 from hypothesis import given
@@ -43,6 +45,29 @@ def test_a_version_is_no_redirection() -> None:
 def test_the_users_own_image_needs_no_apt() -> None:
     text = Recipe(image="a/b", bootstrap=True, apt_mirror="http://a.example", refresh="1", pip=("a",)).dockerfile()
     assert (text.startswith("FROM a/b\n"), "apt" in text) == (True, False)
+
+
+def built_from(recipe):
+    with tarfile.open(fileobj=image_builder._context(recipe)) as archive:
+        return {entry.name: archive.extractfile(entry).read().decode() for entry in archive}
+
+
+def test_an_https_mirror_is_trusted_before_its_first_use_and_the_tag_stays(tmp_path, monkeypatch):
+    monkeypatch.setattr(image_builder, "AUTHORITIES", str(tmp_path / "bundle"))
+    recipe = Recipe(apt_mirror="https://a.example:8443/debian")
+    assert recipe.tag == "clawfleet-sandbox:ce3b05a5451b48f4"
+    assert built_from(recipe) == {"Dockerfile": recipe.dockerfile()}
+    (tmp_path / "bundle").write_text("the host's\n")
+    files = built_from(recipe)
+    assert files["mirror-authorities.crt"] == "the host's\n"
+    assert files["Dockerfile"].index("https::a.example::CaInfo") < files["Dockerfile"].index("apt-get")
+    for other in (Recipe(apt_mirror="http://a.example"), Recipe(apt_mirror="https://a.example", image="own")):
+        assert built_from(other) == {"Dockerfile": other.dockerfile()}
+
+
+def test_a_failed_build_is_seen_without_the_deprecated_field():
+    with pytest.raises(HostError, match=r"^It failed.\nStep 1\nexit 100$"):
+        image_builder._follow([{"stream": "Step 1\n"}, {"errorDetail": {"message": "exit 100"}}], "It failed.")
 
 
 def test_what_was_asked_for_is_listed_and_nothing_else() -> None:

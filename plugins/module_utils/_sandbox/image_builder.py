@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import re
+import tarfile
 import tempfile
 from collections.abc import Iterable
 from typing import Any
@@ -11,8 +12,9 @@ from typing import Any
 from .._core.errors import HostError
 from .._core.names import FLEET_LABEL
 from .._system.docker import Engine, find_image
+from .._system.files import read_text
 from .._system.host import Account, Host, last_lines
-from .image_recipe import Recipe
+from .image_recipe import AUTHORITIES, LENT_AUTHORITIES, Recipe
 from .mcp_server import SERVER_LABEL
 
 BUILD_LABEL = "clawfleet.build"
@@ -85,6 +87,19 @@ def _failure(recipe: Recipe, name: str) -> str:
     return " ".join([f"The sandbox image did not build for {name}.", *filter(None, hints)])
 
 
+def _context(recipe: Recipe) -> io.BytesIO:
+    lent = read_text(AUTHORITIES) if recipe.https_mirror else None
+    files = {"Dockerfile": recipe.dockerfile(lending=bool(lent)), **({LENT_AUTHORITIES: lent} if lent else {})}
+    context = io.BytesIO()
+    with tarfile.open(fileobj=context, mode="w") as archive:
+        for name, text in files.items():
+            entry, content = tarfile.TarInfo(name), text.encode()
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    context.seek(0)
+    return context
+
+
 def ensure_image(host: Host, engine: Engine | None, name: str, recipe: Recipe, user: Account, fleet: str) -> None:
     image = find_image(engine, recipe.tag) if engine else None
     if image and (image["Config"].get("Labels") or {}).get(BUILD_LABEL) == _build_label(engine, recipe, user):
@@ -93,7 +108,8 @@ def ensure_image(host: Host, engine: Engine | None, name: str, recipe: Recipe, u
     if host.change(f"image {recipe.tag}", before, recipe.dockerfile()) and engine:
         _ensure_base(host, engine, recipe, fleet)
         events = engine.build(
-            fileobj=io.BytesIO(recipe.dockerfile().encode()),
+            fileobj=_context(recipe),
+            custom_context=True,
             tag=recipe.tag,
             buildargs={"SANDBOX_UID": str(user.uid), "SANDBOX_GID": str(user.gid)},
             labels={FLEET_LABEL: fleet, BUILD_LABEL: _build_label(engine, recipe, user)},

@@ -11,7 +11,7 @@ from typing import Any
 from .._core.errors import HostError
 from .._core.names import IMAGE, LABEL, PACKAGE, SSH_MOUNT, SUITE, URL, Form, digest, require
 from . import image_browser, image_installs
-from .dockerfile import apt_install, run
+from .dockerfile import apt_install, run, write
 
 DEFAULT_BASE = "debian:trixie-slim"
 DEFAULT_SUITE = "trixie"
@@ -21,6 +21,7 @@ SOURCES = ("base", "bootstrap", "suite", "apt_mirror", "pip_index", "npm_registr
 _BOUND = r"([=!<>~]=|[<>])[\w.*+!]+"
 PIP_PACKAGE = Form(rf"[A-Za-z0-9][\w.-]*(\[[\w,.-]+\])?({_BOUND}(,{_BOUND})*)?", "a PyPI name, such as httpx==0.28.1")
 NPM_PACKAGE = Form(r"(@[a-z0-9][\w.-]*/)?[A-Za-z0-9][\w.-]*(@[\w.^~+-]+)?", "an npm name, such as typescript@5")
+AUTHORITIES, LENT_AUTHORITIES = "/etc/ssl/certs/ca-certificates.crt", "mirror-authorities.crt"
 # Docker reads lines of up to 64 KiB, and JSON spends up to 12 bytes on a character.
 MAX_STEP = 5000
 # What OpenClaw runs in a sandbox, by what it is for.
@@ -85,9 +86,23 @@ class Recipe:
         return self.image or self.base
 
     @property
+    def https_mirror(self) -> bool:
+        return not self.image and (self.apt_mirror or "").startswith("https:")
+
+    @property
     def tag(self) -> str:
         """The user's ids are build arguments, not part of the tag, so a plan can name the image offline."""
         return f"clawfleet-{'browser' if self.browser else 'sandbox'}:{digest(self.dockerfile(), 16)}"
+
+    def _mirror_trust(self) -> list[str]:
+        """A slim base has no authorities, and would need the mirror to get them. So apt takes the host's too."""
+        path, server = f"/etc/apt/{LENT_AUTHORITIES}", (self.apt_mirror or "").split("/")[2].partition(":")[0]
+        setting = f'Acquire::https::{server}::CaInfo "{path}";\n'
+        return [
+            f"COPY {LENT_AUTHORITIES} {path}",
+            run(f"[ ! -e {AUTHORITIES} ] || cat {AUTHORITIES} >>{path}"),
+            write("/etc/apt/apt.conf.d/10clawfleet-mirror", setting),
+        ]
 
     def _common(self) -> list[str]:
         """These layers are shared by all images that start from the base."""
@@ -138,12 +153,14 @@ class Recipe:
         verdict = '[ -z "$lacks" ] || { echo "The image lacks:$lacks"; exit 1; }'
         return [run("; ".join(["lacks=", *lines, verdict, "mkdir -p /etc/ssh/ssh_config.d"])), "ENTRYPOINT []"]
 
-    def dockerfile(self) -> str:
+    def dockerfile(self, *, lending: bool = False) -> str:
+        """`lending` is for a build that has the host's authorities. They are the way to the mirror, not in the tag."""
         steps = [
             f"FROM {self.base_image}",
             "USER root",
             # No cached layer outlives a change here.
             *([f"RUN : refreshed {self.refresh}"] if self.refresh else []),
+            *(self._mirror_trust() if lending else []),
             *([] if self.image else self._common()),
             *self._debian_packages(),
             *self._other_packages(),

@@ -32,7 +32,9 @@ argument_specs:
         type: str
         default: trixie
       sandbox_image_apt_mirror:
-        description: A Debian mirror for the bootstrap and the packages.
+        description: >-
+          A Debian mirror for the bootstrap and the packages. For an C(https) one, apt in the
+          image also trusts the certificate authorities that the host does.
         type: str
       sandbox_image_pip_index:
         description: The URL of a package index in place of PyPI.
