@@ -69,7 +69,9 @@ options:
         choices: [present, absent]
   port: {description: The proxies' port., type: int, default: 13128}
   deny:
-    description: More addresses to refuse, such as the public one of a host behind NAT.
+    description:
+      - More addresses to refuse.
+      - The public address of a host behind NAT needs no entry if the host runs Tailscale, which has learnt it.
     type: list
     elements: str
     default: []

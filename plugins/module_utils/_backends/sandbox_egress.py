@@ -9,13 +9,13 @@ from types import ModuleType
 from .._core.errors import HostError
 from .._core.names import AGENT_ID, DEFAULT_EGRESS_PORT, require, require_port
 from .._sandbox import egress_proxy as proxy
+from .._sandbox import own_addresses
 from .._sandbox.credential_names import agents_with_credentials
-from .._sandbox.fence import is_private
 from .._system import systemd
 from .._system.files import ensure_file, ensure_folder, remove
 from .._system.host import Host, last_lines, wait_until
 from .._system.module import EXCLUSIVE, FLEET, Params, one_or_many, split_items
-from .._system.network import interface_addresses, listeners
+from .._system.network import listeners
 
 ITEM: Params = {
     "name": {"type": "str"},
@@ -47,13 +47,6 @@ ARGUMENT_SPEC: Params = {
 }
 
 
-def own_addresses(host: Host, more: list[str]) -> list[str]:
-    """An IPv6 host changes its address now and then, within its /64."""
-    given = [found for addresses in interface_addresses(host).values() for found in addresses] + more
-    public = [found for found in map(ipaddress.ip_address, given) if not is_private(found)]
-    return sorted({str(ipaddress.ip_network((found, 32 if found.version == 4 else 64), False)) for found in public})
-
-
 def _side(address: str, subnet: str, port: int) -> tuple[str, str]:
     return f"{ipaddress.IPv4Address(address)}:{port}", str(ipaddress.IPv4Network(subnet))
 
@@ -67,7 +60,7 @@ def _credentials() -> ModuleType:
 def configs(host: Host, params: Params, items: list[Params]) -> dict[str, str]:
     port = require_port(params["port"], "port", lowest=1024)
     try:
-        own, found = own_addresses(host, params["deny"]), {}
+        own, found = own_addresses.own_ranges(host, params["deny"]), {}
         for item in items:
             if not item["allow"] and not item["credentials"]:
                 raise HostError(f"allow of {item['name']} is empty. For no egress, leave the agent out.")
@@ -136,4 +129,5 @@ def apply(host: Host, params: Params) -> Params:
         remove(host, proxy.config_path(name))
     if not wanted and existing <= set(leaving):
         remove(host, proxy.PAGES_FOLDER)
+        own_addresses.forget(host)
     return {}
