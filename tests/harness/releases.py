@@ -94,7 +94,8 @@ def public_names(tree: Path) -> Names:
     names["filters"] += redirected.get("filter", [])
     for name in (path.stem for path in tree.glob("plugins/modules/[a-z]*.py")):
         page = _plugin(f"modules.{name}")
-        spec = (_plugin(f"action.{name}") if (tree / f"plugins/action/{name}.py").exists() else page).ARGUMENT_SPEC
+        action = _plugin(f"action.{name}") if (tree / f"plugins/action/{name}.py").exists() else page
+        spec = (action if hasattr(action, "ARGUMENT_SPEC") else page).ARGUMENT_SPEC
         names[f"module {name} takes"] = list(_options(spec))
         names[f"module {name} needs"] = [key for key, option in spec.items() if option.get("required")]
         names[f"module {name} returns"] = list(_options(yaml.safe_load(page.RETURN), "contains"))

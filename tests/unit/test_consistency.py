@@ -46,7 +46,8 @@ def shape(options: Data, below: str) -> Data:
 
 @pytest.mark.parametrize("name", MODULES)
 def test_a_modules_page_matches_its_arguments(pages: Data, name: str) -> None:
-    kind = "action" if (REPOSITORY / f"plugins/action/{name}.py").exists() else "modules"
+    action = REPOSITORY / f"plugins/action/{name}.py"
+    kind = "action" if action.exists() and "ARGUMENT_SPEC" in action.read_text() else "modules"
     plugin = importlib.import_module(f"ansible_collections.clawfleet.sandbox.plugins.{kind}.{name}")
     page = pages[f"clawfleet.sandbox.{name}"]
     assert shape(page["doc"].get("options") or {}, "suboptions") == shape(plugin.ARGUMENT_SPEC, "options")
