@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from unittest.mock import Mock
+
 import pytest
+from ansible_collections.clawfleet.sandbox.plugins.module_utils._backends import sandbox_container
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._core.agent_entries import merge_patch
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._sandbox.state import SHARED, agent_of, differences
+from ansible_collections.clawfleet.sandbox.plugins.modules import sandbox_container as module
 
 from .support import nested
 
@@ -35,6 +39,18 @@ CONTAINER = {
 )
 def test_differences(path: str, value: object, found: list[str]) -> None:
     assert differences(merge_patch(CONTAINER, nested(path, value)), WANTED, "sha256:1", "n1") == found
+
+
+@pytest.mark.parametrize(("kernel_can", "removed"), [(True, ["sandbox of scout"]), (False, [])])
+def test_a_dropped_memory_limit_is_stale_only_if_the_kernel_could_keep_it(run_module, monkeypatch, kernel_can, removed):
+    own = {"Id": "c", "Name": "/c", "State": {"Running": False, "Paused": False}}
+    own |= {"Config": {"Labels": {"openclaw.sessionKey": "agent:scout"}}}
+    container = merge_patch(CONTAINER, {**own, "HostConfig": {"Memory": 0, "ReadonlyRootfs": True}})
+    engine = Mock(**{"networks.return_value": [{"Name": "ours", "Id": "n1"}]})
+    monkeypatch.setattr(sandbox_container, "connect", lambda *_args, **_options: engine)
+    monkeypatch.setattr(sandbox_container, "our_containers", lambda _engine: [container])
+    monkeypatch.setattr(sandbox_container, "can_limit_memory", lambda: kernel_can)
+    assert run_module(module, check=True, name="scout", network="ours", memory=2**30, user="-")["changes"] == removed
 
 
 def test_what_is_not_asked_for_is_not_compared() -> None:
