@@ -1,0 +1,7 @@
+import pytest
+from harness import fleet, machine
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _variables():
+    fleet.SCENARIO_VARS.update(machine.variables())
