@@ -7,6 +7,7 @@ from pathlib import Path
 from lab.util import LabError, call, say
 
 _PACKAGE_OF = {
+    "age": "age",
     "dnsmasq": "dnsmasq-base",
     "dockerd": "docker.io",
     "gpg": "gpg",
@@ -14,6 +15,7 @@ _PACKAGE_OF = {
     "ip": "iproute2",
     "mmdebstrap": "mmdebstrap",
     "openssl": "openssl",
+    "rclone": "rclone",
     "socat": "socat",
     "ssh": "openssh-client",
     "update-ca-certificates": "ca-certificates",
