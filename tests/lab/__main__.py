@@ -5,7 +5,7 @@ import os
 import sys
 from functools import partial
 
-from lab import engine, hosts, lifecycle
+from lab import hosts, lifecycle
 from lab.settings import EVERY_HOST, HOSTS
 from lab.util import say
 
@@ -34,9 +34,9 @@ def _parse() -> argparse.Namespace:
 
 
 def _shell(host: str, words: list[str]) -> None:
-    terminal = ["--tty"] if sys.stdin.isatty() and sys.stdout.isatty() else []
     program = ["bash", "-c", *words] if len(words) == 1 else words or ["bash", "--login"]
-    os.execvp(engine.CLIENT[0], [*engine.CLIENT, "exec", "--interactive", *terminal, host, *program])
+    command = hosts.command_for(host, program, terminal=sys.stdin.isatty() and sys.stdout.isatty())
+    os.execvp(command[0], command)
 
 
 def main(arguments: argparse.Namespace) -> None:

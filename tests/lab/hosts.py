@@ -2,6 +2,7 @@
 
 import shlex
 import subprocess
+from collections.abc import Sequence
 
 from lab import engine, machines, network, services, ssh
 from lab.settings import EVERY_HOST, HOSTS, ROUTER, SOURCE, Host
@@ -25,16 +26,19 @@ _OPTIONS = (
 )
 
 
+def command_for(name: str, program: Sequence[str], *, terminal: bool = False) -> list[str]:
+    """What runs a program there as root. A container's firewall and sshd play no part, but a machine's do."""
+    if machines.running(name):
+        return [*ssh.shared(name), *["-t"] * terminal, shlex.join(program)]
+    return [*engine.CLIENT, "exec", "--interactive", *["--tty"] * terminal, name, *program]
+
+
 def run(
     name: str, shell_script: str, *, check: bool = True, stdin: str | None = None, timeout: float = 300
 ) -> subprocess.CompletedProcess[str]:
-    """Run a bash script as root. On a container it goes through the engine, so the firewall and sshd play no part."""
+    """Run a bash script as root."""
     # Ending the client alone would leave the script running.
-    script = ("timeout", "--signal=KILL", str(timeout + 1), "bash", "-c", shell_script)
-    if machines.running(name):
-        command = (*ssh.shared(name), shlex.join(script))
-    else:
-        command = (*engine.CLIENT, "exec", "--interactive", name, *script)
+    command = command_for(name, ("timeout", "--signal=KILL", str(timeout + 1), "bash", "-c", shell_script))
     done = subprocess.run(
         command, input=stdin or "", capture_output=True, text=True, errors="replace", timeout=timeout, check=False
     )
@@ -86,6 +90,8 @@ def _select(names: tuple[str, ...]) -> list[Host]:
         raise LabError(f"no host named {', '.join(sorted(unknown))}; there are {', '.join(EVERY_HOST)}")
     if not engine.DAEMON.running():
         raise LabError("the lab is not up")
+    if replaced := [name for name in names or HOSTS if machines.running(name)]:
+        raise LabError(f"{replaced[0]} runs as a machine; `reset` with no names makes a new lab of containers")
     return [host for host in EVERY_HOST.values() if host.name in (names or HOSTS)]
 
 
