@@ -69,12 +69,14 @@ options:
         choices: [present, absent]
   port: {description: The proxies' port., type: int, default: 13128}
   deny:
-    description:
-      - More addresses to refuse.
-      - The public address of a host behind NAT needs no entry if the host runs Tailscale, which has learnt it.
+    description: More addresses to refuse.
     type: list
     elements: str
     default: []
+  deny_nat:
+    description: Also refuse the public address of a host behind NAT, as its Tailscale has learnt it.
+    type: bool
+    default: true
   secrets:
     description: The values of the credentials, by name. Only root and each one's own proxy can read them on the host.
     type: dict

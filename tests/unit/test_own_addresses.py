@@ -24,10 +24,10 @@ class BehindNat(Host):
         return subprocess.CompletedProcess(argv, 0, json.dumps(CARD) if argv[0] == "ip" else status, "")
 
 
-def look(endpoints, given=(), *, check=False):
+def look(endpoints, given=(), *, check=False, with_nat=True):
     host = BehindNat(check_mode=check)
     host.endpoints = endpoints
-    return own_addresses.own_ranges(host, given), bool(host.changes)
+    return own_addresses.own_ranges(host, given, with_nat=with_nat), bool(host.changes)
 
 
 def test_what_the_host_or_the_inventory_knows_is_not_recorded():
@@ -43,6 +43,12 @@ def test_the_address_behind_nat_outlasts_an_outage(later):
 
 def test_a_check_shows_the_address_and_keeps_nothing():
     assert look(["203.0.113.9:1"], check=True) == ([OWN, "203.0.113.9/32"], True)
+    assert look([]) == ([OWN], False)
+
+
+def test_an_owner_can_leave_it_open_and_it_is_then_forgotten():
+    look(["203.0.113.9:1"])
+    assert [look(["203.0.113.9:1"], with_nat=False) for _run in range(2)] == [([OWN], True), ([OWN], False)]
     assert look([]) == ([OWN], False)
 
 

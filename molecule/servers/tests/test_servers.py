@@ -132,6 +132,8 @@ def test_the_address_that_a_nat_gives_the_gateway_is_refused_also_while_tailscal
     sh(BUILT, "systemctl stop tailscaled")
     assert "clawfleet/egress" not in solo.site(VARS, "--diff").text
     assert status_through_the_proxy() == "403"
+    solo.site({**VARS, "fleet_egress_deny_nat": False})
+    assert status_through_the_proxy() == "200"
 
 
 def test_an_https_mirror_that_the_gateway_trusts_serves_a_base_without_authorities(tmp_path):

@@ -41,6 +41,7 @@ ARGUMENT_SPEC: Params = {
     **one_or_many("agents", ITEM),
     "port": {"type": "int", "default": DEFAULT_EGRESS_PORT},
     "deny": {"type": "list", "elements": "str", "default": []},
+    "deny_nat": {"type": "bool", "default": True},
     "secrets": {"type": "dict", "default": {}, "no_log": True},
     **FLEET,
     **EXCLUSIVE,
@@ -60,7 +61,7 @@ def _credentials() -> ModuleType:
 def configs(host: Host, params: Params, items: list[Params]) -> dict[str, str]:
     port = require_port(params["port"], "port", lowest=1024)
     try:
-        own, found = own_addresses.own_ranges(host, params["deny"]), {}
+        own, found = own_addresses.own_ranges(host, params["deny"], with_nat=params["deny_nat"]), {}
         for item in items:
             if not item["allow"] and not item["credentials"]:
                 raise HostError(f"allow of {item['name']} is empty. For no egress, leave the agent out.")

@@ -28,8 +28,11 @@ def _seen_from_outside(host: Host) -> list[str]:
     return [endpoint.rpartition(":")[0].strip("[]") for endpoint in (status.get("Self") or {}).get("Addrs") or []]
 
 
-def own_ranges(host: Host, given: Iterable[str]) -> list[str]:
+def own_ranges(host: Host, given: Iterable[str], *, with_nat: bool = True) -> list[str]:
     known = _public_ranges([*given, *(found for each in interface_addresses(host).values() for found in each)])
+    if not with_nat:
+        forget(host)
+        return sorted(known)
     # Remembered, or an outage of the relays, or a NAT with several addresses, would restart the proxies.
     remembered: list[str] = read_record(RECORD).get("ranges", [])
     if new := sorted(_public_ranges(_seen_from_outside(host)) - known - set(remembered)):

@@ -123,6 +123,7 @@ GATEWAY: r.Fields = {
     "sandbox_image_refresh": (_refresh, None),
     "fleet_batch": (r.list_of(r.formed(_BATCH), repeats=True), []),
     "fleet_bridge_port": (_high_port, 22022),
+    "fleet_egress_deny_nat": (r.boolean, True),
     "fleet_egress_port": (_high_port, names.DEFAULT_EGRESS_PORT),
     "fleet_link_port": (_high_port, names.DEFAULT_LINK_PORT),
     "fleet_reply_timeout": (r.number(5, 600), 120),

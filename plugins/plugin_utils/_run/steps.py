@@ -503,6 +503,9 @@ PROXIES = Step(
             "sandbox_egress_port", lambda at: at.plan["settings"]["fleet_egress_port"], "fleet_egress_port"
         ),
         "deny": Planned("sandbox_egress_deny", lambda at: at.gateway["own_addresses"], "an agent's sandbox.egress"),
+        "deny_nat": Planned(
+            "sandbox_egress_deny_nat", lambda at: at.plan["settings"]["fleet_egress_deny_nat"], "fleet_egress_deny_nat"
+        ),
         "secrets": Unsurveyed("{{ __fleet_credential_secrets | default(sandbox_egress_secrets) }}"),
         "exclusive": True,
         "fleet": Own("sandbox_egress_fleet", _FLEET),

@@ -17,6 +17,10 @@ argument_specs:
         type: list
         elements: str
         default: []
+      sandbox_egress_deny_nat:
+        description: Also refuse the public address of a host behind NAT.
+        type: bool
+        default: true
       sandbox_egress_secrets:
         description: The C(secrets) of M(clawfleet.sandbox.sandbox_egress), for the agents' credentials.
         type: dict

@@ -5,6 +5,7 @@
     agents: "{{ sandbox_egress_agents }}"
     port: "{{ sandbox_egress_port }}"
     deny: "{{ sandbox_egress_deny }}"
+    deny_nat: "{{ sandbox_egress_deny_nat }}"
     secrets: "{{ __fleet_credential_secrets | default(sandbox_egress_secrets) }}"
     exclusive: true
     fleet: "{{ sandbox_egress_fleet }}"
