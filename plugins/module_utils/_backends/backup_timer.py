@@ -9,7 +9,7 @@ from .._core.errors import HostError
 from .._core.names import Form, fleet_in, header, require
 from .._gateway import backup_job as job
 from .._gateway.backup_maker import roots_of
-from .._gateway.backup_scope import SCOPE_SPEC, UPLOAD_SECRET
+from .._gateway.backup_scope import SCOPE_SPEC, SERVICE, TIMER, TIMER_RECORD, UPLOAD_SECRET
 from .._system import resident, systemd
 from .._system.files import (
     ensure_file,
@@ -27,7 +27,6 @@ from .._system.ssh_keys import ensure_private_key
 from .vps_account import mark
 
 PROGRAM = "backup"
-TIMER, SERVICE = "clawfleet-backup.timer", "clawfleet-backup.service"
 ARGUMENT_SPEC: Params = {
     **SCOPE_SPEC,
     "at": {"type": "str", "default": "03:00"},
@@ -90,7 +89,7 @@ def _withdraw(host: Host) -> None:
     systemd.remove_units(host, [TIMER, SERVICE])
     remove(host, STAMP_PATH)
     remove(host, os.path.dirname(job.SETTINGS_PATH))
-    for name in (job.TIMER_RECORD, job.UPLOADS_RECORD):
+    for name in (TIMER_RECORD, job.UPLOADS_RECORD):
         write_record(host, name, {})
     resident.remove_program(host, PROGRAM)
 
@@ -147,7 +146,7 @@ def apply(host: Host, params: Params) -> Params:
     else:
         remove(host, job.UPLOAD_PATH, keep_parent=True)
     ensure_file(host, job.SETTINGS_PATH, json_text(settings), 0o600)
-    if not read_record(job.TIMER_RECORD):
-        write_record(host, job.TIMER_RECORD, {"since": job.now(), "made": None, "error": None})
+    if not read_record(TIMER_RECORD):
+        write_record(host, TIMER_RECORD, {"since": job.now(), "made": None, "error": None})
     _run_timer(host, fleet, at)
     return {"signing_key": key}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
+import glob
 import os
 import pwd
 import shutil
@@ -23,12 +23,12 @@ from .._system import run_lock
 from .._system.files import ensure_folder, json_object, read_record, read_text, write_record
 from .._system.host import Host, wait_until
 from . import backup_maker
-from .backup_scope import BACKUP_RECORD, series_of
+from .backup_scope import BACKUP_RECORD, TIMER_RECORD, series_of
 
 SETTINGS_PATH = f"{CONFIG_DIR}/backup/settings.json"
 UPLOAD_PATH = f"{CONFIG_DIR}/backup/upload.json"
 FOLDER = "/var/backups/clawfleet"
-TIMER_RECORD, UPLOADS_RECORD = "backup-timer", "backup-uploads"
+UPLOADS_RECORD = "backup-uploads"
 PATIENCE_SECONDS = 2 * 3600
 # A run gives a host back between some of its plays, and may not be over when it does.
 QUIET_SECONDS = 10
@@ -47,19 +47,10 @@ def _log(line: str) -> None:
     print(line, file=sys.stderr)
 
 
-def _is_claimed(path: Path) -> bool:
-    with path.open(encoding="utf-8") as file:
-        try:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return True
-        return bool(file.read()) and time.time() - path.stat().st_mtime <= run_lock.LEASE_SECONDS
-
-
 def _last_run() -> float | None:
     """When a run of any fleet last worked here, or None while one does."""
-    claims = list(Path(run_lock.FOLDER).glob("clawfleet-*.run"))
-    return None if any(map(_is_claimed, claims)) else max((path.stat().st_mtime for path in claims), default=0)
+    claims = glob.glob(run_lock.claim_path("*"))
+    return None if any(map(run_lock.is_claimed, claims)) else max(map(os.path.getmtime, claims), default=0)
 
 
 def _is_quiet() -> bool:

@@ -27,7 +27,8 @@ SCOPE_SPEC: dict[str, Any] = {
     "shared_folder": {"type": "str"},
     "accounts": {"type": "list", "elements": "str", "default": []},
 }
-BACKUP_RECORD, RESTORE_RECORD = "backup", "restore"
+BACKUP_RECORD, RESTORE_RECORD, TIMER_RECORD = "backup", "restore", "backup-timer"
+TIMER, SERVICE = "clawfleet-backup.timer", "clawfleet-backup.service"
 # Among a host's secrets, the remote.
 UPLOAD_SECRET = "fleet_backups.upload"
 # The other records are about the machine, such as what we installed on it, and would be wrong on its replacement.

@@ -58,9 +58,20 @@ def last_visit(fleet: str) -> str:
     return read_text(f"{FOLDER}/clawfleet-{fleet}.last") or ""
 
 
-def is_claimed(fleet: str) -> bool:
-    path = f"{FOLDER}/clawfleet-{fleet}.run"
-    return bool(read_text(path)) and time.time() - os.stat(path).st_mtime <= LEASE_SECONDS
+def claim_path(fleet: str) -> str:
+    return f"{FOLDER}/clawfleet-{fleet}.run"
+
+
+def is_claimed(path: str) -> bool:
+    """A step that is at work holds the lock, also when it has outlasted the lease."""
+    try:
+        with open(path, encoding="utf-8") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            return bool(file.read()) and time.time() - os.stat(path).st_mtime <= LEASE_SECONDS
+    except FileNotFoundError:
+        return False
+    except BlockingIOError:
+        return True
 
 
 def _note_visit(fleet: str, run: str) -> None:
@@ -73,7 +84,7 @@ def claimed(fleet: str, run: str, *, ended: str | None = None, release: bool = F
 
     Yields the last visit before this one, or None if a run was cut off here, and so could not note its end.
     """
-    descriptor = os.open(f"{FOLDER}/clawfleet-{fleet}.run", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+    descriptor = os.open(claim_path(fleet), os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
     with open(descriptor, "a+", encoding="utf-8") as file:
         # A run that lost its connection to the host has left a step behind too.
         patience = ORPHAN_SECONDS if _holder(file) in (ended, run if release else None) else 2

@@ -10,7 +10,7 @@ from .._core.names import digest
 from .._system.files import json_object, json_text, read_text
 from .._system.host import Host
 from .._system.module import Params
-from .._system.run_lock import is_claimed
+from .._system.run_lock import claim_path, is_claimed
 from . import delivery, fences
 from .checks import Look, look_at
 from .ledger import message
@@ -56,7 +56,7 @@ def _deliver(memory: Memory, settings: Params) -> dict[str, str]:
 def check(host: Host, fleet: str) -> None:
     settings, memory = json_object(read_text(settings_path(fleet))), recall(fleet)
     # A run stops and starts things on purpose, and reports its own failures.
-    findings = {} if is_claimed(fleet) else look_at(Look(host, settings, memory))
+    findings = {} if is_claimed(claim_path(fleet)) else look_at(Look(host, settings, memory))
     broken, mended = memory.ledger.note(findings)
     if broken or mended:
         print(message(fleet, settings["name"], "", broken, mended)["text"].partition("\n")[2])

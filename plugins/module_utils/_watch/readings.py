@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from .._core.budgets import has_budgets
 from .._core.errors import HostError
+from .._gateway import backup_scope
 from .._gateway.cli import OpenClaw
 from .._gateway.service import Probe
 from .._gateway.unit import UNIT
@@ -19,8 +20,6 @@ from .._system.host import Account, Host
 from .._system.module import Params
 from .._verify.budget import ask
 from .._verify.tools import credential
-
-BACKUP_TIMER_RECORD, BACKUP_SERVICE = "backup-timer", "clawfleet-backup.service"
 
 
 def tailnet(host: Host) -> Params:
@@ -52,8 +51,8 @@ def stuck_sandboxes(containers: list[Params]) -> dict[str, str]:
 
 def backups(host: Host) -> Params:
     """The timer's record. A backup that was killed could not note its own failure."""
-    timer = read_record(BACKUP_TIMER_RECORD)
-    if timer and not timer.get("error") and systemd.show_unit(host, BACKUP_SERVICE).activity == "failed":
+    timer = read_record(backup_scope.TIMER_RECORD)
+    if timer and not timer.get("error") and systemd.show_unit(host, backup_scope.SERVICE).activity == "failed":
         return {**timer, "error": "it was cut off."}
     return timer
 
