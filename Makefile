@@ -3,8 +3,8 @@ VENV := .venv
 export PATH := $(CURDIR)/$(VENV)/bin:$(PATH)
 export PYTHONPATH := $(CURDIR)/tests
 SCENARIO ?= default restart changes talk contain standalone sandboxes skills daytwo adopt rotate faults grants mending released locks \
-	assistant channels examples broker budget credentials alerts
-BENCH ?= plan paths bridge runs broker
+	assistant channels examples broker budget credentials alerts backups servers headscale machine
+BENCH ?= plan paths bridge runs broker backup
 # The oldest and the newest ansible-core that we support, and the Pythons that each runs on, oldest first.
 CORES := 2.19.0 2.22.0
 PYTHONS_2.19.0 := 3.11 3.12 3.13
@@ -14,13 +14,17 @@ PYTHON_VERSION = $$(python -c 'import sys; print("%d.%d" % sys.version_info[:2])
 BUILD_IN_SCRATCH = set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT; \
 	ansible-galaxy collection build --output-path "$$scratch"; cd "$$scratch"
 
-.PHONY: bench demo demo-down galaxy generate test test-full lint sanity unit unit-cores
+.PHONY: bench demo demo-down galaxy generate test test-full lint programs sanity unit unit-cores
 
-test: lint unit-cores
+test: lint programs unit-cores
 	molecule test --scenario-name default
 
-test-full: lint unit-cores
+test-full: lint programs unit-cores
 	set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
+
+# Without age and rclone, the unit tests of backups are skipped.
+programs: $(VENV)/ready
+	python -c 'from lab import prerequisites; prerequisites.install()'
 
 lint: $(VENV)/ready
 	ruff check .

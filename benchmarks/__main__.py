@@ -30,7 +30,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
     parser.add_argument("names", nargs="+", choices=BENCHMARKS)
     names = parser.parse_args().names
-    if "bridge" in names:
+    if {"bridge", "backup"}.intersection(names):
         prerequisites.install()
     for name in names:
         with _fresh_lab() if name in ("runs", "broker") else contextlib.nullcontext():
