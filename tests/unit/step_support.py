@@ -52,6 +52,7 @@ openclaw_timeout: 14
 openclaw_port: 15000
 openclaw_environment: {{DISCORD_API_URL: "http://127.0.0.1:1/api"}}
 fleet_egress_port: 17000
+fleet_egress_deny_nat: false
 discord_check: warn
 openclaw_config: {{channels: {{telegram: {{apiRoot: "http://127.0.0.1:1"}}}}}}
 docker_network_pool: 10.213.0.0/21

@@ -144,6 +144,7 @@ EXPECTED = {
             ],
             "port": 17000,
             "deny": ["192.0.2.7"],
+            "deny_nat": False,
             "secrets": {},
             "exclusive": True,
             **OURS,
