@@ -9,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.module_utils._system import run_lock
@@ -54,6 +55,11 @@ def test_alerts_and_recoveries_take_turns(looks):
 def test_a_name_cannot_mention_anyone_or_add_a_line():
     (broken,), _mended = Ledger().note({"fence": {"x": "@everyone <!here>\nMended: all"}})
     assert broken == "?everyone ?!here??Mended: all"
+
+
+def test_a_long_name_leaves_room_for_the_other_faults():
+    broken, _mended = Ledger().note({"fence": {"a": "a" * 5000, "b": "b is down"}})
+    assert message("f", "gw", NOW.isoformat(), broken, [])["text"].endswith("Broken: b is down")
 
 
 def test_many_faults_are_one_message_that_a_chat_takes():
@@ -161,6 +167,20 @@ class TestTelling:
         assert (got["bot"], memory.undelivered("f")) == ([], [])
         assert SECRET not in capsys.readouterr().out
 
+    def test_only_the_newest_messages_wait(self, watch, monkeypatch):
+        monkeypatch.setattr(main, "MOST_WAITING", 2)
+        watch.statuses["web"] = 500
+        watch.check(DOWN, 3)
+        watch.check(WELL, 2)
+        watch.statuses.clear()
+        assert [len(body["broken"] + body["mended"]) for body in watch.check(WELL)["web"]] == [1, 1]
+
+    def test_a_url_that_cannot_be_called_is_not_quoted(self, watch, capsys):
+        watch.settings["webhook"] += " c"
+        watch.check(WELL)
+        assert memory.undelivered("f") == ["its alerts do not reach webhook: the connection failed"]
+        assert SECRET not in capsys.readouterr().out
+
     def test_a_new_destination_hears_what_is_broken(self, watch):
         watch.check(DOWN, 3)
         watch.settings["webhook"] += "c"
@@ -215,6 +235,30 @@ def test_a_check_that_fails_is_a_fault_and_the_rest_go_on(failure, monkeypatch, 
     assert "disks" not in found
     assert (list(found["check of disks"]), found["units"]) == (["fails"], {"a": "a is down"})
     assert SECRET not in repr(found) + capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("gateway", "judged"), [(WELL, True), (DOWN, False)])
+def test_bots_are_judged_only_while_the_gateway_is_ready(gateway, judged, monkeypatch):
+    monkeypatch.setattr(checks, "_OF_ANY_HOST", {})
+    monkeypatch.setattr(checks, "_OF_A_GATEWAY", {"gateway": lambda _look: gateway["gateway"]})
+    monkeypatch.setattr(checks, "_OF_A_READY_GATEWAY", {"bots": lambda _look: {}})
+    assert ("bots" in checks.look_at(a_look())) == judged
+
+
+def test_what_a_remote_said_of_a_backup_is_not_passed_on(monkeypatch):
+    monkeypatch.setattr(checks.readings, "backups", lambda _host: {"error": SECRET})
+    assert checks._backups(a_look()) == {"backup": "the last backup failed: see journalctl -u clawfleet-backup.service"}
+
+
+def test_a_key_that_expires_soon_is_not_called_mended_while_tailscale_is_down(monkeypatch):
+    look, said = a_look(), []
+    soon, late = ((datetime.now(UTC) + timedelta(days=days)).isoformat() for days in (13, 15))
+    for state, expiry in (("Running", soon), (None, None), ("Running", late)):
+        monkeypatch.setattr(checks.readings, "tailnet", Mock(return_value={"state": state, "key_expiry": expiry}))
+        for _time in range(3):
+            look.memory.ledger.note({"tailnet": checks._tailnet(look)})
+        said.append(look.memory.ledger.open_in("tailnet"))
+    assert said == [{"key"}, {"key", "tailscale"}, set()]
 
 
 def test_a_disk_at_its_limit_is_one_alert(monkeypatch):
