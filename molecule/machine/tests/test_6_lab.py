@@ -25,7 +25,8 @@ Daemon("mirror", ("socat", "TCP-LISTEN:80,bind={ROUTER},fork", "UNIX:/run/mirror
 DOCKER = """set -e
 apt-get update --quiet
 DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet apparmor docker.io docker-cli
-tar --create --dereference /usr/bin/{cat,sleep} $(ldd /usr/bin/{cat,sleep} | grep -o '/lib\\S*') | docker import - tiny
+libraries=$(ldd /usr/bin/{cat,sleep} | grep -o '/lib\\S*' | sort -u)
+tar --create --dereference /usr/bin/{cat,sleep} $libraries | docker import - tiny
 docker network create --internal inner
 """
 
