@@ -91,7 +91,7 @@ def test_no_secret_is_shown_or_readable(first_run):
         assert TIMER in run.output
         assert "lab-planted" not in run.output
     for host in EVERY:
-        holders = sh(host, "grep -rl lab-planted-alert /etc /run/clawfleet* /usr/local /var/lib/clawfleet")
+        holders = sh(host, "grep -rlD skip lab-planted-alert /etc /run/clawfleet* /usr/local /var/lib/clawfleet")
         assert holders == "/etc/clawfleet/alerts-lab.json"
         assert sh(host, f"stat -c '%U %a' {holders}") == "root 600"
 
