@@ -199,7 +199,8 @@ def test_a_fault_gives_one_alert_and_one_more_when_it_is_mended(name, played, re
 
 def test_a_spent_budget_is_told_and_the_run_that_raises_it_sets_nothing_off():
     earlier = {host: len(told(host)) for host in EVERY}
-    spend = partial(fleet.say, A, "clerk", f"{fleet.call('exec', command='true')} FOREVER")
+    endless = shlex.quote(f"{fleet.call('exec', command='true')} FOREVER")
+    spend = f"openclaw agent --agent clerk --json --message {endless} | grep aborted"
     (alert, recovery), *_rest = Fault(A, "budget", spend, partial(site, host_vars=variables(4000000))).play()
     fleet.SCENARIO_VARS.update(variables(4000000))
     assert alert["broken"] == recovery["mended"] == ["clerk has used its budget, and is stopped until 00:00 UTC"]
