@@ -90,8 +90,9 @@ def test_no_secret_is_shown_or_readable(first_run):
     for run in first_run:
         assert TIMER in run.output
         assert "lab-planted" not in run.output
+    places = "/etc /run/clawfleet* /usr/local /var/lib/clawfleet"
     for host in EVERY:
-        holders = sh(host, "grep -rlD skip lab-planted-alert /etc /run/clawfleet* /usr/local /var/lib/clawfleet")
+        holders = sh(host, f"shopt -s nullglob; find {places} -type f -exec grep -l lab-planted-alert {{}} ';'")
         assert holders == "/etc/clawfleet/alerts-lab.json"
         assert sh(host, f"stat -c '%U %a' {holders}") == "root 600"
 
