@@ -14,6 +14,8 @@ apt-get update --quiet
 DEBIAN_FRONTEND=noninteractive apt-get install --yes --quiet --reinstall {PACKAGES}
 # Debian leaves this to the owner.
 systemctl restart docker
+# The bridges start after that returns, and each loads the fence again.
+while systemctl list-jobs --no-legend | grep -q .; do sleep 1; done
 """
 ATTEMPTS = "/run/attempts"
 
