@@ -10,6 +10,7 @@ from typing import Any
 from .._core.errors import HostError
 from .._core.names import DEFAULT_FLEET, FLEET_NAME, require
 from .host import Host
+from .payload import compile_imports_once
 from .run_lock import guard, in_a_run
 
 Params = dict[str, Any]
@@ -53,6 +54,7 @@ def masked(value: Any, secrets: Collection[str]) -> Any:
 
 
 def run_module(spec: Params, apply: Callable[[Host, Params], Params], *, changes_host: bool = True) -> None:
+    compile_imports_once()
     # A resident program uses the rest of this file, on a host that has no Ansible.
     from ansible.module_utils.basic import AnsibleModule  # noqa: PLC0415
 
