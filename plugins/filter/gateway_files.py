@@ -39,14 +39,15 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 from ansible.utils.display import Display
 
-from ..plugin_utils._inventory.members import read_lone_gateway
-from ..plugin_utils._inventory.problems import Findings, report_lines
-from ..plugin_utils._plan.config import environment, lone_gateway_config
-from ..plugin_utils._plan.plugin_config import planned_plugins
-from ..plugin_utils._run.plugin_files import plugin_files, plugin_packages
-
 
 def gateway_files(variables: Mapping[str, Any], host: str) -> dict[str, Any]:
+    # A task that uses any of our filters compiles them all, so each host's survey would compile the planner.
+    from ..plugin_utils._inventory.members import read_lone_gateway  # noqa: PLC0415
+    from ..plugin_utils._inventory.problems import Findings, report_lines  # noqa: PLC0415
+    from ..plugin_utils._plan.config import environment, lone_gateway_config  # noqa: PLC0415
+    from ..plugin_utils._plan.plugin_config import planned_plugins  # noqa: PLC0415
+    from ..plugin_utils._run.plugin_files import plugin_files, plugin_packages  # noqa: PLC0415
+
     gateway = read_lone_gateway(host, variables, findings := Findings())
     config, named = lone_gateway_config(gateway), environment(gateway.settings, gateway.place)
     if findings.problems:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import subprocess
+import sys
+
 import pytest
 from ansible_collections.clawfleet.sandbox.plugins.filter.gateway_files import gateway_files
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.overview import overview
@@ -9,7 +12,7 @@ from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.page imp
 from ansible_collections.clawfleet.sandbox.plugins.plugin_utils._report.table import report_table
 
 from .lock_support import LATER, lock, pin, planned
-from .support import at, nested, sound
+from .support import REPOSITORY, at, nested, sound
 
 SLACK = {"channels": {"slack": {"dmPolicy": "disabled"}}}
 GROQ = {"openclaw_model": "groq/llama"}
@@ -150,3 +153,13 @@ def test_the_role_alone_has_locks_and_plugins_too(tmp_path):
     pin(tmp_path, "notes", tools=["note_add"])
     files = gateway_files({"inventory_dir": str(tmp_path), "openclaw_plugins": ["notes"]}, "gw")
     assert at(files["config"], "tools.deny") == ["note_add"]
+
+
+def test_loading_the_filters_does_not_load_the_planner():
+    filters = REPOSITORY.glob("plugins/filter/*.py")
+    names = [f"ansible_collections.clawfleet.sandbox.plugins.filter.{path.stem}" for path in filters]
+    script = f"import sys, {', '.join(names)}; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], cwd=REPOSITORY / "collections", text=True).split()
+    assert [name for name in loaded if name.endswith(("filter.gateway_files", "_plan.config"))] == [
+        gateway_files.__module__
+    ]
