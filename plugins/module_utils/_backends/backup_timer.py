@@ -9,7 +9,8 @@ from .._core.errors import HostError
 from .._core.names import Form, fleet_in, header, require
 from .._gateway import backup_job as job
 from .._gateway.backup_maker import roots_of
-from .._gateway.backup_scope import SCOPE_SPEC, SERVICE, TIMER, TIMER_RECORD, UPLOAD_SECRET
+from .._gateway.backup_records import SERVICE, TIMER, TIMER_RECORD
+from .._gateway.backup_scope import SCOPE_SPEC, UPLOAD_SECRET
 from .._system import resident, systemd
 from .._system.files import (
     ensure_file,

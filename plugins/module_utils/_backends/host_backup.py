@@ -12,6 +12,7 @@ from .._core.errors import HostError
 from .._core.names import require
 from .._gateway import backup_maker
 from .._gateway import backup_scope as scope
+from .._gateway.backup_records import BACKUP_RECORD
 from .._system.files import read_text, remove, write_record
 from .._system.host import Host
 from .._system.module import Params
@@ -51,7 +52,7 @@ def apply(host: Host, params: Params) -> Params:
         return make(host, params)
     if os.path.exists(dest):
         made = params["made"] or archive.read(dest)["made"]
-        write_record(host, scope.BACKUP_RECORD, {"made": made, "archive": os.path.basename(dest)})
+        write_record(host, BACKUP_RECORD, {"made": made, "archive": os.path.basename(dest)})
         for path in (dest, dest + SIGNATURE):
             remove(host, path, keep_parent=True)
     return {}

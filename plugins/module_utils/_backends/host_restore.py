@@ -13,6 +13,7 @@ from .._core.mounts import system_folder_reason
 from .._core.names import USER_NAME, require
 from .._gateway import backup_scope as scope
 from .._gateway import revocations, upgrade, versions
+from .._gateway.backup_records import RESTORE_RECORD
 from .._gateway.cli import COMMAND
 from .._gateway.halt import halt
 from .._system import accounts, systemd
@@ -99,10 +100,10 @@ def restore(host: Host, params: Params, manifest: Manifest, roots: list[str]) ->
 
     def begin() -> None:
         make_way(host, params, manifest)
-        write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": False})
+        write_record(host, RESTORE_RECORD, {"seal": manifest["seal"], "finished": False})
 
     kept = unpack(host, params["src"], roots, heir=heir, make_way=begin, keep_old=roots, identities=params["identity"])
-    write_record(host, scope.RESTORE_RECORD, {"seal": manifest["seal"], "finished": True})
+    write_record(host, RESTORE_RECORD, {"seal": manifest["seal"], "finished": True})
     return kept
 
 
@@ -113,7 +114,7 @@ def apply(host: Host, params: Params) -> Params:
     if params["manifest"] and params["manifest"].get("seal") != manifest["seal"]:
         raise HostError("What arrived is not the archive that was verified. Run the restore again.")
     scope.refuse_misfit(params["src"] or "The archive", manifest, params)
-    roots, last = chosen_roots(host, manifest, params), read_record(scope.RESTORE_RECORD)
+    roots, last = chosen_roots(host, manifest, params), read_record(RESTORE_RECORD)
     same = last.get("seal") == manifest["seal"]
     # The record outlasts a teardown.
     if same and last["finished"] and all(map(os.path.exists, roots)) and not params["replace"]:

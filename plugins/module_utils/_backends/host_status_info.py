@@ -6,7 +6,7 @@ import json
 from datetime import UTC, datetime
 
 from .._core.errors import HostError
-from .._gateway.backup_scope import BACKUP_RECORD
+from .._gateway.backup_records import BACKUP_RECORD
 from .._gateway.channels import channel_faults, connected_bots
 from .._gateway.service import Probe, readiness
 from .._gateway.unit import config_path, secrets_path

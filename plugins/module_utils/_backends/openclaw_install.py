@@ -10,7 +10,7 @@ from .._core.names import MARK, PATH, URL, USER_NAME, VERSION, require
 from .._core.releases import RELEASE, TESTED
 from .._gateway import docker_access, takeover, upgrade, versions
 from .._gateway import unit as gateway_unit
-from .._gateway.backup_scope import forget_archives
+from .._gateway.backup_records import forget_archives
 from .._gateway.cli import COMMAND
 from .._gateway.config import refuse_foreign_config
 from .._gateway.release import PREFIX, Lock, Node, ensure_node, ensure_openclaw

@@ -6,7 +6,7 @@ import os
 
 from .._core.errors import HostError
 from .._core.names import PATH, TAILNET_ADDRESS, require, require_port
-from .._gateway.backup_scope import forget_archives
+from .._gateway.backup_records import forget_archives
 from .._system import accounts, systemd
 from .._system.files import ensure_file, ensure_folder, read_record, remove, write_record
 from .._system.host import ROOT, Host

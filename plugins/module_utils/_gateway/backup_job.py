@@ -23,7 +23,8 @@ from .._system import run_lock
 from .._system.files import ensure_folder, json_object, read_record, read_text, write_record
 from .._system.host import Host, wait_until
 from . import backup_maker
-from .backup_scope import BACKUP_RECORD, TIMER_RECORD, series_of
+from .backup_records import BACKUP_RECORD, TIMER_RECORD
+from .backup_scope import series_of
 
 SETTINGS_PATH = f"{CONFIG_DIR}/backup/settings.json"
 UPLOAD_PATH = f"{CONFIG_DIR}/backup/upload.json"

@@ -14,6 +14,7 @@ from .._system.files import read_record
 from .._system.host import Host
 from .._vps.agent_sshd import HOST_KEY_PATH
 from . import backup_scope, versions
+from .backup_records import RESTORE_RECORD
 from .backup_scope import Scope
 from .revocations import all_marks
 
@@ -32,7 +33,7 @@ def refuse_unfit(scope: Scope) -> None:
         raise HostError("This host has not been built, so there is nothing to back up. Run site.yml or restore.yml.")
     if versions.under_way():
         raise HostError("An upgrade is under way, or was cut off. Let site.yml finish it first.")
-    if read_record(backup_scope.RESTORE_RECORD).get("finished") is False:
+    if read_record(RESTORE_RECORD).get("finished") is False:
         raise HostError("A restore is under way, or was cut off. Let restore.yml finish it first.")
 
 

@@ -11,8 +11,7 @@ from .._archive.reader import Manifest
 from .._core.errors import HostError
 from .._core.names import DEFAULT_FLEET, PATH, SSH_DIR, USER_NAME, require
 from .._core.releases import RELEASE, goes_back
-from .._system.files import record_path, write_record
-from .._system.host import Host
+from .._system.files import record_path
 from .._vps.agent_sshd import HOMES, HOST_KEY_PATH
 from .link_keys import KEY_PATH
 from .unit import config_path
@@ -27,8 +26,6 @@ SCOPE_SPEC: dict[str, Any] = {
     "shared_folder": {"type": "str"},
     "accounts": {"type": "list", "elements": "str", "default": []},
 }
-BACKUP_RECORD, RESTORE_RECORD, TIMER_RECORD = "backup", "restore", "backup-timer"
-TIMER, SERVICE = "clawfleet-backup.timer", "clawfleet-backup.service"
 # Among a host's secrets, the remote.
 UPLOAD_SECRET = "fleet_backups.upload"
 # The other records are about the machine, such as what we installed on it, and would be wrong on its replacement.
@@ -83,9 +80,3 @@ def refuse_misfit(archive: str, manifest: Manifest, scope: Scope) -> None:
             f"{archive} was made on OpenClaw {saved}, whose databases {scope['version']} cannot read. "
             f"Set openclaw_version to {saved}."
         )
-
-
-def forget_archives(host: Host) -> None:
-    """For when the data goes that was saved or restored."""
-    for name in (BACKUP_RECORD, RESTORE_RECORD):
-        write_record(host, name, {})

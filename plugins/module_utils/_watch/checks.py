@@ -14,7 +14,7 @@ from pathlib import Path
 
 from .._core.budgets import has_budgets
 from .._core.names import MARK, STATE_DIR
-from .._gateway import backup_scope
+from .._gateway import backup_records
 from .._gateway.channels import channel_faults, chat_channels, named_in
 from .._gateway.logins import missing_logins
 from .._gateway.service import Probe, readiness
@@ -105,7 +105,7 @@ def _disks(look: Look) -> Faults:
 
 def _backups(look: Look) -> Faults:
     timer = readings.backups(look.host)
-    error = timer.get("error") and f"see journalctl -u {backup_scope.SERVICE}"
+    error = timer.get("error") and f"see journalctl -u {backup_records.SERVICE}"
     return faults.of_backups({**timer, "error": error}, datetime.now(UTC))
 
 

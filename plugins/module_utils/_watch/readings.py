@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from .._core.budgets import has_budgets
 from .._core.errors import HostError
-from .._gateway import backup_scope
+from .._gateway import backup_records
 from .._gateway.cli import OpenClaw
 from .._gateway.service import Probe
 from .._gateway.unit import UNIT
@@ -51,8 +51,8 @@ def stuck_sandboxes(containers: list[Params]) -> dict[str, str]:
 
 def backups(host: Host) -> Params:
     """The timer's record. A backup that was killed could not note its own failure."""
-    timer = read_record(backup_scope.TIMER_RECORD)
-    if timer and not timer.get("error") and systemd.show_unit(host, backup_scope.SERVICE).activity == "failed":
+    timer = read_record(backup_records.TIMER_RECORD)
+    if timer and not timer.get("error") and systemd.show_unit(host, backup_records.SERVICE).activity == "failed":
         return {**timer, "error": "it was cut off."}
     return timer
 
