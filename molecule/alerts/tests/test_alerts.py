@@ -10,6 +10,7 @@ from functools import partial
 import pytest
 from harness import fleet
 from harness.fleet import GATEWAY_UNIT, sh, site, succeeds
+from harness.planted import holders
 from lab import alerts, hosts
 from lab.model.anthropic import SETUP_TOKEN
 from lab.telegram import client as telegram
@@ -90,11 +91,10 @@ def test_no_secret_is_shown_or_readable(first_run):
     for run in first_run:
         assert TIMER in run.output
         assert "lab-planted" not in run.output
-    places = "/etc /run/clawfleet* /usr/local /var/lib/clawfleet"
+    places, settings = "/etc /run/clawfleet* /usr/local /var/lib/clawfleet", "/etc/clawfleet/alerts-lab.json"
     for host in EVERY:
-        holders = sh(host, f"shopt -s nullglob; find {places} -type f -exec grep -l lab-planted-alert {{}} ';'")
-        assert holders == "/etc/clawfleet/alerts-lab.json"
-        assert sh(host, f"stat -c '%U %a' {holders}") == "root 600"
+        assert holders(host, "lab-planted-alert", places) == {settings}
+        assert sh(host, f"stat -c '%U %a' {settings}") == "root 600"
 
 
 def test_a_destination_that_fails_is_named_and_gets_its_greeting_later(first_run):

@@ -7,6 +7,7 @@ import uuid
 import pytest
 from harness import fleet, solo
 from harness.fleet import WORKSPACES, call, in_sandbox, say, sh
+from harness.planted import holders
 from lab import decoys, hosts, search
 from lab.model import client as model
 from lab.telegram import client as telegram
@@ -82,7 +83,7 @@ pytestmark = pytest.mark.usefixtures("run")
 
 def test_the_search_key_is_in_no_output_config_or_workspace(run):
     assert "lab-planted" not in run.output
-    assert not fleet.succeeds(HOST, f"grep -rq {search.KEY} {fleet.CONFIG} {WORKSPACES}")
+    assert not holders(HOST, search.KEY, f"{fleet.CONFIG} {WORKSPACES}")
 
 
 def test_an_agent_searches_reads_an_allowed_page_and_is_refused_another():

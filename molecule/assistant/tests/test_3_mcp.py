@@ -6,6 +6,7 @@ from typing import Any
 import pytest
 from harness import fleet, mcp, solo
 from harness.fleet import call, say, sh, succeeds
+from harness.planted import holders
 from lab.settings import EVERY_HOST
 
 HOST = solo.GATEWAY
@@ -108,9 +109,8 @@ def test_a_servers_secret_is_for_root_alone():
     assert "lab-planted" not in seen
     assert ".sock" not in seen
     places = "/etc/clawfleet /etc/systemd/system /home/openclaw /proc/[0-9]*/cmdline /proc/[0-9]*/environ"
-    search = f"grep -rlsa 'lab-planted-note[s]' {places}; true"
-    assert "/etc/clawfleet/mcp/assistant_notes.env" in sh(HOST, search)
-    assert sh(HOST, f'runuser -u openclaw -- sh -c "{search}"') == ""
+    assert "/etc/clawfleet/mcp/assistant_notes.env" in holders(HOST, "lab-planted-notes", places)
+    assert not holders(HOST, "lab-planted-notes", places, user="openclaw")
     assert not succeeds(
         HOST, "runuser -u nobody -- socat -u /dev/null UNIX-CONNECT:/run/clawfleet-mcp/writer_notes.sock"
     )

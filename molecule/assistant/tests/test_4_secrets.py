@@ -1,8 +1,11 @@
 """Secrets at keys where OpenClaw takes no reference, in real turns. The tests follow one another on one gateway."""
 
+import re
+
 import pytest
 from harness import fleet, mcp, solo
 from harness.fleet import sh
+from harness.planted import holders
 
 HOST = solo.GATEWAY
 SECRETS = {
@@ -77,10 +80,10 @@ def test_a_changed_secret_replaces_that_sandbox_alone():
 
 
 def test_no_log_or_command_line_has_a_secret():
-    wanted = "'lab-planted-\\(githu[b]\\|secon[d]\\|note[s]\\)'"
-    assert sh(HOST, f"journalctl --no-pager --unit {fleet.GATEWAY_UNIT} | grep -c {wanted}; true") == "0"
-    found = sh(HOST, f"grep -rlsa {wanted} /proc/[0-9]*/cmdline /tmp /etc /home/openclaw; true").split()
-    assert set(found) - {f"{fleet.CONFIG}.last-good"} == {
+    wanted = "lab-planted-(github|second|notes)"
+    assert not re.search(wanted, sh(HOST, f"journalctl --no-pager --unit {fleet.GATEWAY_UNIT}"))
+    found = holders(HOST, wanted, "/proc/[0-9]*/cmdline /tmp /etc /home/openclaw")
+    assert found - {f"{fleet.CONFIG}.last-good"} == {
         fleet.CONFIG,
         "/home/openclaw/.openclaw/clawfleet-secrets.json",
     }

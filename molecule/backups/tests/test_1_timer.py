@@ -7,6 +7,7 @@ import pytest
 from harness import backups
 from harness.backups import FOLDER, IDENTITY, REMOTE, SERVICE, SIGNERS, TIMER, back_up, kept, outcome, uploaded
 from harness.fleet import SCENARIO_VARS, gateway_pid, playbook, say, sh, site, succeeds, wait_for, work_together
+from harness.planted import holders
 from lab import hosts, s3
 from lab.settings import HOSTS
 from lab.util import LabError
@@ -25,9 +26,8 @@ def test_a_run_sets_the_timers_up_and_shows_no_secret():
     for host in HOSTS:
         assert (outcome(host)["made"], outcome(host)["error"]) == (None, None)
         places = "/etc /usr/local /var/lib/clawfleet /home/openclaw/.openclaw/*.json"
-        assert sh(host, f"grep -rlsF adder-secret {places} | xargs stat -c '%n %U %a'") == (
-            "/etc/clawfleet/backup/upload.json root 600"
-        )
+        assert holders(host, "adder-secret", places) == {"/etc/clawfleet/backup/upload.json"}
+        assert sh(host, "stat -c '%U %a' /etc/clawfleet/backup/upload.json") == "root 600"
 
 
 def test_each_timer_fires_at_its_time_and_disturbs_nothing():
@@ -53,7 +53,7 @@ def test_the_owner_opens_an_archive_with_stock_programs_and_its_host_cannot(host
     verify = f"ssh-keygen -Y verify -f {SIGNERS} -I lab.{host} -n {archive.name} -s {archive}.sig < {archive}"
     script = f"set -o pipefail; {verify} && age -d -i {IDENTITY} {archive} | tar -xzO"
     assert words in subprocess.run(["bash", "-c", script], capture_output=True, check=True).stdout
-    assert not succeeds(host, "grep -rqs 'AGE-SECRET-KEY-1[0-9A-Z]\\{58\\}' /etc /root /var/backups /var/lib/clawfleet")
+    assert not holders(host, "AGE-SECRET-KEY-1[0-9A-Z]{58}", "/etc /root /var/backups /var/lib/clawfleet")
     assert not succeeds(host, f"age -d -i /etc/clawfleet/backup/signing-key {FOLDER}/{archive.name} >/dev/null")
 
 

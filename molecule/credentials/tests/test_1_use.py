@@ -1,11 +1,13 @@
 """What an agent can do with a credential, and what it cannot. The tests follow one another on one gateway."""
 
+import re
 import shlex
 
 import pytest
 from harness import fleet, solo
 from harness.credentials import FLEET, HOST, SECRETS, run
 from harness.fleet import sh
+from harness.planted import holders
 from lab import forge
 from lab.forge import API, ELSEWHERE, GIT, MISNAMED, OTHER_PORT, UNSIGNED
 from lab.util import call
@@ -179,20 +181,14 @@ def test_the_gateways_user_cannot_borrow_a_sandboxs_proxy():
 
 
 def test_only_root_and_its_own_proxy_can_read_a_secret():
-    wanted = "'lab-planted\\(-code[r]\\|-doc[s]\\| ke[y]\\)'"
+    # The brackets keep the search in the sandbox from finding its own command line.
+    wanted = "lab-planted(-code[r]|-doc[s]| ke[y])"
     places = "/etc /home /run /tmp /var/tmp /var/log /var/lib/clawfleet /proc/[0-9]*/environ /proc/[0-9]*/cmdline"
-    search = f"grep -rlsa --devices=skip {wanted} {places}; true"
-    assert set(sh(HOST, search).split()) <= {
-        "/etc/clawfleet/credentials/coder/secrets.map",
-        "/run/clawfleet-tls-coder/secrets.map",
-    }
-    assert sh(
-        HOST, f"journalctl --no-pager | grep -c {wanted}; docker inspect $(docker ps -q) | grep -c {wanted}; true"
-    ).split() == ["0", "0"]
-    assert (
-        run("coder", f"env | grep {wanted}; grep -rlsa {wanted} /opt /etc /tmp /workspace /proc/[0-9]*/environ")[0]
-        == ""
-    )
+    found = holders(HOST, wanted, places) - {"/run/clawfleet-tls-coder/secrets.map"}
+    assert found == {"/etc/clawfleet/credentials/coder/secrets.map"}
+    assert not re.search(wanted, sh(HOST, "journalctl --no-pager && docker inspect $(docker ps -q)"))
+    inside = f"env | grep -E '{wanted}'; grep -rlsaE '{wanted}' /opt /etc /tmp /workspace /proc/[0-9]*/environ"
+    assert run("coder", inside)[0] == ""
 
     def reads(user_of_unit):
         pid = sh(HOST, f"systemctl show --property=MainPID --value {user_of_unit}")

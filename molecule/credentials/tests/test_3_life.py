@@ -5,6 +5,7 @@ import gzip
 from harness import fleet, solo
 from harness.credentials import FLEET, HOST, SECRETS, run, with_coders_secret
 from harness.fleet import sh
+from harness.planted import holders
 from lab import hosts
 from lab.forge import API
 
@@ -80,7 +81,7 @@ def test_revoking_takes_an_agents_secrets_off_the_host():
         sh(HOST, f"find {TRACES} -name '*credentials-coder*' -o -name '*certificates-coder*' -o -name '*coder'") == ""
     )
     solo.site(RENEWED)
-    assert not fleet.succeeds(HOST, f"grep -rq {SECRETS['docs']} /etc /home/openclaw/.openclaw")
+    assert not holders(HOST, SECRETS["docs"], "/etc /home/openclaw/.openclaw")
     assert solo.site(RENEWED).idle
     assert '"other"' in run("other", WHO.replace("GH_ENTERPRISE_", ""))[0]
 

@@ -18,6 +18,7 @@ from harness.fleet import (
     wait_for,
     work_together,
 )
+from harness.planted import holders
 from lab import hosts
 
 AGENTS = [("gateway-a", "scout"), ("gateway-b", "archivist")]
@@ -193,7 +194,6 @@ def test_the_workspace_tells_the_agent_what_it_has():
 @pytest.mark.parametrize(("host", "agent"), AGENTS)
 def test_secrets_are_in_one_file_only(host, agent):
     places = "/etc /usr/local /var/lib/clawfleet /var/log /home/openclaw/workspaces /home/openclaw/.openclaw/*.json"
-    holders = sh(host, f"grep -rlsD skip lab-planted {places} || true")
-    assert holders == "/home/openclaw/.openclaw/clawfleet-secrets.json"
+    assert holders(host, "lab-planted", places) == {"/home/openclaw/.openclaw/clawfleet-secrets.json"}
     seen = sh(host, "cat /proc/[0-9]*/{cmdline,environ} 2>/dev/null; journalctl -q; docker inspect $(docker ps -q)")
     assert "lab-planted" not in seen + turn(host, agent, "env")

@@ -1,9 +1,11 @@
 """What an agent's account on the VPS is good for."""
 
+import re
 import shlex
 
 import pytest
 from harness.fleet import in_sandbox, sh, succeeds, wait_for
+from harness.planted import holders
 from lab import hosts
 
 SCOUT = "lab-gateway-a-scout"
@@ -85,5 +87,6 @@ def test_nothing_outlives_the_connection():
 
 
 def test_private_keys_stay_on_their_gateway():
-    body = sh("gateway-a", f"sed -n 4p {SCOUT_KEY}")
-    assert sh("vps", f"grep -rlsF -D skip -e {shlex.quote(body)} /etc /home /var/lib/clawfleet /root || true") == ""
+    body = re.escape(sh("gateway-a", f"sed -n 4p {SCOUT_KEY}"))
+    assert holders("gateway-a", body, SCOUT_KEY) == {SCOUT_KEY}
+    assert not holders("vps", body, "/etc /home /var/lib/clawfleet /root")
