@@ -110,7 +110,7 @@ def test_denials_add_up_and_grants_replace() -> None:
     assert scout("", rest)["tools"]["alsoAllow"] == ["tts"]
 
 
-@pytest.mark.parametrize("chosen", itertools.product((False, True), repeat=4))
+@pytest.mark.parametrize("chosen", list(itertools.product((False, True), repeat=4)))
 def test_an_agent_gets_what_its_permissions_name_and_no_more(chosen: tuple[bool, ...]) -> None:
     reads, writes, network, shell = chosen
     planned = gateway(f"sandbox: {{permissions: [{', '.join(itertools.compress(PERMISSIONS, chosen))}]}}")
