@@ -7,6 +7,8 @@ import shlex
 from lab import hosts
 
 _VANISHED = ("No such file or directory", "No such process")
+# They look like files, and have no contents.
+_NAMESPACES = "/run/docker/netns/"
 
 
 def holders(host: str, pattern: str, places: str, *, user: str = "root") -> set[str]:
@@ -20,6 +22,6 @@ def holders(host: str, pattern: str, places: str, *, user: str = "root") -> set[
     excused = _VANISHED if user == "root" else (*_VANISHED, "Permission denied")
     for line in done.stderr.splitlines():
         path, _, reason = line.removeprefix("grep: ").rpartition(": ")
-        assert reason in excused, line
+        assert reason in excused or path.startswith(_NAMESPACES), line
         assert reason not in _VANISHED or path not in places.split(), line
     return set(done.stdout.splitlines())
