@@ -181,7 +181,7 @@ def test_the_gateways_user_cannot_borrow_a_sandboxs_proxy():
 
 
 def test_only_root_and_its_own_proxy_can_read_a_secret():
-    # The brackets keep the search in the sandbox from finding its own command line.
+    # With the brackets, the pattern does not match itself.
     wanted = "lab-planted(-code[r]|-doc[s]| ke[y])"
     places = "/etc /home /run /tmp /var/tmp /var/log /var/lib/clawfleet /proc/[0-9]*/environ /proc/[0-9]*/cmdline"
     found = holders(HOST, wanted, places) - {"/run/clawfleet-tls-coder/secrets.map"}
