@@ -1,5 +1,7 @@
 """What the backup timer runs: make an archive, remove the oldest, and upload those that the remote lacks."""
 
+# systemd runs this, not Ansible, and what it prints goes to the journal.
+# pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import contextlib

@@ -1,5 +1,7 @@
 """One look at a host, for its alerts. These go to other people's servers, so none quotes what OpenClaw said."""
 
+# systemd runs this, not Ansible, and what it prints goes to the journal.
+# pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import os
@@ -153,7 +155,7 @@ def _budgets(look: Look) -> Faults:
 
 
 # None stands for "not known this time".
-Check = Callable[[Look], Faults | None]
+Check = Callable[[Look], Faults | None]  # pylint: disable=unsupported-binary-operation
 _OF_ANY_HOST: dict[str, Check] = {
     "fence": _fence,
     "tailnet": _tailnet,

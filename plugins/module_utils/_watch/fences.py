@@ -1,5 +1,7 @@
 """Puts our nftables tables back when something flushes or changes them."""
 
+# systemd runs this, not Ansible, and what it prints goes to the journal.
+# pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import contextlib

@@ -1,5 +1,7 @@
 """The program behind a host's alerts: `check FLEET` from the timer, and `guard FLEET` for the fence."""
 
+# systemd runs this, not Ansible, and what it prints goes to the journal.
+# pylint: disable=ansible-bad-function
 from __future__ import annotations
 
 import sys
