@@ -19,7 +19,7 @@ BUILD_IN_SCRATCH = set -e; scratch=$$(mktemp -d); trap 'rm -rf "$$scratch"' EXIT
 test: lint programs unit-cores
 	molecule test --scenario-name default
 
-test-full: lint programs unit-cores
+test-full: lint sanity programs unit-cores
 	set -e; for scenario in $(SCENARIO); do molecule test --scenario-name $$scenario; done
 
 # Without age and rclone, the unit tests of backups are skipped.
