@@ -7,7 +7,8 @@ import shlex
 from lab import hosts
 
 _VANISHED = ("No such file or directory", "No such process")
-# They look like files, and have no contents.
+# These look like files, and have no contents. grep skips a socket only where it finds one in a folder.
+_SOCKET = "No such device or address"
 _NAMESPACES = "/run/docker/netns/"
 
 
@@ -22,6 +23,6 @@ def holders(host: str, pattern: str, places: str, *, user: str = "root") -> set[
     excused = _VANISHED if user == "root" else (*_VANISHED, "Permission denied")
     for line in done.stderr.splitlines():
         path, _, reason = line.removeprefix("grep: ").rpartition(": ")
-        assert reason in excused or path.startswith(_NAMESPACES), line
+        assert reason in (*excused, _SOCKET) or path.startswith(_NAMESPACES), line
         assert reason not in _VANISHED or path not in places.split(), line
     return set(done.stdout.splitlines())
